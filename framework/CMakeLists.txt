@@ -1,0 +1,25 @@
+find_package(Boost 1.74 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_library(STB_LIBRARY stb REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+add_library(saltus_core SHARED ${sources})
+set_target_properties(saltus_core PROPERTIES OUTPUT_NAME saltus)
+target_include_directories(saltus_core
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(saltus_core
+  PUBLIC saltus_jet
+  PRIVATE Boost::headers Ceres::ceres nlohmann_json::nlohmann_json TBB::tbb tomlplusplus::tomlplusplus ${STB_LIBRARY}
+          ${CMAKE_DL_LIBS})
+saltus_use_precompiled(saltus_core)
+
+# A subject with more to set up, such as files to embed, does it in its own subject.cmake.
+file(GLOB subjects CONFIGURE_DEPENDS src/*/subject.cmake)
+foreach(subject IN LISTS subjects)
+  include(${subject})
+endforeach()
+
+saltus_add_folders(cli)

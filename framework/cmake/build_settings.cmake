@@ -1,0 +1,56 @@
+# What every target of this project shares: layout, warnings and the precompiled header.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# -O3 doubles the compile time of the scalar templates; hot kernels ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# The build tree has the layout of an install, so the core finds its plugins the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(SALTUS_PLUGIN_DIRECTORY ${PROJECT_BINARY_DIR}/lib/saltus)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(SALTUS_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Ceres 2.1 REQUIRED)
+find_package(fmt REQUIRED)
+
+# What the public headers need of Ceres and Eigen: ceres/jet.h, and no library.
+add_library(saltus_jet INTERFACE)
+target_include_directories(saltus_jet SYSTEM INTERFACE
+  $<BUILD_INTERFACE:$<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>>)
+target_link_libraries(saltus_jet INTERFACE Eigen3::Eigen)
+# With wider alignment a Jet changes size, and plugins built with -march=native would not fit.
+target_compile_definitions(saltus_jet INTERFACE EIGEN_MAX_ALIGN_BYTES=16)
+target_compile_features(saltus_jet INTERFACE cxx_std_20)
+
+# Parsing Eigen takes most of the time of a small file, so it is done once.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(saltus_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(saltus_precompiled PRIVATE saltus_jet fmt::fmt)
+target_precompile_headers(saltus_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.hpp)
+
+function(saltus_use_precompiled target)
+  target_link_libraries(${target} PRIVATE saltus_jet fmt::fmt)
+  target_precompile_headers(${target} REUSE_FROM saltus_precompiled)
+  set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "")
+endfunction()
+
+# Adds each folder that matches the patterns and has a CMakeLists.txt.
+function(saltus_add_folders)
+  list(TRANSFORM ARGN APPEND /CMakeLists.txt)
+  file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

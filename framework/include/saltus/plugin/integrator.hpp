@@ -1,0 +1,41 @@
+// An Integrator advances positions and velocities by h, without contact.
+//
+// It must be a pure, smooth function of h, which is itself differentiated: the time of an impact reaches the
+// gradient through it. h may be zero or slightly negative, so never divide by it or branch on it.
+// It works on handles and never sees a number of the state. plugins/integrator/verlet is an example.
+#pragma once
+
+#include <saltus/plugin/parameters.hpp>
+
+namespace saltus {
+
+/// Handles to vectors that the core owns. A Rate is a velocity or an acceleration.
+enum class Position : std::size_t {};
+enum class Rate : std::size_t {};
+
+template <class T>
+class Dynamics {
+ public:
+  /// The state, to be advanced in place.
+  static constexpr Position q{0};
+  static constexpr Rate v{0};
+  /// Scratch vectors: index 0 to 2 for positions, 0 to 8 for rates.
+  static constexpr Position position(std::size_t index) { return Position{index + 1}; }
+  static constexpr Rate rate(std::size_t index) { return Rate{index + 1}; }
+
+  virtual ~Dynamics() = default;
+  /// out = the acceleration at (at, moving). `out` must differ from `moving`.
+  virtual void accelerate(Rate out, Position at, Rate moving) = 0;
+  /// out = x + s y. `out` may be x or y.
+  virtual void combine(Rate out, Rate x, const T& s, Rate y) = 0;
+  /// out = from, moved for the time h at a constant velocity. Rotations do not commute: order matters.
+  virtual void displace(Position out, Position from, const T& h, Rate velocity) = 0;
+};
+
+template <class T>
+class Integrator : public Plugin<T> {
+ public:
+  virtual void advance(Dynamics<T>& dynamics, const T& h) const = 0;
+};
+
+}  // namespace saltus
