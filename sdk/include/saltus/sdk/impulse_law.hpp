@@ -1,0 +1,28 @@
+// The short cut for an impulse law: derive from ImpulseContact<T> and write solve().
+//
+// As `contact.type` it acts at the end of each step, like `lcp`. As `contact.toi.law` it acts at the time of each
+// impact, and its gradients converge to the physics.
+#pragma once
+
+#include <saltus/sdk/resolver.hpp>
+
+namespace saltus {
+
+template <class T>
+class SALTUS_API ImpulseContact : public ContactModel<T>, public ImpulseLaw<T> {
+ public:
+  void step(World<T>& world, double h) override;
+  ImpulseLaw<T>* impulse_law() override { return this; }
+  std::string gradient_caveat() const override;
+
+ private:
+  Resolver<T> resolver_;
+  std::vector<ContactId> ids_;
+  std::vector<Contact<T>> measured_;
+};
+
+extern template class ImpulseContact<double>;
+extern template class ImpulseContact<Jet>;
+extern template class ImpulseContact<Var>;
+
+}  // namespace saltus
