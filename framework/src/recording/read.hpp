@@ -1,0 +1,23 @@
+// One CSV file as a recording.
+#pragma once
+
+#include <filesystem>
+#include <saltus/plugin/node.hpp>
+#include <saltus/recording.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace saltus {
+
+/// Checks the keys and values of a scene's `[recording]` table, which may be missing. Throws InputError.
+SALTUS_API void check_recording_table(const Node& table);
+
+/// The whole file, without windows, with its time counted from its first row. Columns are matched to `quantities`.
+SALTUS_API Recording read_recording(const std::filesystem::path& file, const Node& recording_table,
+                                    const std::vector<Quantity>& quantities);
+/// The same from decoded text; `name` is for messages.
+SALTUS_API Recording parse_recording(std::string text, const std::string& name, const Node& recording_table,
+                                     const std::vector<Quantity>& quantities);
+
+}  // namespace saltus
