@@ -1,0 +1,39 @@
+// A scene's `[optimize]` table.
+#pragma once
+
+#include <optional>
+#include <saltus/plugin/node.hpp>
+#include <saltus/scene.hpp>
+#include <string>
+#include <vector>
+
+namespace saltus {
+
+enum class Method { automatic, levenberg_marquardt, lbfgs, gradient_descent, adam };
+std::string name_of(Method method);
+
+/// What `[optimize] bounds` allows one path, number by number.
+struct Bound {
+  std::string path;
+  Array lower, upper;
+  Node written;  ///< For messages.
+};
+
+struct OptimizeSettings {
+  std::vector<std::string> variables;
+  std::vector<Bound> bounds;
+  Method method = Method::automatic;
+  std::optional<long> iterations;
+  std::optional<long> starts;
+  double rate = 0;      ///< Of gradient descent and Adam.
+  double spread = 0.5;  ///< How far further starts lie from the first, in units of each variable's size.
+};
+
+/// Throws InputError for an unknown key, a wrong value or a path that the scene lacks.
+OptimizeSettings read_optimize_table(const Scene& scene);
+void check_optimize_table(const Scene& scene);
+
+/// `asked`, or else the scene's `[optimize] variables`. Throws InputError if both are empty.
+SALTUS_API std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked);
+
+}  // namespace saltus
