@@ -9,5 +9,6 @@
 // saltus/plugin/scalar.hpp says how to write a law once for all scalars, and parameters.hpp how it gets settings.
 #pragma once
 
+#include <saltus/sdk/coulomb.hpp>
 #include <saltus/sdk/export.hpp>
 #include <saltus/sdk/impulse_law.hpp>
