@@ -30,7 +30,7 @@ SALTUS_API void find_features(const Shape<double>& a, const Shape<double>& b, bo
 template <class T>
 SALTUS_API Proximity<T> proximity(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature);
 
-/// A lower bound on the distance that is exact near touching; in overlap, minus the depth.
+/// The distance, or between two boxes a lower bound on it that is zero only at touching; in overlap, minus the depth.
 SALTUS_API double separation(const Shape<double>& a, const Shape<double>& b, bool planar);
 
 }  // namespace saltus
