@@ -147,8 +147,8 @@ void offer_crossings(Manifold& pair, std::size_t i, std::size_t j, const Point& 
     for_edges(pair.a, i, normal, rocking * sine, [&](const Part& of_a) {
       for_edges(pair.b, j, -normal, rocking * sine, [&](const Part& of_b) {
         // Where the sides of stacked boxes are all but flush, their crossing is no corner of the common polygon.
-        const bool flush = pair.b.kind == ShapeKind::box && sine < 2e-3 &&
-                           dot(outward(pair.a, of_a), outward(pair.b, of_b)) > -0.02;
+        const bool flush =
+            pair.b.kind == ShapeKind::box && sine < 2e-3 && dot(outward(pair.a, of_a), outward(pair.b, of_b)) > -0.02;
         if (!flush) pair.offer(of_a, of_b);
       });
     });
@@ -160,15 +160,16 @@ bool only_skims(const Manifold& pair, const Axis& axis) {
   if (axis.gap <= border) return false;
   for (std::size_t k = 0; k < core_axes(ShapeKind::box, pair.planar); ++k) {
     for (const Point& side : {pair.a.rotation.column(k), pair.b.rotation.column(k)}) {
-      if (std::abs(dot(side, axis.normal)) < 1e-3 && along(pair.a, pair.b, pair.planar, side).gap > -border) return true;
+      if (std::abs(dot(side, axis.normal)) < 1e-3 && along(pair.a, pair.b, pair.planar, side).gap > -border)
+        return true;
     }
   }
   return false;
 }
 
-/// The features with flat normals: all that boxes have, and those that a capsule has once its core is in the box.
+/// The features with flat normals: all that boxes have, and those that a capsule has once the cores overlap.
 void offer_along(Manifold& pair, const Axis& axis) {
-  pair.least_gap = 2.0 * std::min(axis.gap, 0.0) - rounding_radius(pair.b) - 1e-9;
+  pair.least_gap = 2.0 * std::min(axis.gap, 0.0) - rounding_radius(pair.a) - rounding_radius(pair.b) - 1e-9;
   offer_corners_on_faces(pair, axis.normal);
   if (pair.planar) return;
   for (std::size_t i = 0; i < 3; ++i) {
@@ -203,10 +204,17 @@ void offer_box_and_capsule(Manifold& pair) {
 }
 
 void offer_capsules(Manifold& pair) {
-  const double sine = norm(cross(pair.a.rotation.x, pair.b.rotation.x));
-  if (lines_cross(pair, sine, std::min(pair.a.half.x, pair.b.half.x))) pair.offer({}, {});
-  for (const int side : {-1, 1}) pair.offer(nearest_part(pair.a, pair.planar, cap_center(pair.b, side)), Part::at(0, side));
-  for (const int side : {-1, 1}) pair.offer(Part::at(0, side), nearest_part(pair.b, pair.planar, cap_center(pair.a, side)));
+  if (pair.planar) {
+    const Axis axis = separating_axis(pair.a, pair.b, true, 0.0);
+    if (axis.gap < 0.0) return offer_along(pair, axis);
+  } else {
+    const double sine = norm(cross(pair.a.rotation.x, pair.b.rotation.x));
+    if (lines_cross(pair, sine, std::min(pair.a.half.x, pair.b.half.x))) pair.offer({}, {});
+  }
+  for (const int side : {-1, 1})
+    pair.offer(nearest_part(pair.a, pair.planar, cap_center(pair.b, side)), Part::at(0, side));
+  for (const int side : {-1, 1})
+    pair.offer(Part::at(0, side), nearest_part(pair.b, pair.planar, cap_center(pair.a, side)));
 }
 
 /// The ids are those of on_plane() in proximity.cpp.

@@ -45,7 +45,8 @@ Segment segment_of(const Shape<double>& capsule) { return {capsule.position, cap
 double distance_between(const Segment& a, const Segment& b) {
   const Point across = cross(a.direction, b.direction);
   const double sine_squared = dot(across, across);
-  const double crossing = sine_squared > 1e-24 ? dot(cross(b.center - a.center, b.direction), across) / sine_squared : 0.0;
+  const double crossing =
+      sine_squared > 1e-24 ? dot(cross(b.center - a.center, b.direction), across) / sine_squared : 0.0;
   const Point on_b = b.at(b.nearest_to(a.at(std::clamp(crossing, -a.half, a.half))));
   return norm(on_b - a.at(a.nearest_to(on_b)));
 }
@@ -66,9 +67,12 @@ double distance_outside(const Shape<double>& box, const Segment& segment, bool p
 
 double between_cores(const Shape<double>& a, const Shape<double>& b, bool planar) {
   if (b.kind == ShapeKind::sphere) return distance_to_core(a, planar, b.position);
-  if (a.kind == ShapeKind::capsule) return distance_between(segment_of(a), segment_of(b));
-  const double gap = separating_axis(a, b, planar).gap;
-  return b.kind == ShapeKind::box || gap <= 0.0 ? gap : distance_outside(a, segment_of(b), planar);
+  if (a.kind == ShapeKind::box || planar) {  // Segments in space have no depth.
+    const double gap = separating_axis(a, b, planar).gap;
+    if (b.kind == ShapeKind::box || gap < 0.0) return gap;
+  }
+  return a.kind == ShapeKind::box ? distance_outside(a, segment_of(b), planar)
+                                  : distance_between(segment_of(a), segment_of(b));
 }
 
 }  // namespace
