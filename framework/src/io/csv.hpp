@@ -13,6 +13,8 @@ namespace saltus {
 /// A file of numbers alone, perhaps under a title or a header: one row for each line. A single row or a single
 /// column gives a vector. Throws InputError, with the line.
 SALTUS_API Array read_csv_array(const std::filesystem::path& file);
+/// The same from decoded text; `name` is for messages.
+SALTUS_API Array parse_csv_array(std::string_view text, const std::string& name);
 
 /// Text as one cell: quoted where needed, and never read as a formula by a spreadsheet.
 SALTUS_API std::string csv_cell(std::string_view text);

@@ -11,7 +11,7 @@
 namespace saltus {
 
 /// An image of more pixels is refused before it is decoded.
-inline constexpr std::size_t most_pixels = std::size_t{1} << 26U;
+inline constexpr std::size_t most_pixels = std::size_t{1} << 25U;
 
 /// Whether the name ends as a PNG's or a JPEG's does.
 SALTUS_API bool is_image_name(const std::filesystem::path& file);

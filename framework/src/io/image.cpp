@@ -1,0 +1,110 @@
+#include "io/image.hpp"
+
+#include <fmt/format.h>
+#include <stb/stb_image.h>
+#include <stb/stb_image_write.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <saltus/plugin/files.hpp>
+#include <vector>
+
+#include "io/text.hpp"
+
+namespace saltus {
+namespace {
+
+[[noreturn]] void refuse_damaged(const std::string& name) {
+  throw InputError(name + ": the image is damaged or of a rare kind; save it again as an ordinary PNG");
+}
+
+/// Decoded pixels, the top row first. Each has red, green, blue and alpha.
+struct Pixels {
+  std::unique_ptr<stbi_us, void (*)(void*)> levels{nullptr, stbi_image_free};
+  std::size_t width = 0, height = 0;
+
+  const stbi_us* at(std::size_t index) const { return levels.get() + index * 4; }
+  double opacity(std::size_t index) const { return at(index)[3] / 65535.0; }
+
+  bool coloured() const {
+    for (std::size_t i = 0; i < width * height; ++i) {
+      if ((at(i)[0] != at(i)[1] || at(i)[0] != at(i)[2]) && opacity(i) > 0) return true;
+    }
+    return false;
+  }
+};
+
+Pixels decode(std::string_view bytes, const std::string& name) {
+  // stb knows more formats, but those decoders are less tried.
+  if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xFF\xD8")) {
+    throw InputError(name + ": this is neither a PNG nor a JPEG image; save it as one");
+  }
+  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const auto size = static_cast<int>(std::min(bytes.size(), largest_file));
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  if (stbi_info_from_memory(data, size, &width, &height, &channels) == 0) refuse_damaged(name);
+  if (static_cast<std::size_t>(width) * static_cast<std::size_t>(height) > most_pixels) {
+    throw InputError(fmt::format("{}: {} x {} pixels is too large: the limit is {} pixels; scale the image down", name,
+                                 width, height, most_pixels));
+  }
+  Pixels pixels;
+  pixels.levels.reset(stbi_load_16_from_memory(data, size, &width, &height, &channels, 4));
+  if (!pixels.levels) refuse_damaged(name);
+  pixels.width = static_cast<std::size_t>(width);
+  pixels.height = static_cast<std::size_t>(height);
+  return pixels;
+}
+
+}  // namespace
+
+bool is_image_name(const std::filesystem::path& file) {
+  const std::string ending = lower_case(file.extension().string());
+  return ending == ".png" || ending == ".jpg" || ending == ".jpeg";
+}
+
+Array parse_image(std::string_view bytes, const std::string& name) {
+  const Pixels pixels = decode(bytes, name);
+  const std::size_t depth = pixels.coloured() ? 3 : 1;
+  Extents shape{pixels.height, pixels.width};
+  if (depth > 1) shape.push_back(depth);
+  Array grid = Array::filled(shape, 0.0);
+  std::size_t next = 0;
+  for (std::size_t row = pixels.height; row-- > 0;) {
+    for (std::size_t i = row * pixels.width; i < (row + 1) * pixels.width; ++i) {
+      for (std::size_t c = 0; c < depth; ++c) grid[next++] = pixels.at(i)[c] / 65535.0 * pixels.opacity(i);
+    }
+  }
+  return grid;
+}
+
+Array read_image(const std::filesystem::path& file) { return parse_image(read_bytes(file), file.string()); }
+
+std::string to_png(const Array& grid) {
+  const Extents& shape = grid.shape;
+  const std::size_t depth = shape.size() == 3 ? shape[2] : 1;
+  if (shape.size() < 2 || shape.size() > 3 || grid.size() == 0 || depth > 4 || shape[0] * shape[1] > most_pixels) {
+    throw InputError(fmt::format("a value of shape [{}] is no image", fmt::join(shape, ", ")));
+  }
+  const std::size_t stride = shape[1] * depth;
+  std::vector<unsigned char> levels;
+  levels.reserve(grid.size());
+  for (std::size_t row = shape[0]; row-- > 0;) {
+    for (std::size_t i = row * stride; i < (row + 1) * stride; ++i) {
+      levels.push_back(static_cast<unsigned char>(grid[i] > 0 ? std::lround(255 * std::min(grid[i], 1.0)) : 0));
+    }
+  }
+  std::string bytes;
+  const auto append = [](void* to, void* data, int size) {
+    static_cast<std::string*>(to)->append(static_cast<const char*>(data), static_cast<std::size_t>(size));
+  };
+  if (stbi_write_png_to_func(append, &bytes, static_cast<int>(shape[1]), static_cast<int>(shape[0]),
+                             static_cast<int>(depth), levels.data(), static_cast<int>(stride)) == 0) {
+    throw JobError("there is not enough memory to encode an image");
+  }
+  return bytes;
+}
+
+}  // namespace saltus

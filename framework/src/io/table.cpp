@@ -1,0 +1,162 @@
+#include "io/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/limits.hpp"
+#include "io/text.hpp"
+
+namespace saltus {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// Lines that are about the table and not part of it: Excel's hint at the separator, and Markdown's fence.
+bool is_decoration(const Row& row) { return row.cells[0].starts_with("sep=") || row.cells[0].starts_with("```"); }
+
+}  // namespace
+
+std::size_t Row::filled() const {
+  std::size_t count = cells.size();
+  while (count > 0 && cells[count - 1].empty()) --count;
+  return count;
+}
+
+bool Row::has_number() const { return std::any_of(cells.begin(), cells.end(), looks_numeric); }
+
+Table::Table(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {
+  find_separator();
+  find_decimal_mark();
+}
+
+void Table::fail(std::size_t line, std::string_view message) const {
+  throw InputError(fmt::format("{}:{}: {}", name_, line, message));
+}
+
+/// From an opening quote to its closing one. False if that does not end the cell: the quote is then just a character.
+bool Table::read_quoted(Place& place, std::string& cell) const {
+  std::size_t at = place.offset + 1;
+  while (true) {
+    const std::size_t quote = text_.find('"', at);
+    if (quote == npos) return false;
+    cell += text_.substr(at, quote - at);
+    at = quote + 1;
+    if (!text_.substr(at).starts_with('"')) break;
+    cell += text_[at++];
+  }
+  if (separator_ != ' ') at = std::min(text_.find_first_not_of(' ', at), text_.size());
+  if (at < text_.size() && text_[at] != separator_ && text_[at] != '\n') return false;
+  place.line += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
+  place.offset = at;
+  cell = std::string(trimmed(cell));
+  return true;
+}
+
+void Table::split(Place& place, Row& row) const {
+  const auto is_blank = [&](char c) { return c == ' ' || (c == '\t' && separator_ != '\t'); };
+  const auto ends_cell = [&](char c) { return c == '\n' || c == separator_ || (c == '\t' && separator_ == ' '); };
+  std::size_t& at = place.offset;
+  row.line = place.line;
+  row.cells.clear();
+  const auto skip_blanks = [&] {
+    while (at < text_.size() && is_blank(text_[at])) ++at;
+  };
+  const auto plain_cell = [&] {
+    return text_.substr(at, static_cast<std::size_t>(std::find_if(text_.begin() + at, text_.end(), ends_cell) - text_.begin()) - at);
+  };
+  skip_blanks();
+  const std::string_view first = plain_cell();
+  row.comment = (first.starts_with('#') || first.starts_with('%')) && !means_missing(trimmed(first));
+  if (row.comment) at = std::min(text_.find_first_not_of("#%", at), text_.size());
+  do {
+    if (row.cells.size() == most_columns) fail(row.line, fmt::format("too many columns: the limit is {}", most_columns));
+    skip_blanks();
+    std::string& cell = row.cells.emplace_back();
+    if (row.comment || !text_.substr(at).starts_with('"') || !read_quoted(place, cell)) {
+      const std::string_view text = plain_cell();
+      cell = trimmed(text);
+      at += text.size();
+    }
+  } while (at < text_.size() && text_[at++] != '\n');
+  ++place.line;
+}
+
+bool Table::next(Place& place, Row& row) const {
+  while (place.offset < text_.size()) {
+    split(place, row);
+    if (row.filled() > 0 && !is_decoration(row)) return true;
+  }
+  return false;
+}
+
+/// How much of the first rows turns into numbers, in characters.
+std::size_t Table::fit_of_separator() const {
+  std::size_t fit = 0;
+  Place place;
+  Row row;
+  for (int rows = 0; rows < 200 && place.offset < (std::size_t{1} << 26U) && next(place, row);) {
+    if (row.comment) continue;
+    ++rows;
+    if (row.cells.size() < 2) continue;
+    std::size_t numeric = 0;
+    bool has_words = false;
+    for (std::size_t i = 0; i < std::min<std::size_t>(row.cells.size(), 64); ++i) {
+      const bool is_number = looks_numeric(row.cells[i]);
+      numeric += is_number ? row.cells[i].size() : 0;
+      has_words = has_words || (!is_number && !means_missing(row.cells[i]));
+    }
+    if (separator_ != ' ' || !has_words) fit += numeric;  // Spaces also separate the words of a remark.
+  }
+  return fit;
+}
+
+void Table::find_separator() {
+  char best = ',';
+  std::size_t best_fit = 0;
+  for (const char candidate : {',', ';', '\t', '|', ' '}) {
+    if (text_.find(candidate) == npos) continue;
+    separator_ = candidate;
+    const std::size_t fit = fit_of_separator();
+    if (fit > best_fit) {
+      best = candidate;
+      best_fit = fit;
+    }
+  }
+  // With no numbers to go by, a header still shows it.
+  if (const std::size_t first = text_.find_first_of(",;\t"); best_fit == 0 && first != npos) best = text_[first];
+  separator_ = best;
+}
+
+void Table::find_decimal_mark() {
+  mark_ = DecimalMark::point;
+  if (text_.find(',') == npos || (separator_ == ',' && text_.find('"') == npos)) return;
+  bool points = false;
+  bool commas = false;
+  Place place;
+  Row row;
+  while (next(place, row)) {
+    for (std::size_t i = 0; !row.comment && i < row.cells.size(); ++i) {
+      const std::string& cell = row.cells[i];
+      points = points || (cell.find('.') != npos && decimal_mark_of(cell) == DecimalMark::point);
+      commas = commas || (cell.find(',') != npos && decimal_mark_of(cell) == DecimalMark::comma);
+    }
+  }
+  if (commas) mark_ = points ? DecimalMark::both : DecimalMark::comma;
+  if (!commas && !points) mark_ = DecimalMark::unknown;
+}
+
+double Table::number(const Row& row, std::size_t cell, std::string_view column) const {
+  const std::string& text = row.cells[cell];
+  if (const std::optional<double> parsed = parse_number(text, mark_)) return *parsed;
+  if (means_missing(text)) return std::nan("");
+  const std::string where = column.empty() ? std::to_string(cell + 1) : in_quotes(column);
+  fail(row.line, fmt::format("column {}: {} {}", where, in_quotes(text),
+                             looks_numeric(text) ? "could have a decimal mark or a separator of thousands; write all "
+                                                   "numbers with one decimal mark, and without grouping"
+                                                 : "is not a finite number"));
+}
+
+}  // namespace saltus
