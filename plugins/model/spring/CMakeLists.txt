@@ -1,0 +1,6 @@
+find_package(hwy QUIET)
+if(NOT hwy_FOUND)
+  message(STATUS "Highway (libhwy-dev) was not found, so the spring plugin is not built")
+  return()
+endif()
+saltus_builtin_plugin(hwy::hwy)
