@@ -1,0 +1,36 @@
+// What `optimize` and `fit` share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <saltus/optimize.hpp>
+
+#include "command.hpp"
+
+namespace saltus::cli {
+
+/// Shows progress on a terminal, and makes Ctrl-C end the search with its best point.
+inline Monitor terminal_monitor(Session& session) {
+  session.catch_interrupt();
+  const auto show = [&session](const Progress& now) {
+    session.progress(fmt::format("loss {:.6g} after {} evaluations  {}", now.loss, now.evaluations, now.stage));
+  };
+  return {show, &Session::interrupted};
+}
+
+inline const char* name_of(Stop stop) {
+  constexpr std::array names{"converged", "iteration_limit", "flat", "failed", "interrupted"};
+  return names[static_cast<std::size_t>(stop)];
+}
+
+inline Plot loss_plot(const std::vector<double>& curve) {
+  const bool spans_decades = curve.back() >= 0 && curve.back() < 0.01 * curve.front();
+  return {.title = "Loss",
+          .x_label = "iteration",
+          .y_label = "best loss so far",
+          .series = {{.y = curve}},
+          .log_y = spans_decades};
+}
+
+}  // namespace saltus::cli

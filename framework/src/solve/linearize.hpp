@@ -1,0 +1,22 @@
+// An Objective's residuals and their Jacobian, and their reduction to a few rows.
+#pragma once
+
+#include "derivatives/objective.hpp"
+#include "solve/minimize.hpp"
+
+namespace saltus {
+
+struct Residuals {
+  std::vector<double> values;
+  std::vector<double> jacobian;  ///< One row for each value; empty without derivatives.
+};
+
+enum class Slopes { none, jets, differences };
+
+/// Jets run through the plugins inside Ceres' automatic differentiation. Throws as the Objective does.
+Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Slopes slopes);
+
+/// The same least-squares problem in `variables` rows.
+Linearization reduce(const Residuals& residuals, std::size_t variables);
+
+}  // namespace saltus
