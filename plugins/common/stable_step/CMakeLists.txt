@@ -1,0 +1,2 @@
+add_library(saltus_stable_step INTERFACE)
+target_include_directories(saltus_stable_step INTERFACE .)

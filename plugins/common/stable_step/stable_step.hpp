@@ -1,0 +1,45 @@
+// How long a step may be for springs and dampers that act on single joints.
+#pragma once
+
+#include <saltus/plugin/model.hpp>
+#include <vector>
+
+namespace saltus {
+
+/// The largest eigenvalue of M^-1 diag(gains), by power iteration on its symmetric form. Empty gains are zero.
+template <class T>
+double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const Tensor<T>& gains) {
+  if (gains.empty()) return 0.0;
+  constexpr int iterations = 30;
+  std::vector<double> roots(size), x(size), next(size);
+  for (std::size_t k = 0; k < size; ++k) {
+    roots[k] = std::sqrt(value(gains.each(k)));
+    x[k] = std::cos(2.4 * static_cast<double>(k));  // No symmetry of a robot makes this miss a mode.
+  }
+  double rate = 0.0;
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    for (std::size_t row = 0; row < size; ++row) {
+      next[row] = 0.0;
+      for (std::size_t k = 0; k < size; ++k) next[row] += roots[row] * value(inverse_mass[row * size + k]) * roots[k] * x[k];
+    }
+    rate = std::sqrt(std::inner_product(next.begin(), next.end(), next.begin(), 0.0));
+    if (!(rate > 0.0)) return 0.0;
+    for (std::size_t k = 0; k < size; ++k) x[k] = next[k] / rate;
+  }
+  return rate;
+}
+
+/// For a model of `size` velocities in one block. An explicit step h is stable while h^2 w^2 + 2 h g < 4, where w is
+/// the fastest frequency and g the fastest rate of decay.
+template <class T>
+double longest_stable_step(Coupling<T>& state, std::size_t model, std::size_t size, const Tensor<T>& stiffness,
+                           const Tensor<T>& damping) {
+  std::vector<T> inverse_mass(size * size);
+  state.inverse_mass(model, {0, size}, inverse_mass);
+  const double frequency_squared = fastest_rate(inverse_mass, size, stiffness);
+  const double decay = fastest_rate(inverse_mass, size, damping);
+  const double rate = decay + std::sqrt(decay * decay + 4.0 * frequency_squared);
+  return rate > 0.0 ? 4.0 / rate : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace saltus

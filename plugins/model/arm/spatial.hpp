@@ -1,0 +1,141 @@
+// Six-dimensional motions and forces, and the inertias that map one to the other.
+#pragma once
+
+#include <saltus/plugin/geometry.hpp>
+
+namespace saltus::arm {
+
+template <class T>
+struct Pose {
+  Mat3<T> rotation;
+  Vec3<T> position;
+
+  static Pose constant(const Pose<double>& p) { return {Mat3<T>::constant(p.rotation), Vec3<T>::constant(p.position)}; }
+  Vec3<T> operator*(const Vec3<T>& point) const { return position + rotation * point; }
+  Pose operator*(const Pose& inner) const { return {rotation * inner.rotation, *this * inner.position}; }
+};
+
+/// Rodrigues' formula, for a unit axis.
+template <class T>
+Mat3<T> rotation_about(const Vec3<T>& axis, const T& angle) {
+  const T c = cos(angle);
+  const Vec3<T> s = sin(angle) * axis;
+  const Vec3<T> t = (1.0 - c) * axis;
+  const T xy = t.x * axis.y, xz = t.x * axis.z, yz = t.y * axis.z;
+  return {{c + t.x * axis.x, xy + s.z, xz - s.y},
+          {xy - s.z, c + t.y * axis.y, yz + s.x},
+          {xz + s.y, yz - s.x, c + t.z * axis.z}};
+}
+
+/// A motion (spin, and velocity at the origin) or a force (torque about the origin, and force).
+template <class T>
+struct Spatial {
+  Vec3<T> angular, linear;
+
+  friend Spatial operator+(const Spatial& a, const Spatial& b) { return {a.angular + b.angular, a.linear + b.linear}; }
+  friend Spatial operator-(const Spatial& a, const Spatial& b) { return {a.angular - b.angular, a.linear - b.linear}; }
+  friend Spatial operator*(const T& s, const Spatial& a) { return {s * a.angular, s * a.linear}; }
+  Spatial& operator+=(const Spatial& b) { return *this = *this + b; }
+};
+
+/// The power of a force along a motion.
+template <class T>
+T power(const Spatial<T>& motion, const Spatial<T>& force) {
+  return dot(motion.angular, force.angular) + dot(motion.linear, force.linear);
+}
+
+/// The rate of change of a motion that is carried along at the velocity v.
+template <class T>
+Spatial<T> cross_motion(const Spatial<T>& v, const Spatial<T>& motion) {
+  return {cross(v.angular, motion.angular), cross(v.angular, motion.linear) + cross(v.linear, motion.angular)};
+}
+
+/// The same for a force: power(cross_motion(v, m), f) = -power(m, cross_force(v, f)).
+template <class T>
+Spatial<T> cross_force(const Spatial<T>& v, const Spatial<T>& force) {
+  return {cross(v.angular, force.angular) + cross(v.linear, force.linear), cross(v.angular, force.linear)};
+}
+
+template <class T>
+struct Symmetric {
+  Vec3<T> diagonal;
+  Vec3<T> off;  ///< xy, xz, yz
+
+  /// a b^T, for parallel vectors.
+  static Symmetric outer(const Vec3<T>& a, const Vec3<T>& b) {
+    return {{a.x * b.x, a.y * b.y, a.z * b.z}, {a.x * b.y, a.x * b.z, a.y * b.z}};
+  }
+
+  friend Symmetric operator+(const Symmetric& a, const Symmetric& b) { return {a.diagonal + b.diagonal, a.off + b.off}; }
+  friend Symmetric operator-(const Symmetric& a, const Symmetric& b) { return {a.diagonal - b.diagonal, a.off - b.off}; }
+  Vec3<T> operator*(const Vec3<T>& v) const {
+    return {diagonal.x * v.x + off.x * v.y + off.y * v.z, off.x * v.x + diagonal.y * v.y + off.z * v.z,
+            off.y * v.x + off.z * v.y + diagonal.z * v.z};
+  }
+
+  /// R S R^T
+  Symmetric turned(const Mat3<T>& rotation) const {
+    const Mat3<T> rows = rotation.transposed();
+    const Vec3<T> x = *this * rows.x, y = *this * rows.y, z = *this * rows.z;
+    return {{dot(rows.x, x), dot(rows.y, y), dot(rows.z, z)}, {dot(rows.x, y), dot(rows.x, z), dot(rows.y, z)}};
+  }
+};
+
+/// Of a rigid body, about the origin. In this form inertias add, and a mass of zero needs no care.
+template <class T>
+struct Inertia {
+  T mass{};
+  Vec3<T> moment;  ///< The mass times its centre.
+  Symmetric<T> rotational;
+
+  Inertia& operator+=(const Inertia& b) { return *this = {mass + b.mass, moment + b.moment, rotational + b.rotational}; }
+  Spatial<T> operator*(const Spatial<T>& motion) const {
+    return {rotational * motion.angular + cross(moment, motion.linear),
+            mass * motion.linear + cross(motion.angular, moment)};
+  }
+
+  /// The same body, placed at `pose`. The parallel-axis terms are 2 (p . u) 1 - p u^T - u p^T.
+  Inertia placed(const Pose<T>& pose) const {
+    const Vec3<T>& p = pose.position;
+    const Vec3<T> half_shift = (0.5 * mass) * p;
+    const Vec3<T> u = pose.rotation * moment + half_shift;
+    const Vec3<T> d = u + u;
+    const T x = p.x * d.x, y = p.y * d.y, z = p.z * d.z;
+    const Symmetric<T> turned = rotational.turned(pose.rotation);
+    return {mass,
+            u + half_shift,
+            {turned.diagonal + Vec3<T>{y + z, x + z, x + y},
+             turned.off - Vec3<T>{p.x * u.y + p.y * u.x, p.x * u.z + p.z * u.x, p.y * u.z + p.z * u.y}}};
+  }
+};
+
+/// Of a body with others hanging from it by free joints: any symmetric 6 by 6 matrix.
+template <class T>
+struct ArticulatedInertia {
+  Symmetric<T> angular, linear;
+  Mat3<T> mixed;  ///< From a linear acceleration to a torque.
+
+  static ArticulatedInertia rigid(const Inertia<T>& body) {
+    const Vec3<T>& h = body.moment;
+    const T zero(0.0);
+    return {body.rotational,
+            {{body.mass, body.mass, body.mass}, {}},
+            {{zero, h.z, -h.y}, {-h.z, zero, h.x}, {h.y, -h.x, zero}}};
+  }
+
+  Spatial<T> operator*(const Spatial<T>& motion) const {
+    return {angular * motion.angular + mixed * motion.linear,
+            mixed.transposed_times(motion.angular) + linear * motion.linear};
+  }
+
+  /// Adds child - a b^T, for parallel a and b.
+  void add_reduced(const ArticulatedInertia& child, const Spatial<T>& a, const Spatial<T>& b) {
+    angular = angular + (child.angular - Symmetric<T>::outer(a.angular, b.angular));
+    linear = linear + (child.linear - Symmetric<T>::outer(a.linear, b.linear));
+    mixed.x += child.mixed.x - b.linear.x * a.angular;
+    mixed.y += child.mixed.y - b.linear.y * a.angular;
+    mixed.z += child.mixed.z - b.linear.z * a.angular;
+  }
+};
+
+}  // namespace saltus::arm
