@@ -32,9 +32,11 @@ Table::Table(std::string_view text, std::string name) : text_(text), name_(std::
   find_decimal_mark();
 }
 
-void Table::fail(std::size_t line, std::string_view message) const {
-  throw InputError(fmt::format("{}:{}: {}", name_, line, message));
+std::string Table::located(std::size_t line, std::string_view message) const {
+  return line == 0 ? fmt::format("{}: {}", name_, message) : fmt::format("{}:{}: {}", name_, line, message);
 }
+
+void Table::fail(std::size_t line, std::string_view message) const { throw InputError(located(line, message)); }
 
 /// From an opening quote to its closing one. False if that does not end the cell: the quote is then just a character.
 bool Table::read_quoted(Place& place, std::string& cell) const {

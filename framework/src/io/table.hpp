@@ -36,7 +36,9 @@ class Table {
   DecimalMark decimal_mark() const { return mark_; }
   /// NaN if the cell is marked as missing. Throws if it is no number; `column` names it in the message.
   double number(const Row& row, std::size_t cell, std::string_view column) const;
-  /// Throws an InputError: "name:line: message".
+  /// "name:line: message"; line 0 stands for the whole file.
+  std::string located(std::size_t line, std::string_view message) const;
+  /// Throws that as an InputError.
   [[noreturn]] void fail(std::size_t line, std::string_view message) const;
 
  private:

@@ -1,0 +1,11 @@
+// Undoes what trackers and loggers do to a motion.
+#pragma once
+
+#include <saltus/recording.hpp>
+
+namespace saltus {
+
+/// Gives a quaternion unit length and a steady sign, unwraps an angle, and holds a signal over its gaps.
+void tidy(const Quantity& quantity, Recording& recording);
+
+}  // namespace saltus
