@@ -11,4 +11,5 @@
 
 #include <saltus/sdk/coulomb.hpp>
 #include <saltus/sdk/export.hpp>
+#include <saltus/sdk/force_law.hpp>
 #include <saltus/sdk/impulse_law.hpp>

@@ -38,6 +38,6 @@ class SALTUS_API CoulombSolver {
 
 extern template class CoulombSolver<double>;
 extern template class CoulombSolver<Jet>;
-extern template class CoulombSolver<Var>;
+extern template class SALTUS_API CoulombSolver<Var>;
 
 }  // namespace saltus

@@ -23,6 +23,6 @@ class SALTUS_API ImpulseContact : public ContactModel<T>, public ImpulseLaw<T> {
 
 extern template class ImpulseContact<double>;
 extern template class ImpulseContact<Jet>;
-extern template class ImpulseContact<Var>;
+extern template class SALTUS_API ImpulseContact<Var>;
 
 }  // namespace saltus

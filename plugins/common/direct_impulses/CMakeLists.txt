@@ -1,0 +1,2 @@
+add_library(saltus_direct_impulses INTERFACE)
+target_include_directories(saltus_direct_impulses INTERFACE .)

@@ -1,0 +1,1 @@
+saltus_builtin_plugin(saltus_direct_impulses)
