@@ -22,4 +22,4 @@ foreach(subject IN LISTS subjects)
   include(${subject})
 endforeach()
 
-saltus_add_folders(cli)
+saltus_add_folders(cli mpi)

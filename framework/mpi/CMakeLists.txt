@@ -1,0 +1,15 @@
+option(SALTUS_MPI "Build the module that shares work over MPI ranks, if MPI is installed" ON)
+if(NOT SALTUS_MPI)
+  return()
+endif()
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "No MPI found: saltus will run on one machine only")
+  return()
+endif()
+
+# A module beside the core, which loads it only under mpirun: no other start pays for MPI's libraries.
+add_library(saltus_mpi MODULE transport.cpp)
+target_include_directories(saltus_mpi PRIVATE ../src)
+target_compile_definitions(saltus_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(saltus_mpi PRIVATE MPI::MPI_C)
