@@ -32,7 +32,7 @@ SALTUS_API std::string to_svg(const Plot& plot);
 
 /// Collects results, and puts them in the folder all at once with write(). Until then, and if that fails, what the
 /// folder held stays whole. It replaces only files that a Report wrote and nobody has changed since, and never a
-/// protected one. The page shows things in the order added, and all text as text.
+/// protected one. The page shows the animation first, the rest in the order added, and all text as text.
 ///
 /// A `name` is a file's name in the folder, and may start with a subfolder. Only file() and add_file() may be called
 /// on several threads at once. Throws InputError for a file that it may not replace, and JobError if writing fails.

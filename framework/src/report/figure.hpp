@@ -1,0 +1,52 @@
+// What every SVG figure has round its content: title, axes and legend.
+#pragma once
+
+#include <array>
+#include <saltus/report.hpp>
+#include <string>
+#include <vector>
+
+#include "report/axis.hpp"
+
+namespace saltus {
+
+class Figure {
+ public:
+  using Pixel = std::array<double, 2>;
+
+  struct Key {
+    std::string label, color;
+    Series::Style style = Series::Style::line;
+  };
+
+  /// Takes the title, the labels and `equal_scales` from `plot`. The axes are padded already.
+  Figure(const Plot& plot, const Axis& x, const Axis& y, bool draw_axes = true);
+
+  const Axis& x() const { return x_; }
+  const Axis& y() const { return y_; }
+  Pixel pixel(double x, double y) const;
+  double pixels_per_unit() const { return (right_ - left_) / x_.span(); }
+
+  void add(const std::string& markup) { content_ += markup; }
+  void add_curve(const std::vector<double>& x, const std::vector<double>& y, const std::string& color,
+                 Series::Style style);
+  void add_key(Key key) { keys_.push_back(std::move(key)); }
+
+  std::string svg() const;
+
+ private:
+  std::string grid() const;
+  std::string frame_and_labels() const;
+  /// Moves `y` below it.
+  std::string legend(double& y) const;
+
+  std::string title_, x_label_, y_label_;
+  Axis x_, y_;
+  bool draw_axes_;
+  double left_, right_, top_, bottom_;
+  std::vector<Tick> x_ticks_, y_ticks_;
+  std::string content_;
+  std::vector<Key> keys_;
+};
+
+}  // namespace saltus

@@ -1,0 +1,14 @@
+// Results in a few words, for the page and the terminal alike.
+#pragma once
+
+#include <saltus/simulate.hpp>
+#include <string>
+
+namespace saltus {
+
+/// Six digits; of a long array only its start, shape and norm.
+SALTUS_API std::string abridged(const Array& value);
+/// Why the gradient through this impact needs care; empty if it needs none.
+SALTUS_API std::string remark_on(const Impact& impact);
+
+}  // namespace saltus

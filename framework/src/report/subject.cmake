@@ -1,0 +1,17 @@
+find_package(GIF 5 REQUIRED)
+target_link_libraries(saltus_core PRIVATE GIF::GIF)
+
+# The page's style and scripts are built into the library, so that a report needs no other file.
+block()
+  foreach(asset page.css geometry.js camera.js shapes.js stage.js player.js)
+    set(file ${CMAKE_CURRENT_LIST_DIR}/assets/${asset})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    if(asset MATCHES "\\.css$")
+      string(APPEND page_style "${text}")
+    else()
+      string(APPEND page_script "${text}")
+    endif()
+  endforeach()
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/assets/assets.hpp.in generated/report/assets.hpp @ONLY)
+endblock()
