@@ -1,4 +1,4 @@
-// A command's result as a tree. Only json.cpp sees the JSON library, which is slow to compile.
+// A command's result as a tree. Only program/json.cpp sees the JSON library, which is slow to compile.
 #pragma once
 
 #include <concepts>

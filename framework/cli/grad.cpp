@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <limits>
+
+#include "command.hpp"
+
+namespace saltus::cli {
+namespace {
+
+class Grad : public Command {
+  void declare(Arguments& arguments) override {
+    arguments.scene();
+    arguments.wrt();
+    arguments.mode();
+    arguments.add("--repeat", &repeats_, "Compute it N times, and report the best time", {.lower = 1, .upper = 1e9});
+  }
+
+  int run(Session& session) override {
+    const Scene& scene = session.scene();
+    const std::vector<std::string> wrt = session.wrt();
+    Report* report = session.report();
+    if (report != nullptr) report->reserve({"trajectory.csv", "paths.svg"});
+
+    Result result;
+    double best = std::numeric_limits<double>::infinity();
+    for (long repeat = 1; repeat <= repeats_; ++repeat) {
+      if (repeat > 1) session.progress("gradient " + std::to_string(repeat) + " of " + std::to_string(repeats_));
+      const double start = Session::now();
+      result = gradient(scene, wrt, session.arguments().gradient);
+      best = std::min(best, Session::now() - start);
+    }
+    session.add_seconds(best);
+    if (repeats_ > 1) session.field("best time (s)", brief(best));
+    session.show(result);
+
+    if (report != nullptr) {
+      report->add_figure("loss", brief(result.loss));
+      report->add_gradient(result.gradient);
+      report->add_motion(scene);
+    }
+    return 0;
+  }
+
+  long repeats_ = 1;
+};
+
+const Registration<Grad> registration("grad", "Simulate a scene and differentiate its loss");
+
+}  // namespace
+}  // namespace saltus::cli

@@ -1,0 +1,72 @@
+// A rollout's result, as JSON and as text.
+#include <fmt/format.h>
+
+#include "command.hpp"
+#include "report/numbers.hpp"
+
+namespace saltus::cli {
+namespace {
+
+constexpr std::size_t most_states_shown = 16;
+constexpr std::size_t most_impacts_shown = 8;
+
+Rows rows_of(const Values& values, std::size_t most) {
+  Rows rows;
+  for (const auto& [path, value] : values) {
+    if (rows.size() == most) {
+      rows.push_back({fmt::format("and {} more", values.size() - most), "--json has them all"});
+      break;
+    }
+    rows.push_back({path, brief(value)});
+  }
+  return rows;
+}
+
+Rows rows_of(const std::vector<Impact>& impacts) {
+  Rows rows;
+  for (const Impact& impact : impacts) {
+    if (rows.size() == most_impacts_shown) {
+      rows.push_back({"", fmt::format("and {} more", impacts.size() - most_impacts_shown)});
+      break;
+    }
+    rows.push_back({fmt::format("{:.6f}", impact.time), impact.between[0] + ", " + impact.between[1],
+                    brief(impact.impulse), remark_on(impact)});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string brief(const Array& value) { return abridged(value); }
+
+Json to_json(const Result& result) {
+  Json::List impacts;
+  for (const Impact& impact : result.impacts) {
+    impacts.emplace_back(Json::Object{{"time", impact.time},
+                                      {"between", Json::List{impact.between[0], impact.between[1]}},
+                                      {"impulse", impact.impulse},
+                                      {"speed", impact.speed},
+                                      {"grazing", impact.grazing},
+                                      {"simultaneous", impact.simultaneous}});
+  }
+  Json json;
+  json["loss"] = result.loss;
+  json["final"] = result.final;
+  json["impacts"] = std::move(impacts);
+  if (!result.gradient.empty()) json["gradient"] = result.gradient;
+  return json;
+}
+
+void Session::show(const Result& result) {
+  warn(result.warnings);
+  const Json shown = to_json(result);
+  for (const auto& [key, value] : std::get<Json::Object>(shown.value())) json()[key] = value;
+  if (arguments().json) return;
+
+  field("loss", fmt::format("{:.10g}", result.loss));
+  if (!result.gradient.empty()) table({"gradient by", "value"}, rows_of(result.gradient, result.gradient.size()));
+  table({"at the end", "value"}, rows_of(result.final, most_states_shown));
+  if (!result.impacts.empty()) table({"impact at (s)", "between", "impulse (N s)"}, rows_of(result.impacts));
+}
+
+}  // namespace saltus::cli

@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <mutex>
+
+#include "command.hpp"
+#include "program/terminal.hpp"
+#include "solve/settings.hpp"
+#include "support/ranks.hpp"
+
+namespace saltus::cli {
+namespace {
+
+std::atomic<double> first_interrupt{0};
+
+void note_interrupt(int signal) {
+  // `timeout` and mpirun pass one Ctrl-C on twice, so only a later one counts as the second.
+  double first = 0;
+  if (first_interrupt.compare_exchange_strong(first, Session::now()) || Session::now() - first < 0.25) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+struct Session::State {
+  std::string command;
+  CommonArguments arguments;
+  std::optional<Scene> scene;
+  std::optional<Report> report;
+
+  double seconds = 0;
+  std::mutex warnings_mutex;
+  std::vector<std::string> warnings;
+  Json json;
+  std::string text;
+  Rows fields;  ///< Not yet in `text`, since later ones may widen the labels.
+
+  void add_block(const std::string& block) {
+    if (!fields.empty()) add_block(align({}, std::exchange(fields, {})));
+    if (!block.empty()) text += (text.empty() ? "" : "\n") + block;
+  }
+};
+
+Session::Session(std::string command, CommonArguments arguments) : state_(std::make_unique<State>()) {
+  state_->command = std::move(command);
+  state_->arguments = std::move(arguments);
+}
+
+Session::~Session() = default;
+
+const CommonArguments& Session::arguments() const { return state_->arguments; }
+
+const Scene& Session::scene() {
+  if (!state_->scene) {
+    state_->scene = Scene::load(arguments().scene, arguments().load);
+    warn(state_->scene->warnings());
+    report();  // A folder that will not do is refused before the job starts.
+  }
+  return *state_->scene;
+}
+
+std::vector<std::string> Session::wrt() { return variables_or_default(scene(), arguments().wrt); }
+
+Report* Session::report() {
+  if (arguments().out.empty() || rank() != 0) return nullptr;
+  const Scene& input = scene();
+  if (!state_->report) {
+    Report report(arguments().out, fmt::format("saltus {} {}", state_->command, arguments().scene.filename().string()));
+    report.protect(arguments().scene);
+    report.protect(input);
+    for (const auto& recording : arguments().recordings) report.protect(recording);
+    report.reserve({"report.html"});
+    state_->report = std::move(report);
+  }
+  return &*state_->report;
+}
+
+double Session::now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+void Session::add_seconds(double seconds) { state_->seconds += seconds; }
+
+void Session::progress(const std::string& line) {
+  if (!arguments().quiet && rank() == 0) show_status(line);
+}
+
+void Session::catch_interrupt() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
+}
+
+bool Session::interrupted() { return first_interrupt != 0; }
+
+void Session::warn(const std::string& warning) {
+  const std::lock_guard lock(state_->warnings_mutex);
+  auto& warnings = state_->warnings;
+  if (std::find(warnings.begin(), warnings.end(), warning) != warnings.end()) return;
+  warnings.push_back(warning);
+  if (rank() == 0 && !(arguments().quiet && arguments().json)) print_message("warning: " + warning);
+}
+
+void Session::warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) warn(warning);
+}
+
+Json& Session::json() { return state_->json; }
+
+void Session::field(const std::string& label, const std::string& value) { state_->fields.push_back({label, value}); }
+
+void Session::table(const std::vector<std::string>& header, const Rows& rows) { state_->add_block(align(header, rows)); }
+
+void Session::paragraph(const std::string& text) { state_->add_block(wrap(text)); }
+
+void Session::finish() {
+  if (rank() != 0) return;
+  // The result is printed even if the folder cannot be written.
+  std::exception_ptr failure;
+  if (Report* output = report()) {
+    if (!arguments().load.overrides.empty()) {
+      output->add_note(fmt::format("Set on the command line: {}", fmt::join(arguments().load.overrides, ", ")));
+    }
+    for (const std::string& warning : state_->warnings) output->add_warning(warning);
+    try {
+      output->write();
+      paragraph("Wrote " + (arguments().out / "report.html").string());
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+  }
+  state_->add_block("");
+  if (arguments().json) {
+    json()["warnings"] = state_->warnings;
+    json()["seconds"] = state_->seconds;
+    print_text(json().text() + '\n');
+  } else {
+    print_text(arguments().quiet ? "" : state_->text);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace saltus::cli
