@@ -6,6 +6,7 @@
 
 #include "derivatives/objective.hpp"
 #include "scene/inspect.hpp"
+#include "solve/coarse_to_fine.hpp"
 #include "solve/linearize.hpp"
 #include "solve/minimize.hpp"
 #include "solve/outcome.hpp"
@@ -30,7 +31,11 @@ struct Job {
 Method choose_method(const Job& job, Objective& objective, std::vector<std::string>& warnings) {
   const bool reverse = job.options.gradient.mode == Mode::reverse;
   const std::size_t n = objective.size();
+  if (job.settings.smoothness > 0 && std::ranges::none_of(objective.variables(), is_grid)) {
+    warnings.emplace_back("optimize.smoothness has no effect, since no variable is a grid");
+  }
   if (job.settings.method == Method::automatic) {
+    if (job.settings.smoothness > 0) return Method::lbfgs;
     const std::size_t residuals = n <= few_variables && !reverse ? objective.residual_count() : 0;
     return residuals > 0 && residuals * n <= most_jacobian_entries ? Method::levenberg_marquardt : Method::lbfgs;
   }
@@ -51,9 +56,16 @@ long iteration_cap(const Job& job) {
 }
 
 void minimize(const Job& job, Objective& objective, Search& search) {
-  const Differentiable function = [&](std::span<const double> x, std::span<double> slope) {
+  Differentiable function = [&](std::span<const double> x, std::span<double> slope) {
     return objective.gradient(x, slope);
   };
+  if (job.settings.smoothness > 0) {
+    function = with_smoothness(function, objective.variables(), search.best(), job.settings.smoothness);
+  }
+  if (job.method == Method::lbfgs && job.settings.coarse_to_fine &&
+      std::ranges::any_of(objective.variables(), is_grid)) {
+    return minimize_coarse_to_fine(function, objective.variables(), job.space, search);
+  }
   if (job.method == Method::gradient_descent) {
     return minimize_gradient_descent(function, job.space, job.settings.rate, search);
   }

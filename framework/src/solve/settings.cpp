@@ -84,6 +84,21 @@ Method read_method(const Node& node) {
   return static_cast<Method>(std::ranges::find(method_names, name) - method_names.begin());
 }
 
+void read_grid_keys(const Node& table, OptimizeSettings& settings) {
+  if (const Node& node = table["coarse_to_fine"]) {
+    settings.coarse_to_fine = node.as_bool();
+    if (settings.coarse_to_fine && settings.method != Method::automatic && settings.method != Method::lbfgs) {
+      node.fail(fmt::format("works with \"lbfgs\", not with \"{}\"; remove one of them", name_of(settings.method)));
+    }
+  }
+  if (const Node& node = table["smoothness"]) {
+    settings.smoothness = node.as_number(non_negative);
+    if (settings.smoothness > 0 && settings.method == Method::levenberg_marquardt) {
+      node.fail("does not work with \"levenberg_marquardt\"; use \"lbfgs\"");
+    }
+  }
+}
+
 }  // namespace
 
 std::string name_of(Method method) { return method_names[static_cast<std::size_t>(method)]; }
@@ -92,7 +107,8 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   OptimizeSettings settings;
   const Node& table = document(scene)["optimize"];
   if (!table) return settings;
-  table.allow_only({"variables", "bounds", "method", "iterations", "starts", "spread", "rate"});
+  table.allow_only(
+      {"variables", "bounds", "method", "iterations", "starts", "spread", "rate", "coarse_to_fine", "smoothness"});
   settings.variables = read_variables(scene, table["variables"]);
   if (table["bounds"]) read_bounds(scene, table["bounds"], "", settings.bounds);
   settings.method = read_method(table["method"]);
@@ -104,6 +120,7 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   } else if (settings.method == Method::gradient_descent || settings.method == Method::adam) {
     table["method"].fail(fmt::format("{} needs a step size; add one, as in rate = 0.01", name_of(settings.method)));
   }
+  read_grid_keys(table, settings);
   return settings;
 }
 

@@ -25,8 +25,10 @@ struct OptimizeSettings {
   Method method = Method::automatic;
   std::optional<long> iterations;
   std::optional<long> starts;
-  double rate = 0;      ///< Of gradient descent and Adam.
-  double spread = 0.5;  ///< How far further starts lie from the first, in units of each variable's size.
+  double rate = 0;             ///< Of gradient descent and Adam.
+  double spread = 0.5;         ///< How far further starts lie from the first, in units of each variable's size.
+  bool coarse_to_fine = true;  ///< For grids, under L-BFGS.
+  double smoothness = 0;       ///< The weight of a grid's roughness in the search.
 };
 
 /// Throws InputError for an unknown key, a wrong value or a path that the scene lacks.
