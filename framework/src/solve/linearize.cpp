@@ -31,14 +31,16 @@ void differentiate(Objective& objective, const Point& x, Residuals& out) {
   cost.Evaluate(&point, rounded_as_jets.data(), &jacobian);
 }
 
-/// Central, and one-sided at a bound.
-void take_differences(Objective& objective, const Space& space, const Point& x, Residuals& out) {
-  constexpr double step = 1e-6;
+}  // namespace
+
+void take_secants(Objective& objective, const Space& space, const Point& x, const std::vector<double>& steps,
+                  Residuals& out) {
+  out.jacobian.resize(out.values.size() * x.size(), 0.0);
   std::vector<double> above(out.values.size()), below(out.values.size());
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
     Point high = x, low = x;
-    high[i] = space[i].moved(x[i], step);
-    low[i] = space[i].moved(x[i], -step);
+    high[i] = space[i].moved(x[i], steps[i]);
+    low[i] = space[i].moved(x[i], -steps[i]);
     if (high[i] == low[i]) continue;
     objective.residuals(high.data(), above.data());
     objective.residuals(low.data(), below.data());
@@ -48,8 +50,6 @@ void take_differences(Objective& objective, const Space& space, const Point& x, 
   }
 }
 
-}  // namespace
-
 Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Slopes slopes) {
   Residuals out{std::vector<double>(objective.residual_count()), {}};
   if (out.values.empty()) return out;
@@ -57,7 +57,7 @@ Residuals evaluate_residuals(Objective& objective, const Space& space, const Poi
   if (slopes == Slopes::none) return out;
   out.jacobian.assign(out.values.size() * x.size(), 0.0);
   if (slopes == Slopes::jets) differentiate(objective, x, out);
-  if (slopes == Slopes::differences) take_differences(objective, space, x, out);
+  if (slopes == Slopes::differences) take_secants(objective, space, x, std::vector(x.size(), 1e-6), out);
   if (!std::ranges::all_of(out.jacobian, [](double slope) { return std::abs(slope) < 1e150; })) {
     throw JobError("a derivative of the loss is not finite; try a shorter duration or other starting values");
   }
@@ -67,7 +67,10 @@ Residuals evaluate_residuals(Objective& objective, const Space& space, const Poi
 Linearization reduce(const Residuals& residuals, std::size_t variables) {
   const std::size_t n = variables;
   Linearization out;
-  for (const double value : residuals.values) out.loss += value * value;
+  for (const double value : residuals.values) {
+    out.loss += value * value;
+    out.measured += value != 0 ? 1 : 0;
+  }
   if (residuals.jacobian.empty() && !residuals.values.empty()) return out;
   out.residual.assign(n, 0.0);
   out.jacobian.assign(n * n, 0.0);

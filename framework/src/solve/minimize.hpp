@@ -26,6 +26,7 @@ struct Linearization {
   double loss = 0;
   std::vector<double> residual;  ///< n numbers; empty without derivatives.
   std::vector<double> jacobian;  ///< n by n, row-major.
+  std::size_t measured = 0;      ///< How many of the original residuals are not zero.
 };
 
 /// A sum of terms. x starts with `shared` numbers that all terms depend on; then come the own numbers of each in turn.

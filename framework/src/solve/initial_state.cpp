@@ -1,0 +1,136 @@
+#include "solve/initial_state.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "scene/inspect.hpp"
+#include "solve/outcome.hpp"
+
+namespace saltus {
+namespace {
+
+/// Each four cost one more rollout for every Jacobian.
+constexpr std::size_t most_estimated = 128;
+
+/// For each number of the quantity, whether any row has it.
+std::vector<bool> measured(const Recording& recording, const Quantity& quantity) {
+  std::vector<bool> found(element_count(quantity.shape_in_time), false);
+  const auto entry = recording.values.find(quantity.path);
+  if (entry == recording.values.end()) return found;
+  for (std::size_t i = 0; i < entry->second.size(); ++i) {
+    if (!std::isnan(entry->second[i])) found[i % found.size()] = true;
+  }
+  return found;
+}
+
+bool related(const std::string& a, const std::string& b) {
+  return a == b || a.starts_with(b + ".") || b.starts_with(a + ".");
+}
+
+class Choice {
+ public:
+  void add(const Quantity& quantity, std::size_t index) {
+    auto& [known, chosen] = by_path_[quantity.path];
+    if (chosen.empty()) known = quantity;
+    chosen.resize(element_count(quantity.shape));
+    count_ += chosen[index] ? 0 : 1;
+    chosen[index] = true;
+  }
+  void add_all(const Quantity& quantity) {
+    for (std::size_t i = 0; i < element_count(quantity.shape); ++i) add(quantity, i);
+  }
+  std::size_t count() const { return count_; }
+
+  std::vector<std::string> paths_apart_from(const std::vector<std::string>& taken) const {
+    const auto is_free = [&](const std::string& path) {
+      return std::ranges::none_of(taken, [&](const std::string& other) { return related(path, other); });
+    };
+    std::vector<std::string> paths;
+    for (const auto& [path, entry] : by_path_) {
+      const auto& [quantity, chosen] = entry;
+      if (is_free(path) && std::find(chosen.begin(), chosen.end(), false) == chosen.end()) {
+        paths.push_back(path);
+        continue;
+      }
+      const std::vector<std::string> components = quantity.components();
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        if (chosen[i] && is_free(components[i])) paths.push_back(components[i]);
+      }
+    }
+    return paths;
+  }
+
+ private:
+  std::map<std::string, std::pair<Quantity, std::vector<bool>>> by_path_;
+  std::size_t count_ = 0;
+};
+
+void choose_without_rate(const Recording& recording, const Quantity& position, const Quantity& rate, Choice& choice) {
+  const std::vector<bool> has_position = measured(recording, position), has_rate = measured(recording, rate);
+  const bool paired = has_position.size() == has_rate.size();  // A quaternion's numbers and its spin's are not.
+  for (std::size_t i = 0; i < has_rate.size(); ++i) {
+    if (has_rate[i] || !has_position[i]) continue;
+    choice.add(rate, i);
+    paired ? choice.add(position, i) : choice.add_all(position);
+  }
+}
+
+}  // namespace
+
+InitialState state_to_estimate(const Scene& scene, const Recording& recording,
+                               const std::vector<std::string>& variables, std::vector<std::string>& warnings) {
+  const Node& initial = document(scene)["recording"]["initial"];
+  const bool everything = initial && initial.as_text() == "fit";
+  Choice choice;
+  for (const auto& entry : recording.values) {
+    const Quantity quantity = scene.describe(entry.first);
+    if (quantity.role != Quantity::Role::state) continue;
+    if (!quantity.rate.empty()) choose_without_rate(recording, quantity, scene.describe(quantity.rate), choice);
+    if (!everything) continue;
+    const std::vector<bool> found = measured(recording, quantity);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i]) choice.add(quantity, i);
+    }
+  }
+  if (choice.count() > most_estimated) {
+    append_distinct(warnings, {fmt::format("{} numbers of the initial state would have to be estimated, and the limit "
+                                           "is {}; they are taken from the first rows instead",
+                                           choice.count(), most_estimated)});
+    return {};
+  }
+  InitialState state{choice.paths_apart_from(variables), {}};
+  if (state.paths.empty()) return state;
+  const Scene followed = scene.following(recording);
+  for (const std::string& path : state.paths) {
+    const Array value = followed.get(path);
+    state.guess.insert(state.guess.end(), value.data.begin(), value.data.end());
+  }
+  return state;
+}
+
+void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers) {
+  for (const std::string& path : paths) {
+    Array value = scene.get(path);
+    std::copy_n(numbers.begin(), value.size(), value.data.begin());
+    numbers = numbers.subspan(value.size());
+    scene.set(path, value);
+  }
+}
+
+Recording first_rows(const Recording& recording, double share) {
+  constexpr std::size_t fewest_rows = 6;
+  const std::size_t all = recording.time.size();
+  const auto wanted = static_cast<std::size_t>(std::ceil(share * static_cast<double>(all)));
+  const std::size_t rows = std::min(all, std::max(wanted, fewest_rows));
+  Recording cut = recording;
+  cut.time.resize(rows);
+  for (auto& entry : cut.values) {
+    entry.second.shape.front() = rows;
+    entry.second.data.resize(element_count(entry.second.shape));
+  }
+  return cut;
+}
+
+}  // namespace saltus
