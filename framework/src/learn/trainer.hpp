@@ -1,0 +1,13 @@
+// The loop that all learned models share.
+#pragma once
+
+#include <saltus/learn.hpp>
+#include <saltus/plugin/learner.hpp>
+
+namespace saltus {
+
+/// `data_digest` stands for the scene and the recordings, so that a checkpoint of other data is not resumed.
+Training run_course(const Learner& learner, const Course& course, const TrainOptions& options,
+                    std::uint64_t data_digest);
+
+}  // namespace saltus
