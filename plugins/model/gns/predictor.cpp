@@ -1,0 +1,228 @@
+// A node's features: its normalised velocities, its distances to the walls over the radius (clipped to +-1), the
+// normalised gravity, and the embedding of its type. An edge's: the displacement over the radius, and its length.
+#include "predictor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <saltus/error.hpp>
+
+#include "radius_graph.hpp"
+
+namespace saltus::gns {
+namespace {
+
+constexpr std::size_t embedding_size = 16;
+
+/// One number among the particles' or among the features.
+template <class Owner>
+struct Place {
+  Owner owner;
+  std::size_t index;
+};
+enum class Input { position, velocity, gravity, bounds };
+using Feature = Place<network::Matrix network::GraphValues::*>;
+
+template <class Number>
+Number* find(const Particles<Number>& particles, Place<Input> place) {
+  const std::span<Number> numbers = place.owner == Input::position   ? particles.position
+                                    : place.owner == Input::velocity ? particles.velocity
+                                    : place.owner == Input::gravity  ? particles.gravity
+                                                                     : particles.bounds;
+  return numbers.empty() ? nullptr : &numbers[place.index];
+}
+
+float& find(network::GraphValues& values, Feature place) { return (values.*place.owner).row(0)[place.index]; }
+
+float normalized(double x, const Moments& moments, std::size_t axis) {
+  return static_cast<float>((x - moments.mean[axis]) / moments.deviation[axis]);
+}
+
+}  // namespace
+
+Predictor::Predictor(const Settings& settings, Normalization normalization)
+    : settings_(settings),
+      normalization_(std::move(normalization)),
+      axes_(static_cast<std::size_t>(settings.dimension)),
+      history_(static_cast<std::size_t>(settings.history)),
+      walls_at_(history_ * axes_),
+      gravity_at_(walls_at_ + 2 * axes_),
+      type_at_(gravity_at_ + axes_),
+      embedding_(layout_.add("type_embedding.weight", {type_count, embedding_size})),
+      network_({.node_features = type_at_ + embedding_size,
+                .edge_features = axes_ + 1,
+                .outputs = axes_,
+                .width = static_cast<std::size_t>(settings.width),
+                .hidden_layers = static_cast<std::size_t>(settings.layers),
+                .blocks = static_cast<std::size_t>(settings.blocks)},
+               layout_) {
+  if (layout_.size() > network::most_weights) {
+    throw InputError(fmt::format("the network would have {} weights, and the limit is {}; lower its width or blocks",
+                                 layout_.size(), network::most_weights));
+  }
+}
+
+std::vector<float> Predictor::initial_weights(std::uint64_t seed) const {
+  std::vector<float> weights(layout_.size());
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<float> draw(-0.5F, 0.5F);
+  std::generate_n(&weights[embedding_], type_count * embedding_size, [&] { return draw(random); });
+  network_.initialize(weights, random);
+  // Data at a single gravity say nothing of its effect, which must then be none and not a random one.
+  for (std::size_t axis = 0; axis < axes_; ++axis) network_.node_encoder().ignore_input(weights, gravity_at_ + axis);
+  return weights;
+}
+
+// Over the radius, and positive inside.
+double Predictor::wall_distance(const Pass& pass, std::size_t particle, std::size_t wall) const {
+  if (pass.particles.bounds.empty()) return 1.0;
+  const double beyond = pass.particles.position[particle * axes_ + wall / 2] - pass.particles.bounds[wall];
+  return (wall % 2 == 0 ? beyond : -beyond) / settings_.radius;
+}
+
+void Predictor::node_features(const float* weights, const Pass& pass, std::size_t particle, float* out) const {
+  const Particles<const double>& in = pass.particles;
+  for (std::size_t axis = 0; axis < axes_; ++axis) {
+    for (std::size_t ago = 0; ago < history_; ++ago) {
+      const double velocity = in.velocity[ago * in.position.size() + particle * axes_ + axis];
+      out[ago * axes_ + axis] = normalized(velocity, normalization_.velocity, axis);
+    }
+    out[gravity_at_ + axis] = normalized(in.gravity[axis], normalization_.gravity, axis);
+  }
+  for (std::size_t wall = 0; wall < 2 * axes_; ++wall) {
+    out[walls_at_ + wall] = static_cast<float>(std::clamp(wall_distance(pass, particle, wall), -1.0, 1.0));
+  }
+  const auto type = static_cast<std::size_t>(pass.types[particle]);
+  std::copy_n(weights + embedding_ + type * embedding_size, embedding_size, out + type_at_);
+}
+
+void Predictor::forward(const float* weights, bool keep, Pass& pass) const {
+  const std::span<const double> position = pass.particles.position;
+  connect(position, axes_, settings_.radius, pass.order, pass.graph);
+  auto& [nodes, edges] = pass.features;
+  nodes.resize(pass.order.size(), type_at_ + embedding_size);
+  for (std::size_t node = 0; node < nodes.rows(); ++node) node_features(weights, pass, pass.order[node], nodes.row(node));
+  edges.resize(pass.graph.senders.index.size(), axes_ + 1);
+  for (std::size_t edge = 0; edge < edges.rows(); ++edge) {
+    const double* const sender = &position[pass.order[pass.graph.senders.index[edge]] * axes_];
+    const double* const receiver = &position[pass.order[pass.graph.receivers.index[edge]] * axes_];
+    double square = 0;
+    for (std::size_t axis = 0; axis < axes_; ++axis) {
+      const double displacement = (sender[axis] - receiver[axis]) / settings_.radius;
+      edges.row(edge)[axis] = static_cast<float>(displacement);
+      square += displacement * displacement;
+    }
+    edges.row(edge)[axes_] = static_cast<float>(std::sqrt(square));
+  }
+  network_.forward(weights, pass.graph, pass.features, keep, pass.trace, pass.output);
+}
+
+/// Calls visit(feature, input, d feature / d input) for each term of the features' Jacobian.
+template <class Visit>
+void Predictor::for_slopes(const Pass& pass, Visit visit) const {
+  const auto& [nodes, edges] = pass.features;
+  const double per_radius = 1.0 / settings_.radius;
+  for (std::size_t node = 0; node < nodes.rows(); ++node) {
+    const auto feature = [&](std::size_t k) { return Feature{&network::GraphValues::nodes, node * nodes.columns() + k}; };
+    const std::size_t particle = pass.order[node];
+    for (std::size_t axis = 0; axis < axes_; ++axis) {
+      for (std::size_t ago = 0; ago < history_; ++ago) {
+        visit(feature(ago * axes_ + axis), {Input::velocity, (ago * nodes.rows() + particle) * axes_ + axis},
+              1.0 / normalization_.velocity.deviation[axis]);
+      }
+      visit(feature(gravity_at_ + axis), {Input::gravity, axis}, 1.0 / normalization_.gravity.deviation[axis]);
+    }
+    for (std::size_t wall = 0; wall < 2 * axes_; ++wall) {
+      if (std::abs(wall_distance(pass, particle, wall)) >= 1.0) continue;
+      const double slope = wall % 2 == 0 ? per_radius : -per_radius;
+      visit(feature(walls_at_ + wall), {Input::position, particle * axes_ + wall / 2}, slope);
+      visit(feature(walls_at_ + wall), {Input::bounds, wall}, -slope);
+    }
+  }
+  for (std::size_t edge = 0; edge < edges.rows(); ++edge) {
+    const auto feature = [&](std::size_t k) { return Feature{&network::GraphValues::edges, edge * edges.columns() + k}; };
+    const std::size_t sender = pass.order[pass.graph.senders.index[edge]];
+    const std::size_t receiver = pass.order[pass.graph.receivers.index[edge]];
+    if (sender == receiver) continue;
+    const double length = edges.row(edge)[axes_];
+    for (std::size_t axis = 0; axis < axes_; ++axis) {
+      const double along = length > 0.0 ? edges.row(edge)[axis] / length : 0.0;
+      for (const auto& [end, slope] : {std::pair(sender, per_radius), std::pair(receiver, -per_radius)}) {
+        visit(feature(axis), {Input::position, end * axes_ + axis}, slope);
+        visit(feature(axes_), {Input::position, end * axes_ + axis}, slope * along);
+      }
+    }
+  }
+}
+
+void Predictor::backward(const float* weights, Pass& pass, double unit, const Particles<double>& adjoints, float* gradient) const {
+  network_.backward(weights, pass.graph, pass.features, pass.trace, pass.output_change, &pass.feature_changes, gradient);
+  for (std::size_t node = 0; gradient != nullptr && node < pass.order.size(); ++node) {
+    float* const embedding = gradient + embedding_ + static_cast<std::size_t>(pass.types[pass.order[node]]) * embedding_size;
+    for (std::size_t i = 0; i < embedding_size; ++i) embedding[i] += pass.feature_changes.nodes.row(node)[type_at_ + i];
+  }
+  if (adjoints.position.empty() && adjoints.velocity.empty() && adjoints.gravity.empty() && adjoints.bounds.empty()) {
+    return;
+  }
+  for_slopes(pass, [&](Feature feature, Place<Input> input, double slope) {
+    if (double* const adjoint = find(adjoints, input)) *adjoint += unit * slope * find(pass.feature_changes, feature);
+  });
+}
+
+void Predictor::tangent(const float* weights, Pass& pass, const Particles<const double>& changes) const {
+  pass.feature_changes.nodes.reset(pass.features.nodes.rows(), pass.features.nodes.columns());
+  pass.feature_changes.edges.reset(pass.features.edges.rows(), pass.features.edges.columns());
+  for_slopes(pass, [&](Feature feature, Place<Input> input, double slope) {
+    if (const double* const change = find(changes, input)) {
+      find(pass.feature_changes, feature) += static_cast<float>(slope * *change);
+    }
+  });
+  network_.tangent(weights, pass.graph, pass.feature_changes, pass.trace, pass.output_change);
+}
+
+Trained read_trained(const std::filesystem::path& path) {
+  const network::WeightsFile file(path, "gns");
+  const Settings settings{.dimension = file.integer("dimension", 2, 3),
+                          .width = file.integer("width", 1, widest),
+                          .layers = file.integer("layers", 1, most_layers),
+                          .blocks = file.integer("blocks", 1, most_blocks),
+                          .history = file.integer("history", 1, longest_history),
+                          .radius = file.number("radius", positive),
+                          .noise = file.number("noise", non_negative),
+                          .frame_time = file.number("frame_time", positive)};
+  const auto axes = static_cast<std::size_t>(settings.dimension);
+  const auto moments = [&](const std::string& name) {
+    return Moments{file.tensor(name + "_mean", {axes}).data, file.tensor(name + "_deviation", {axes}, positive).data};
+  };
+  Trained trained{Predictor(settings, {moments("velocity"), moments("acceleration"), moments("gravity")})};
+  trained.weights = file.weights(trained.predictor.layout());
+  if (file.has("bounds")) trained.bounds = file.tensor("bounds", {axes, 2}).data;
+  return trained;
+}
+
+std::string to_file(const Predictor& predictor, std::span<const float> weights, std::span<const double> bounds) {
+  const Settings& settings = predictor.settings();
+  const auto axes = static_cast<std::size_t>(settings.dimension);
+  Values constants;
+  const auto store = [&](const std::string& name, const Moments& moments) {
+    constants[name + "_mean"] = {{axes}, moments.mean};
+    constants[name + "_deviation"] = {{axes}, moments.deviation};
+  };
+  store("velocity", predictor.normalization().velocity);
+  store("acceleration", predictor.normalization().acceleration);
+  store("gravity", predictor.normalization().gravity);
+  if (!bounds.empty()) constants["bounds"] = {{axes, 2}, std::vector(bounds.begin(), bounds.end())};
+  return network::to_safetensors("gns",
+                                 {{"dimension", fmt::to_string(settings.dimension)},
+                                  {"width", fmt::to_string(settings.width)},
+                                  {"layers", fmt::to_string(settings.layers)},
+                                  {"blocks", fmt::to_string(settings.blocks)},
+                                  {"history", fmt::to_string(settings.history)},
+                                  {"radius", fmt::to_string(settings.radius)},
+                                  {"noise", fmt::to_string(settings.noise)},
+                                  {"frame_time", fmt::to_string(settings.frame_time)}},
+                                 predictor.layout(), weights, constants);
+}
+
+}  // namespace saltus::gns

@@ -1,0 +1,3 @@
+if(TARGET saltus_network)
+  saltus_builtin_plugin(saltus_network)
+endif()
