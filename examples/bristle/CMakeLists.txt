@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(bristle LANGUAGES CXX)
+
+if(NOT TARGET saltus::saltus)
+  find_package(saltus REQUIRED)
+endif()
+saltus_add_plugin(contact bristle bristle.cpp)
