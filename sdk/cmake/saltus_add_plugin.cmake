@@ -9,5 +9,6 @@ function(saltus_add_plugin kind name)
   add_library(${kind}_${name} MODULE ${ARGN})
   target_link_libraries(${kind}_${name} PRIVATE saltus::saltus)
   set_target_properties(${kind}_${name} PROPERTIES
-    PREFIX "" SUFFIX ".so" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    PREFIX "" SUFFIX ".so" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
