@@ -1,0 +1,115 @@
+// Which checks each kind of plugin gets.
+#include <fmt/format.h>
+
+#include <functional>
+#include <saltus/plugin/files.hpp>
+#include <saltus/plugins.hpp>
+#include <saltus/sdk/conformance.hpp>
+
+#include "conformance_checks.hpp"
+
+namespace saltus {
+namespace {
+
+using namespace conformance;
+
+PluginInfo find_plugin(const std::string& kind, const std::string& name, const LoadOptions& load) {
+  if (kind != "contact" && kind != "integrator" && kind != "loss" && kind != "model") {
+    throw InputError("the kind of a plugin is contact, integrator, loss or model, as in: saltus check contact lcp");
+  }
+  const PluginList list = list_plugins(load.plugin_paths);
+  std::vector<std::string> others;
+  for (const PluginInfo& plugin : list.plugins) {
+    if (plugin.kind != kind) continue;
+    if (plugin.name == name) return plugin;
+    others.push_back(plugin.name);
+  }
+  std::string message = fmt::format("there is no {} plugin named '{}', only {}. Give its folder with --plugin-path",
+                                    kind, name, fmt::join(others, ", "));
+  for (const std::string& warning : list.warnings) message += "\n  " + warning;
+  throw PluginError(message);
+}
+
+class Kit {
+ public:
+  Conformance result;
+
+  void use_own_scenes(const PluginInfo& plugin, std::string setting, LoadOptions load,
+                      std::vector<std::string> choice) {
+    setting_ = std::move(setting);
+    load.overrides.insert(load.overrides.begin(), choice.begin(), choice.end());
+    run_general(derivative_scenes(load), Measure::final_state);
+    run("momentum", [&] { return check_momentum(load); });
+    run("energy", [&] {
+      // The SDK trims an impulse law's rebound where it would add energy, which hides the law's own fault.
+      const Finding rebound = plugin.has_impulse_law ? check_rebound(load) : Finding{true};
+      return rebound.passed ? check_energy(energy_scenes(load)) : rebound;
+    });
+    run("rest", [&] { return check_rest(load); });
+    run("friction", [&] { return check_friction(load); });
+    if (plugin.kind == "integrator") run("convergence", [&] { return check_convergence(load); });
+    run("audit", [&] { return check_audit(audit_scene(load), {"ball.position"}); });
+  }
+
+  void use_scene(const PluginInfo& plugin, const Scene& scene) {
+    setting_ = "in the scene";
+    run_general({scene}, plugin.kind == "loss" ? Measure::loss : Measure::final_state);
+    const std::vector<Quantity> quantities = scene.quantities();
+    const auto drives = [](const Quantity& q) { return q.role == Quantity::Role::signal && q.given; };
+    if (plugin.kind != "loss" && std::ranges::none_of(quantities, drives)) {
+      run("energy", [&] { return check_energy({scene}); });
+    }
+    const auto is_state = [](const Quantity& q) { return q.role == Quantity::Role::state; };
+    if (const auto state = std::ranges::find_if(quantities, is_state); state != quantities.end()) {
+      run("audit", [&] {
+        if (simulate(scene).loss == 0.0) return Finding{true, "the scene has no loss to audit"};
+        return check_audit(scene, {state->path});
+      });
+    }
+  }
+
+ private:
+  void run_general(const std::vector<Scene>& scenes, Measure measure) {
+    run("derivatives", [&] { return check_derivatives(scenes, measure); });
+    run("modes", [&] { return check_modes(scenes, measure); });
+    run("determinism", [&] { return check_determinism(scenes); });
+  }
+
+  void run(const char* name, const std::function<Finding()>& check) {
+    Finding finding;
+    try {
+      finding = check();
+    } catch (const JobError& error) {
+      finding = {false, error.what()};
+    }
+    result.checks.push_back({name, setting_, finding.passed, finding.text});
+  }
+
+  std::string setting_;
+};
+
+}  // namespace
+
+Conformance check_plugin(const std::string& kind, const std::string& name, const ConformanceOptions& options) {
+  const PluginInfo plugin = find_plugin(kind, name, options.load);
+  const bool has_own_scenes = kind == "contact" || kind == "integrator";
+  Kit kit;
+  if (!options.scene.empty()) {
+    const Scene scene = Scene::load(options.scene, options.load);
+    const std::string text = fmt::format("{}{}", read_text(options.scene), fmt::join(options.load.overrides, " "));
+    if (!has_own_scenes && text.find(name == "rigid" ? "body" : name) == std::string::npos) {
+      throw InputError(fmt::format("{}: this scene does not use the {} '{}'", options.scene.string(), kind, name));
+    }
+    kit.use_scene(plugin, scene);
+  } else if (!has_own_scenes) {
+    throw InputError(fmt::format("only a scene can say how to set up the {} '{}'; give one with --scene", kind, name));
+  }
+  if (has_own_scenes) kit.use_own_scenes(plugin, "alone", options.load, {fmt::format("{}.type=\"{}\"", kind, name)});
+  if (plugin.has_impulse_law) {
+    kit.use_own_scenes(plugin, "under toi", options.load,
+                       {"contact.type=toi", fmt::format("contact.toi.law=\"{}\"", name)});
+  }
+  return kit.result;
+}
+
+}  // namespace saltus

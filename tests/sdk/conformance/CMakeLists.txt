@@ -1,0 +1,8 @@
+saltus_add_tests(conformance)
+
+# The templates of `saltus new`, as they stand.
+foreach(kind contact integrator loss model)
+  saltus_add_plugin(${kind} my_plugin ${PROJECT_SOURCE_DIR}/sdk/templates/${kind}/plugin.cpp)
+  saltus_use_precompiled(${kind}_my_plugin)
+  add_dependencies(test_conformance ${kind}_my_plugin)
+endforeach()
