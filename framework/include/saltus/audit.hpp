@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <saltus/simulate.hpp>
 #include <string>
 #include <string_view>
@@ -25,9 +26,8 @@ SALTUS_API std::string_view verdict_name(Verdict verdict);
 /// The loss along one line through a variable's value, to draw.
 struct LossSlice {
   std::string direction;          ///< A component's path, or words such as "its gradient".
-  std::vector<double> offset;     ///< Along the line, from the scene's value.
-  std::vector<double> loss;       ///< At the scene's own step.
-  std::vector<double> fine_loss;  ///< At the reference's step.
+  std::vector<double> offset, loss;            ///< At the scene's own step. Offset 0 is the scene's value.
+  std::vector<double> fine_offset, fine_loss;  ///< At the reference's step.
   double slope = 0;               ///< As the gradient has it.
   double reference_slope = 0;
 };
@@ -65,6 +65,9 @@ struct Audit {
 struct AuditOptions {
   std::uint64_t seed = 0;  ///< Picks the directions along which a long value is probed.
   bool slices = false;     ///< Fill PathAudit::slice, at the cost of more rollouts.
+  /// The least number of steps for the reference. By default they grow until it is sure, within a budget.
+  long reference_steps = 0;
+  std::function<void(const std::string&)> progress;  ///< Optional; told what is being measured.
 };
 
 /// An empty `wrt` means the scene's `[optimize] variables`. Throws as gradient() does.

@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "audit_text.hpp"
+
+namespace saltus::cli {
+
+Json to_json(const Audit& audit) {
+  Json json;
+  for (const PathAudit& path : audit.paths) {
+    json[path.path] = Json::Object{{"gradient", path.gradient},
+                                   {"reference", path.reference},
+                                   {"error", path.error},
+                                   {"cosine", path.cosine},
+                                   {"verdict", std::string(verdict_name(path.verdict))},
+                                   {"uncertainty", path.uncertainty},
+                                   {"sure", path.sure},
+                                   {"probed", path.probed},
+                                   {"cause", path.cause},
+                                   {"advice", path.advice}};
+  }
+  return json;
+}
+
+std::string percent(double share) {
+  if (!std::isfinite(share)) return "-";
+  if (share < 1e-4) return "<0.01%";
+  return share < 0.0995 ? fmt::format("{:.2g}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string verdict_text(const PathAudit& audit) {
+  return std::string(verdict_name(audit.verdict)) + (audit.sure || audit.verdict == Verdict::kink ? "" : " (unsure)");
+}
+
+void declare_reference_steps(Arguments& arguments, long& steps) {
+  arguments.add("--reference-steps", &steps, "Take the reference at this many steps or more", {.lower = 0, .upper = 4e8});
+}
+
+namespace {
+
+Series tangent(std::string label, const std::vector<double>& offsets, const std::vector<double>& losses, double slope) {
+  const double middle = losses[losses.size() / 2];
+  const double reach = 0.6 * offsets.back();
+  return {std::move(label), {-reach, reach}, {middle - slope * reach, middle + slope * reach}, Series::Style::dashed};
+}
+
+Plot slice_plot(const PathAudit& audit) {
+  const LossSlice& slice = audit.slice;
+  const bool has_fine = !slice.fine_loss.empty();
+  Plot plot{fmt::format("{}: {}", audit.path, verdict_text(audit)), "offset along " + slice.direction, "loss"};
+  plot.series.push_back({"loss at the scene's step", slice.offset, slice.loss});
+  plot.series.push_back(tangent(fmt::format("reported slope {:.4g}", slice.slope), slice.offset, slice.loss, slice.slope));
+  if (audit.verdict != Verdict::kink) {
+    plot.series.push_back(tangent(fmt::format("true slope {:.4g}", slice.reference_slope), slice.offset,
+                                  has_fine ? slice.fine_loss : slice.loss, slice.reference_slope));
+  }
+  if (has_fine) plot.series.push_back({"loss at a fine step", slice.fine_offset, slice.fine_loss, Series::Style::points, 2});
+  return plot;
+}
+
+std::string explanation(const PathAudit& audit) {
+  return fmt::format("{}: {}{}{}", audit.path, audit.cause, audit.advice.empty() ? "" : " ", audit.advice);
+}
+
+class AuditCommand : public Command {
+  void declare(Arguments& arguments) override {
+    arguments.scene();
+    arguments.wrt();
+    declare_reference_steps(arguments, options_.reference_steps);
+  }
+
+  int run(Session& session) override {
+    const Scene& scene = session.scene();
+    Report* report = session.report();
+    options_.seed = session.arguments().seed;
+    options_.slices = report != nullptr;
+    options_.progress = [&](const std::string& text) { session.progress(text); };
+    const Audit found = session.timed([&] { return audit(scene, session.wrt(), options_); });
+
+    session.warn(found.result.warnings);
+    session.json() = to_json(found.result);
+    session.json()["audit"] = to_json(found);
+    session.json()["reference_steps"] = found.reference_steps;
+    session.json()["own_step"] = found.own_step;
+
+    const std::vector<std::string> header{"path", "gradient", "reference", "error", "cosine", "verdict"};
+    Rows rows;
+    for (const PathAudit& path : found.paths) {
+      rows.push_back({path.path, brief(path.gradient), brief(path.reference), percent(path.error),
+                      fmt::format("{:.3f}", path.cosine), verdict_text(path)});
+    }
+    const std::string method =
+        found.own_step ? "differences at the scene's own step, since a model has a fixed frame time: this checks the "
+                         "stepping, not a limit"
+                       : fmt::format("differences of the loss at {} steps", found.reference_steps);
+    session.field("loss", brief(found.result.loss));
+    session.field("reference", method);
+    session.table(header, rows);
+    for (const PathAudit& path : found.paths) {
+      if (!path.cause.empty()) session.paragraph(explanation(path));
+    }
+
+    if (report != nullptr) {
+      report->add_figure("reference", method);
+      report->add_table("Audit", header, rows);
+      for (const PathAudit& path : found.paths) {
+        if (!path.cause.empty()) report->add_note(explanation(path));
+        report->add_plot("audit." + path.path, slice_plot(path));
+      }
+      report->add_motion(scene);
+    }
+    return found.all_right() ? 0 : 1;
+  }
+
+  AuditOptions options_;
+};
+
+const Registration<AuditCommand> registration("audit", "Hold a gradient against the continuous-time physics");
+
+}  // namespace
+}  // namespace saltus::cli

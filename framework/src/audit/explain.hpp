@@ -1,0 +1,11 @@
+// Why a gradient got its verdict, and what to do, in plain words.
+#pragma once
+
+#include "audit/reference.hpp"
+
+namespace saltus {
+
+/// Fills `cause` and `advice`, given the rest. `own` is the rollout at the scene's own step.
+void explain(PathAudit& audit, const Result& own, Ladder& ladder, const Variable& variable, const Reference& reference);
+
+}  // namespace saltus
