@@ -36,16 +36,19 @@ void sample(const Line& line, double reach, int count, std::vector<double>& offs
   parallel_for(offsets.size(), [&](std::size_t i) { losses[i] = line.loss(offsets[i]); });
 }
 
-LossSlice slice_of(const Ladder& ladder, const Variable& variable, const Reference& reference, const Numbers& gradient) {
+LossSlice slice_of(const Ladder& ladder, const AuditedPath& variable, const Reference& reference,
+                   const Numbers& gradient) {
   const auto& [direction, slope] = reference.most_telling();
-  LossSlice slice{.direction = direction.name, .slope = dot_product(gradient, direction.unit), .reference_slope = slope.value};
+  LossSlice slice{
+      .direction = direction.name, .slope = dot_product(gradient, direction.unit), .reference_slope = slope.value};
   const Line own = variable.line(ladder.scene(), direction.unit);
   const double usual = 0.02 * own.size;
   const double reach = slope.gap != 0 || slope.width == 0 ? usual : std::min(usual, 4 * slope.width);
   // A costly scene, which is one that the budget lets go no finer, gets fewer points.
   sample(own, reach, ladder.last() > 8 ? 100 : 10, slice.offset, slice.loss);
   if (ladder.own_step()) return slice;
-  sample(variable.line(ladder.refined(reference.refinement()), direction.unit), reach, 4, slice.fine_offset, slice.fine_loss);
+  sample(variable.line(ladder.refined(reference.refinement()), direction.unit), reach, 4, slice.fine_offset,
+         slice.fine_loss);
   return slice;
 }
 
@@ -83,7 +86,7 @@ Audit audit(const Scene& scene, const std::vector<std::string>& wrt, const Audit
   for (const std::string& path : paths) {
     const Array& reported = whole.result.gradient.at(path);
     if (reported.size() == 0) throw InputError(path + ": it has no numbers to audit; set it in the scene");
-    const Variable variable(scene, path);
+    const AuditedPath variable(scene, path);
     const Reference reference(ladder, variable, reported.data, options);
     PathAudit& one = whole.paths.emplace_back(compare_with(reference, path, reported));
     one.probed = variable.is_long();

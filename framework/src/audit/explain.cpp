@@ -22,7 +22,8 @@ const Impact* first_with(const Impacts& impacts, bool Impact::*trait) {
 
 class Explainer {
  public:
-  Explainer(PathAudit& audit, const Result& own, Ladder& ladder, const Variable& variable, const Reference& reference)
+  Explainer(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+            const Reference& reference)
       : audit_(audit),
         own_(own),
         ladder_(ladder),
@@ -80,7 +81,8 @@ class Explainer {
     }
     if (left.size() == right.size()) return words_for(*l) + " is simultaneous with another, and their order changes";
     const Impact& extra = left.size() > right.size() ? *l : *r;
-    if (extra.time > 0.99 * fine_.duration()) return words_for(extra) + " falls just at the end, so it counts on one side only";
+    if (extra.time > 0.99 * fine_.duration())
+      return words_for(extra) + " falls just at the end, so it counts on one side only";
     return words_for(extra) + (extra.grazing ? " is grazing: it" : "") + " happens on one side only";
   }
 
@@ -178,7 +180,7 @@ class Explainer {
   PathAudit& audit_;
   const Result& own_;
   Ladder& ladder_;
-  const Variable& variable_;
+  const AuditedPath& variable_;
   const Reference& reference_;
   const Measurement& telling_;
   Scene fine_;
@@ -186,10 +188,12 @@ class Explainer {
 
 }  // namespace
 
-void explain(PathAudit& audit, const Result& own, Ladder& ladder, const Variable& variable, const Reference& reference) {
+void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+             const Reference& reference) {
   Explainer(audit, own, ladder, variable, reference).explain();
   if (audit.verdict == Verdict::wrong && !audit.sure) {
-    audit.cause += fmt::format(" The reference is unsure, by {:.0f}%, but the error is far larger.", 100 * audit.uncertainty);
+    audit.cause +=
+        fmt::format(" The reference is unsure, by {:.0f}%, but the error is far larger.", 100 * audit.uncertainty);
   }
 }
 

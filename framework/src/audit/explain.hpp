@@ -6,6 +6,7 @@
 namespace saltus {
 
 /// Fills `cause` and `advice`, given the rest. `own` is the rollout at the scene's own step.
-void explain(PathAudit& audit, const Result& own, Ladder& ladder, const Variable& variable, const Reference& reference);
+void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+             const Reference& reference);
 
 }  // namespace saltus

@@ -25,7 +25,7 @@ double rounding_noise(const Line& line) {
   return std::isfinite(third) ? std::abs(third) : 0.0;
 }
 
-Slope measure_line(const Level& level, const Variable& variable, const Numbers& direction, double scale) {
+Slope measure_line(const Level& level, const AuditedPath& variable, const Numbers& direction, double scale) {
   Line line = variable.line(level.fine, direction);
   line.center = level.fine_loss;
   line.noise = std::max(level.own_step ? rounding_noise(line) : level.noise,
@@ -42,7 +42,7 @@ Slope measure_line(const Level& level, const Variable& variable, const Numbers& 
 }
 
 /// At the edge of a range, a direction is the difference of two that both lead inward.
-Slope measure_direction(const Level& level, const Variable& variable, const Numbers& direction, double scale) {
+Slope measure_direction(const Level& level, const AuditedPath& variable, const Numbers& direction, double scale) {
   const Numbers blocked = variable.blocked_part(direction);
   if (length_of(blocked) == 0) return measure_line(level, variable, direction, scale);
   Slope slope = measure_line(level, variable, plus_scaled(Numbers(blocked.size()), -1, blocked), scale);
@@ -56,7 +56,7 @@ Slope measure_direction(const Level& level, const Variable& variable, const Numb
 
 }  // namespace
 
-Reference::Reference(Ladder& ladder, const Variable& variable, const Numbers& gradient, const AuditOptions& options)
+Reference::Reference(Ladder& ladder, const AuditedPath& variable, const Numbers& gradient, const AuditOptions& options)
     : gradient_(gradient), numbers_(gradient), refinement_(ladder.first()) {
   // Other gradients only say where to look; every slope is measured from the loss.
   std::vector<Numbers> guesses{gradient};
@@ -65,7 +65,8 @@ Reference::Reference(Ladder& ladder, const Variable& variable, const Numbers& gr
       if (*guess) guesses.push_back((*guess)->at(variable.path()).data);
     }
   }
-  for (Direction& direction : variable.directions(guesses, options.seed)) measurements_.push_back({std::move(direction)});
+  for (Direction& direction : variable.directions(guesses, options.seed))
+    measurements_.push_back({std::move(direction)});
 
   for (double before = HUGE_VAL;; refinement_ = std::min(4 * refinement_, ladder.last())) {
     if (options.progress) {
@@ -81,7 +82,7 @@ Reference::Reference(Ladder& ladder, const Variable& variable, const Numbers& gr
   }
 }
 
-void Reference::measure(Ladder& ladder, const Variable& variable) {
+void Reference::measure(Ladder& ladder, const AuditedPath& variable) {
   Level level{.fine = ladder.refined(refinement_), .own_step = ladder.own_step()};
   level.fine_loss = simulate(level.fine).loss;
   if (!level.own_step) {
@@ -104,7 +105,7 @@ void Reference::measure(Ladder& ladder, const Variable& variable) {
   }
 }
 
-bool Reference::needs_finer_steps(const Variable& variable) const {
+bool Reference::needs_finer_steps(const AuditedPath& variable) const {
   // A kink that noise keeps wide stencils on may be near, and not here.
   if (const Measurement* found = kink()) return found->slope.width > 1e-4 * variable.size_along(found->direction.unit);
   const bool clearly_off = distance(gradient_) > 10 * error();
@@ -125,7 +126,9 @@ double Reference::sum_over(bool seeded, const std::function<double(const Measure
 }
 
 double Reference::distance(const Numbers& gradient) const {
-  const auto miss = [&](const Measurement& m) { return std::abs(dot_product(gradient, m.direction.unit) - m.slope.value); };
+  const auto miss = [&](const Measurement& m) {
+    return std::abs(dot_product(gradient, m.direction.unit) - m.slope.value);
+  };
   return std::hypot(sum_over(false, miss),
                     sum_over(true, [&](const Measurement& m) { return std::max(0.0, miss(m) - m.slope.error); }));
 }

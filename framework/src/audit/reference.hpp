@@ -19,7 +19,7 @@ struct Measurement {
 class Reference {
  public:
   /// Measures at ever finer steps, until it is precise enough to judge `gradient` or the budget is spent.
-  Reference(Ladder& ladder, const Variable& variable, const Numbers& gradient, const AuditOptions& options);
+  Reference(Ladder& ladder, const AuditedPath& variable, const Numbers& gradient, const AuditOptions& options);
 
   long refinement() const { return refinement_; }
   /// Along directions that were not measured, it equals the gradient.
@@ -44,8 +44,8 @@ class Reference {
   const Measurement& most_telling() const;
 
  private:
-  void measure(Ladder& ladder, const Variable& variable);
-  bool needs_finer_steps(const Variable& variable) const;
+  void measure(Ladder& ladder, const AuditedPath& variable);
+  bool needs_finer_steps(const AuditedPath& variable) const;
   double sum_over(bool seeded, const std::function<double(const Measurement&)>& part) const;
   double precision_scale() const;
   double rounding() const { return 1e-9 * natural_slope_; }

@@ -24,7 +24,9 @@ void extend(std::vector<Direction>& basis, Direction direction) {
 
 }  // namespace
 
-double dot_product(const Numbers& a, const Numbers& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+double dot_product(const Numbers& a, const Numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 double length_of(const Numbers& a) { return std::sqrt(dot_product(a, a)); }
 
@@ -33,7 +35,7 @@ Numbers plus_scaled(Numbers a, double factor, const Numbers& b) {
   return a;
 }
 
-Variable::Variable(const Scene& scene, std::string path)
+AuditedPath::AuditedPath(const Scene& scene, std::string path)
     : path_(std::move(path)), quantity_(scene.describe(path_)), value_(scene.get(path_)) {
   double largest = 0;
   for (const double x : value_.data) largest = std::max(largest, std::abs(x));
@@ -45,7 +47,7 @@ Variable::Variable(const Scene& scene, std::string path)
   }
 }
 
-std::vector<Direction> Variable::directions(const std::vector<Numbers>& guesses, std::uint64_t seed) const {
+std::vector<Direction> AuditedPath::directions(const std::vector<Numbers>& guesses, std::uint64_t seed) const {
   std::vector<Direction> basis;
   if (!is_long()) {
     const bool named = quantity_.shape == quantity_.shape_in_time;
@@ -68,7 +70,7 @@ std::vector<Direction> Variable::directions(const std::vector<Numbers>& guesses,
   return basis;
 }
 
-double Variable::size_along(const Numbers& direction) const {
+double AuditedPath::size_along(const Numbers& direction) const {
   double size = HUGE_VAL;
   for (std::size_t i = 0; i < sizes_.size(); ++i) {
     if (direction[i] != 0) size = std::min(size, sizes_[i] / std::abs(direction[i]));
@@ -76,19 +78,20 @@ double Variable::size_along(const Numbers& direction) const {
   return size;
 }
 
-Numbers Variable::blocked_part(const Numbers& direction) const {
+Numbers AuditedPath::blocked_part(const Numbers& direction) const {
   Numbers blocked(direction.size());
   for (std::size_t i = 0; i < direction.size(); ++i) {
-    if (!quantity_.range.contains(value_[i] + std::copysign(0.021 * sizes_[i], direction[i]))) blocked[i] = direction[i];
+    if (!quantity_.range.contains(value_[i] + std::copysign(0.021 * sizes_[i], direction[i])))
+      blocked[i] = direction[i];
   }
   return blocked;
 }
 
-Scene Variable::moved(const Scene& scene, const Numbers& direction, double offset) const {
+Scene AuditedPath::moved(const Scene& scene, const Numbers& direction, double offset) const {
   return Scene(scene).set(path_, {value_.shape, plus_scaled(value_.data, offset, direction)});
 }
 
-Line Variable::line(const Scene& scene, const Numbers& direction) const {
+Line AuditedPath::line(const Scene& scene, const Numbers& direction) const {
   const auto loss = [this, scene, direction](double offset) {
     try {
       return simulate(moved(scene, direction, offset)).loss;

@@ -23,9 +23,9 @@ struct Direction {
   bool seeded = false;  ///< A sample of all the directions that are not measured.
 };
 
-class Variable {
+class AuditedPath {
  public:
-  Variable(const Scene& scene, std::string path);
+  AuditedPath(const Scene& scene, std::string path);
 
   const std::string& path() const { return path_; }
   /// Too long to measure number by number.

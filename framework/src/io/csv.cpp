@@ -24,10 +24,10 @@ bool is_heading(const Row& row) {
 }  // namespace
 
 Array parse_csv_array(std::string_view text, const std::string& name) {
-  const Table table(text, name);
+  const CsvTable table(text, name);
   std::vector<double> numbers;
   std::size_t width = 0;
-  Table::Place place;
+  CsvTable::Place place;
   Row row;
   Row heading;
   while (table.next(place, row)) {
@@ -39,7 +39,8 @@ Array parse_csv_array(std::string_view text, const std::string& name) {
     if (width == 0) {
       width = row.filled();
       // Skipping a first row that has a typo would shift all others without a word.
-      if (heading.filled() == width && heading.line + 1 == row.line && heading.has_number()) table.number(heading, 0, "");
+      if (heading.filled() == width && heading.line + 1 == row.line && heading.has_number())
+        table.number(heading, 0, "");
       if (heading.filled() == width && width > 1 && heading.cells[0].empty()) {
         table.fail(heading.line, "the first column has no name, so it may be row numbers; save the table without them");
       }

@@ -27,19 +27,19 @@ std::size_t Row::filled() const {
 
 bool Row::has_number() const { return std::any_of(cells.begin(), cells.end(), looks_numeric); }
 
-Table::Table(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {
+CsvTable::CsvTable(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {
   find_separator();
   find_decimal_mark();
 }
 
-std::string Table::located(std::size_t line, std::string_view message) const {
+std::string CsvTable::located(std::size_t line, std::string_view message) const {
   return line == 0 ? fmt::format("{}: {}", name_, message) : fmt::format("{}:{}: {}", name_, line, message);
 }
 
-void Table::fail(std::size_t line, std::string_view message) const { throw InputError(located(line, message)); }
+void CsvTable::fail(std::size_t line, std::string_view message) const { throw InputError(located(line, message)); }
 
 /// From an opening quote to its closing one. False if that does not end the cell: the quote is then just a character.
-bool Table::read_quoted(Place& place, std::string& cell) const {
+bool CsvTable::read_quoted(Place& place, std::string& cell) const {
   std::size_t at = place.offset + 1;
   while (true) {
     const std::size_t quote = text_.find('"', at);
@@ -57,7 +57,7 @@ bool Table::read_quoted(Place& place, std::string& cell) const {
   return true;
 }
 
-void Table::split(Place& place, Row& row) const {
+void CsvTable::split(Place& place, Row& row) const {
   const auto is_blank = [&](char c) { return c == ' ' || (c == '\t' && separator_ != '\t'); };
   const auto ends_cell = [&](char c) { return c == '\n' || c == separator_ || (c == '\t' && separator_ == ' '); };
   std::size_t& at = place.offset;
@@ -67,14 +67,16 @@ void Table::split(Place& place, Row& row) const {
     while (at < text_.size() && is_blank(text_[at])) ++at;
   };
   const auto plain_cell = [&] {
-    return text_.substr(at, static_cast<std::size_t>(std::find_if(text_.begin() + at, text_.end(), ends_cell) - text_.begin()) - at);
+    return text_.substr(
+        at, static_cast<std::size_t>(std::find_if(text_.begin() + at, text_.end(), ends_cell) - text_.begin()) - at);
   };
   skip_blanks();
   const std::string_view first = plain_cell();
   row.comment = (first.starts_with('#') || first.starts_with('%')) && !means_missing(trimmed(first));
   if (row.comment) at = std::min(text_.find_first_not_of("#%", at), text_.size());
   do {
-    if (row.cells.size() == most_columns) fail(row.line, fmt::format("too many columns: the limit is {}", most_columns));
+    if (row.cells.size() == most_columns)
+      fail(row.line, fmt::format("too many columns: the limit is {}", most_columns));
     skip_blanks();
     std::string& cell = row.cells.emplace_back();
     if (row.comment || !text_.substr(at).starts_with('"') || !read_quoted(place, cell)) {
@@ -86,7 +88,7 @@ void Table::split(Place& place, Row& row) const {
   ++place.line;
 }
 
-bool Table::next(Place& place, Row& row) const {
+bool CsvTable::next(Place& place, Row& row) const {
   while (place.offset < text_.size()) {
     split(place, row);
     if (row.filled() > 0 && !is_decoration(row)) return true;
@@ -95,7 +97,7 @@ bool Table::next(Place& place, Row& row) const {
 }
 
 /// How much of the first rows turns into numbers, in characters.
-std::size_t Table::fit_of_separator() const {
+std::size_t CsvTable::fit_of_separator() const {
   std::size_t fit = 0;
   Place place;
   Row row;
@@ -115,7 +117,7 @@ std::size_t Table::fit_of_separator() const {
   return fit;
 }
 
-void Table::find_separator() {
+void CsvTable::find_separator() {
   char best = ',';
   std::size_t best_fit = 0;
   for (const char candidate : {',', ';', '\t', '|', ' '}) {
@@ -132,7 +134,7 @@ void Table::find_separator() {
   separator_ = best;
 }
 
-void Table::find_decimal_mark() {
+void CsvTable::find_decimal_mark() {
   mark_ = DecimalMark::point;
   if (text_.find(',') == npos || (separator_ == ',' && text_.find('"') == npos)) return;
   bool points = false;
@@ -150,7 +152,7 @@ void Table::find_decimal_mark() {
   if (!commas && !points) mark_ = DecimalMark::unknown;
 }
 
-double Table::number(const Row& row, std::size_t cell, std::string_view column) const {
+double CsvTable::number(const Row& row, std::size_t cell, std::string_view column) const {
   const std::string& text = row.cells[cell];
   if (const std::optional<double> parsed = parse_number(text, mark_)) return *parsed;
   if (means_missing(text)) return std::nan("");

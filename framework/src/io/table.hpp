@@ -20,7 +20,7 @@ struct Row {
   bool has_number() const;
 };
 
-class Table {
+class CsvTable {
  public:
   /// Where reading stands. Copy it to come back.
   struct Place {
@@ -28,7 +28,7 @@ class Table {
   };
 
   /// `text` must outlive the table; `name` is for messages.
-  Table(std::string_view text, std::string name);
+  CsvTable(std::string_view text, std::string name);
 
   /// Reads the next row that is not empty; false at the end.
   bool next(Place& place, Row& row) const;

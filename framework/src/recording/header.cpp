@@ -22,7 +22,7 @@ std::string path_of(const Slot& slot) { return slot.first->components()[slot.sec
 
 class HeaderReader {
  public:
-  HeaderReader(const Table& table, const RecordingFormat& format, const PathIndex& paths,
+  HeaderReader(const CsvTable& table, const RecordingFormat& format, const PathIndex& paths,
                std::vector<std::string>& warnings)
       : table_(table), format_(format), paths_(paths), warnings_(warnings) {
     time_names_ = format.time ? std::vector{*format.time} : std::vector<std::string>{"time", "t", "timestamp"};
@@ -33,7 +33,7 @@ class HeaderReader {
     wanted_.erase("");
   }
 
-  Header read(Table::Place& place, const std::vector<std::string>& needed) {
+  Header read(CsvTable::Place& place, const std::vector<std::string>& needed) {
     find_row(place);
     read_units(place);
     Header header{.row = row_, .time = {.cell = time_cell()}};
@@ -63,8 +63,8 @@ class HeaderReader {
   }
 
   /// The header is the row with the most known names. With none, the last row of words above data is to blame.
-  void find_row(Table::Place& place) {
-    Table::Place next = place;
+  void find_row(CsvTable::Place& place) {
+    CsvTable::Place next = place;
     Row row;
     std::ptrdiff_t most = 0;
     int data_rows = 0;
@@ -80,13 +80,14 @@ class HeaderReader {
       }
     }
     if (row_.line == 0) table_.fail(0, "the file is empty; a recording has a header, then one row for each time");
-    if (most == 0 && is_data(row_)) fail("there is no header; the first row must name the columns, as in time,ball.position.x");
+    if (most == 0 && is_data(row_))
+      fail("there is no header; the first row must name the columns, as in time,ball.position.x");
   }
 
   /// From the headers, or from a row of words right under them.
-  void read_units(Table::Place& place) {
+  void read_units(CsvTable::Place& place) {
     for (const std::string& cell : row_.cells) units_.emplace_back(split_unit(cell).unit);
-    Table::Place next = place;
+    CsvTable::Place next = place;
     Row row;
     if (!table_.next(next, row) || is_data(row) || row.cells == row_.cells) return;
     if (row.comment && row.cells.size() != row_.cells.size()) return;
@@ -111,7 +112,8 @@ class HeaderReader {
       if (found == cells_by_name_.end()) continue;
       const std::size_t first = *found->second.begin();
       const std::size_t last = *found->second.rbegin();
-      if (first != last) fail(fmt::format("columns {} and {} are both {}; rename one", first + 1, last + 1, in_quotes(name)));
+      if (first != last)
+        fail(fmt::format("columns {} and {} are both {}; rename one", first + 1, last + 1, in_quotes(name)));
       taken_.insert(first);
       return first;
     }
@@ -136,8 +138,8 @@ class HeaderReader {
     for (const auto& [path, headers, written] : format_.columns) {
       const Components part = find_path(path, *written);
       if (headers.size() != part.count) {
-        written->fail(fmt::format(R"(needs {} headers, not {}; write "" for a number that was not recorded)", part.count,
-                                  headers.size()));
+        written->fail(fmt::format(R"(needs {} headers, not {}; write "" for a number that was not recorded)",
+                                  part.count, headers.size()));
       }
       for (std::size_t i = 0; i < part.count; ++i) {
         if (headers[i].empty()) continue;
@@ -188,9 +190,10 @@ class HeaderReader {
     for (std::size_t i = 0; part && i < part->count; ++i) {
       const Slot slot{part->quantity, part->first + i};
       if (columns_.contains(slot)) continue;
-      fail(fmt::format("the column {} is missing, and a loss tracks {}; add it, map it with `columns` under "
-                       "[recording], or track only what was recorded",
-                       path_of(slot), path));
+      fail(
+          fmt::format("the column {} is missing, and a loss tracks {}; add it, map it with `columns` under "
+                      "[recording], or track only what was recorded",
+                      path_of(slot), path));
     }
     if (part) tracked_.insert(part->quantity);
   }
@@ -204,7 +207,8 @@ class HeaderReader {
       while (columns_.contains(slot)) ++slot.second;
       if (slot.second == element_count(quantity->shape_in_time)) continue;
       if (quantity->layout == Layout::quaternion) fail(fmt::format("the column {} is missing", path_of(slot)));
-      if (!tracked_.contains(quantity)) warn(fmt::format("there is no column {}; the scene's value is used", path_of(slot)));
+      if (!tracked_.contains(quantity))
+        warn(fmt::format("there is no column {}; the scene's value is used", path_of(slot)));
     }
   }
 
@@ -217,9 +221,10 @@ class HeaderReader {
     if (unit && (!own || own->si == unit->si)) {
       column.scale = unit->scale;
     } else if (unit) {
-      fail(fmt::format("the column {} is in {}, which does not convert to {}; correct it, or set `scale` under "
-                       "[recording]",
-                       in_quotes(row_.cells[column.cell]), in_quotes(text), expected));
+      fail(
+          fmt::format("the column {} is in {}, which does not convert to {}; correct it, or set `scale` under "
+                      "[recording]",
+                      in_quotes(row_.cells[column.cell]), in_quotes(text), expected));
     } else if (text != expected) {
       warn(fmt::format("the column {} has the unknown unit {}, and is read as SI; set `scale` under [recording]",
                        in_quotes(row_.cells[column.cell]), in_quotes(text)));
@@ -246,7 +251,7 @@ class HeaderReader {
     for (auto& [slot, column] : columns_) scale_by_unit(column);
   }
 
-  const Table& table_;
+  const CsvTable& table_;
   const RecordingFormat& format_;
   const PathIndex& paths_;
   std::vector<std::string>& warnings_;
@@ -264,7 +269,7 @@ class HeaderReader {
 
 }  // namespace
 
-Header read_header(const Table& table, Table::Place& place, const RecordingFormat& format, const PathIndex& paths,
+Header read_header(const CsvTable& table, CsvTable::Place& place, const RecordingFormat& format, const PathIndex& paths,
                    const std::vector<std::string>& needed, std::vector<std::string>& warnings) {
   return HeaderReader(table, format, paths, warnings).read(place, needed);
 }

@@ -26,7 +26,7 @@ struct Header {
 
 /// Finds the header under any titles, and leaves `place` at the data. Throws InputError if there is none, or if a
 /// column that the format or a `needed` path asks for is missing.
-Header read_header(const Table& table, Table::Place& place, const RecordingFormat& format, const PathIndex& paths,
+Header read_header(const CsvTable& table, CsvTable::Place& place, const RecordingFormat& format, const PathIndex& paths,
                    const std::vector<std::string>& needed, std::vector<std::string>& warnings);
 
 }  // namespace saltus

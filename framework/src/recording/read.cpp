@@ -19,7 +19,7 @@ namespace {
 /// Seconds since the first row.
 class Clock {
  public:
-  Clock(const Table& table, const Header& header, Recording& recording)
+  Clock(const CsvTable& table, const Header& header, Recording& recording)
       : table_(table), column_(header.time), name_(header.row.cells[column_.cell]), recording_(recording) {}
 
   void append(const Row& row) {
@@ -36,9 +36,10 @@ class Clock {
     const double time = now->since(*start_) * scale_;
     if (!std::isfinite(time)) fail(row, "is too large a time");
     if (!recording_.time.empty() && time <= recording_.time.back()) {
-      fail(row, fmt::format("follows {}: time {}", in_quotes(previous_),
-                            time < recording_.time.back() ? "runs backward. Sort the rows, and keep one run in each file"
-                                                          : "does not advance. Remove the row, or save more digits"));
+      fail(row,
+           fmt::format("follows {}: time {}", in_quotes(previous_),
+                       time < recording_.time.back() ? "runs backward. Sort the rows, and keep one run in each file"
+                                                     : "does not advance. Remove the row, or save more digits"));
     }
     recording_.time.push_back(time + 0.0);  // Never -0.
     previous_ = cell;
@@ -46,7 +47,8 @@ class Clock {
 
  private:
   [[noreturn]] void fail(const Row& row, std::string_view message) const {
-    table_.fail(row.line, fmt::format("column {}: {} {}", in_quotes(name_), in_quotes(row.cells[column_.cell]), message));
+    table_.fail(row.line,
+                fmt::format("column {}: {} {}", in_quotes(name_), in_quotes(row.cells[column_.cell]), message));
   }
 
   void begin(const Instant& first, const Row& row) {
@@ -56,12 +58,12 @@ class Clock {
     // As seconds this would be thousands of years from now.
     const int thousands = first.whole < 1e14L ? 0 : first.whole < 1e17L ? 1 : 2;
     scale_ = std::array{1e-3, 1e-6, 1e-9}[thousands];
-    recording_.warnings.push_back(
-        table_.located(row.line, fmt::format("time is read as Unix time in {}seconds; `scale` under [recording] sets it",
-                                             std::array{"milli", "micro", "nano"}[thousands])));
+    recording_.warnings.push_back(table_.located(
+        row.line, fmt::format("time is read as Unix time in {}seconds; `scale` under [recording] sets it",
+                              std::array{"milli", "micro", "nano"}[thousands])));
   }
 
-  const Table& table_;
+  const CsvTable& table_;
   const Column& column_;
   const std::string& name_;
   Recording& recording_;
@@ -73,7 +75,7 @@ class Clock {
 /// The rows under a header, gathered into a recording.
 class RowReader {
  public:
-  RowReader(const Table& table, const Header& header, Recording& recording)
+  RowReader(const CsvTable& table, const Header& header, Recording& recording)
       : table_(table), header_(header), recording_(recording), clock_(table, header, recording) {
     cells_needed_ = header.time.cell + 1;
     for (const Column& column : header.columns) {
@@ -88,7 +90,7 @@ class RowReader {
     }
   }
 
-  void read(Table::Place place) {
+  void read(CsvTable::Place place) {
     std::optional<Row> remark;
     Row row;
     while (table_.next(place, row)) {
@@ -124,11 +126,11 @@ class RowReader {
 
   void append(const Row& row) {
     if (row.cells.size() < cells_needed_ || row.filled() > header_.row.cells.size()) {
-      table_.fail(row.line, fmt::format("this row has {} cells, but the header has {}; {}", row.cells.size(),
-                                        header_.row.cells.size(),
-                                        row.cells.size() < cells_needed_
-                                            ? "complete or remove it"
-                                            : "with decimal commas, separate the cells by semicolons"));
+      table_.fail(
+          row.line,
+          fmt::format("this row has {} cells, but the header has {}; {}", row.cells.size(), header_.row.cells.size(),
+                      row.cells.size() < cells_needed_ ? "complete or remove it"
+                                                       : "with decimal commas, separate the cells by semicolons"));
     }
     if (means_missing(row.cells[header_.time.cell])) {
       if (timeless_rows_++ == 0) first_timeless_line_ = row.line;
@@ -143,7 +145,8 @@ class RowReader {
     }
     for (std::size_t i = 0; i < targets_.size(); ++i) {
       const Column& column = header_.columns[i];
-      const double number = table_.number(row, column.cell, header_.row.cells[column.cell]) * column.scale.value_or(1.0);
+      const double number =
+          table_.number(row, column.cell, header_.row.cells[column.cell]) * column.scale.value_or(1.0);
       if (std::isinf(number)) table_.fail(row.line, fmt::format("column {}: too large once scaled", column.cell + 1));
       if (std::isnan(number) && missing_++ == 0) first_missing_ = {row.line, column.cell};
       Array& values = *targets_[i];
@@ -158,14 +161,13 @@ class RowReader {
                                             timeless_rows_ == 1 ? "1 row" : fmt::format("{} rows", timeless_rows_))));
     }
     if (missing_ == 0) return;
-    recording_.warnings.push_back(table_.located(
-        first_missing_.first,
-        fmt::format("{} missing {} left out, the first in the column {}", missing_,
-                    missing_ == 1 ? "measurement is" : "measurements are",
-                    in_quotes(header_.row.cells[first_missing_.second]))));
+    recording_.warnings.push_back(
+        table_.located(first_missing_.first, fmt::format("{} missing {} left out, the first in the column {}", missing_,
+                                                         missing_ == 1 ? "measurement is" : "measurements are",
+                                                         in_quotes(header_.row.cells[first_missing_.second]))));
   }
 
-  const Table& table_;
+  const CsvTable& table_;
   const Header& header_;
   Recording& recording_;
   Clock clock_;
@@ -181,8 +183,8 @@ class RowReader {
 Recording parse_recording(std::string_view text, const std::string& name, const Node& recording_table,
                           const std::vector<Quantity>& quantities, const std::vector<std::string>& needed) {
   Recording recording{.name = name};
-  const Table table(text, name);
-  Table::Place place;
+  const CsvTable table(text, name);
+  CsvTable::Place place;
   const Header header = read_header(table, place, read_recording_format(recording_table), PathIndex(quantities), needed,
                                     recording.warnings);
   RowReader(table, header, recording).read(place);

@@ -9,11 +9,11 @@ namespace {
 
 std::string with_true_minus(const std::string& number) { return number[0] == '-' ? "−" + number.substr(1) : number; }
 
-Tick plain_tick(double at, const std::string& number) {
+AxisTick plain_tick(double at, const std::string& number) {
   return {at, with_true_minus(number), static_cast<double>(number.size())};
 }
 
-Tick power_tick(double at, const std::string& factor, int power) {
+AxisTick power_tick(double at, const std::string& factor, int power) {
   const std::string exponent = std::to_string(power);
   return {at,
           fmt::format(R"({}10<tspan dy="-5" font-size="9.5">{}</tspan>)",
@@ -23,12 +23,12 @@ Tick power_tick(double at, const std::string& factor, int power) {
 
 int power_of(double positive) { return static_cast<int>(std::floor(std::log10(positive) + 1e-9)); }
 
-std::vector<Tick> even_ticks(double lower, double upper, double count) {
+std::vector<AxisTick> even_ticks(double lower, double upper, double count) {
   const double rough = (upper - lower) / count;
   const double unit = std::pow(10.0, power_of(rough));
   const double step = unit * (rough < 1.45 * unit ? 1 : rough < 3.2 * unit ? 2 : rough < 7.1 * unit ? 5 : 10);
   const int largest = power_of(std::max(std::abs(lower), std::abs(upper)));
-  std::vector<Tick> ticks;
+  std::vector<AxisTick> ticks;
   for (auto k = std::llround(std::ceil(lower / step - 1e-9)); static_cast<double>(k) <= upper / step + 1e-9; ++k) {
     const double at = static_cast<double>(k) * step;
     if (k == 0) {
@@ -43,10 +43,10 @@ std::vector<Tick> even_ticks(double lower, double upper, double count) {
   return ticks;
 }
 
-std::vector<Tick> decade_ticks(double lower, double upper, double count) {
+std::vector<AxisTick> decade_ticks(double lower, double upper, double count) {
   const int stride = static_cast<int>(std::ceil((upper - lower) / (count + 1)));
   const bool few = upper - lower < 2.2 && lower > -4 && upper < 6;
-  std::vector<Tick> ticks;
+  std::vector<AxisTick> ticks;
   for (int power = static_cast<int>(std::floor(lower)); power <= upper; ++power) {
     for (int digit = 1; digit <= (stride == 1 ? 9 : 1); ++digit) {
       const double at = digit * std::pow(10.0, power);
@@ -67,13 +67,13 @@ std::vector<Tick> decade_ticks(double lower, double upper, double count) {
 
 }  // namespace
 
-void Axis::include(double value) {
+void PlotAxis::include(double value) {
   if (!can_show(value)) return;
   lower = std::min(lower, coordinate(value));
   upper = std::max(upper, coordinate(value));
 }
 
-void Axis::pad(double share) {
+void PlotAxis::pad(double share) {
   if (lower > upper) lower = upper = 0;
   const double size = std::max({std::abs(lower), std::abs(upper), logarithmic ? 1.0 : 0.0});
   // Differences this small are rounding, and would draw a constant as noise.
@@ -81,13 +81,13 @@ void Axis::pad(double share) {
   widen_to(span() * (1 + 2 * share));
 }
 
-void Axis::widen_to(double new_span) {
+void PlotAxis::widen_to(double new_span) {
   const double extra = (new_span - span()) / 2;
   lower -= extra;
   upper += extra;
 }
 
-std::vector<Tick> Axis::ticks(double count) const {
+std::vector<AxisTick> PlotAxis::ticks(double count) const {
   if (!logarithmic) return even_ticks(lower, upper, count);
   if (span() < 1) return even_ticks(std::pow(10.0, lower), std::pow(10.0, upper), count);
   return decade_ticks(lower, upper, count);

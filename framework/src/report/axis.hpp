@@ -7,13 +7,13 @@
 
 namespace saltus {
 
-struct Tick {
+struct AxisTick {
   double at = 0;
   std::string label;  ///< SVG markup; empty for a minor tick.
   double width = 0;   ///< Of the label, in characters.
 };
 
-struct Axis {
+struct PlotAxis {
   bool logarithmic = false;
   double lower = INFINITY, upper = -INFINITY;  ///< On a logarithmic axis, the powers of ten.
 
@@ -28,7 +28,7 @@ struct Axis {
   void pad(double share);
   void widen_to(double new_span);
   /// At round values, about `count` of them with labels.
-  std::vector<Tick> ticks(double count) const;
+  std::vector<AxisTick> ticks(double count) const;
 };
 
 }  // namespace saltus

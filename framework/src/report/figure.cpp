@@ -36,9 +36,9 @@ std::string text(double x, double y, const char* anchor, const std::string& mark
   return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", x, y, anchor, more, markup);
 }
 
-double widest(const std::vector<Tick>& ticks) {
+double widest(const std::vector<AxisTick>& ticks) {
   double width = 0;
-  for (const Tick& tick : ticks) width = std::max(width, tick.width * letter_width);
+  for (const AxisTick& tick : ticks) width = std::max(width, tick.width * letter_width);
   return width;
 }
 
@@ -50,7 +50,7 @@ std::string font_size(const std::string& words, double size, double room) {
 
 }  // namespace
 
-Figure::Figure(const Plot& plot, const Axis& x, const Axis& y, bool draw_axes)
+Figure::Figure(const Plot& plot, const PlotAxis& x, const PlotAxis& y, bool draw_axes)
     : title_(plot.title), x_label_(plot.x_label), y_label_(plot.y_label), x_(x), y_(y), draw_axes_(draw_axes) {
   top_ = title_.empty() ? 12 : 34;
   right_ = figure_width - (draw_axes ? 20 : 12);
@@ -102,10 +102,10 @@ void Figure::add_curve(const std::vector<double>& x, const std::vector<double>& 
 
 std::string Figure::grid() const {
   std::string path;
-  for (const Tick& tick : x_ticks_) {
+  for (const AxisTick& tick : x_ticks_) {
     if (!tick.label.empty()) path += fmt::format("M{:.1f} {:.1f}V{:.1f}", pixel(tick.at, 1)[0], top_, bottom_);
   }
-  for (const Tick& tick : y_ticks_) {
+  for (const AxisTick& tick : y_ticks_) {
     if (!tick.label.empty()) path += fmt::format("M{:.1f} {:.1f}H{:.1f}", left_, pixel(1, tick.at)[1], right_);
   }
   return fmt::format("<path d=\"{}\" fill=\"none\" stroke=\"#e8eaed\" stroke-width=\"0.8\"/>\n", path);
@@ -114,12 +114,12 @@ std::string Figure::grid() const {
 std::string Figure::frame_and_labels() const {
   std::string path = fmt::format("M{:.1f} {:.1f}V{:.1f}H{:.1f}", left_, top_, bottom_, right_);
   std::string labels;
-  for (const Tick& tick : x_ticks_) {
+  for (const AxisTick& tick : x_ticks_) {
     const double x = pixel(tick.at, 1)[0];
     path += fmt::format("M{:.1f} {:.1f}v{}", x, bottom_, tick.label.empty() ? 2.5 : 4.5);
     if (!tick.label.empty()) labels += text(x, bottom_ + 19, "middle", tick.label);
   }
-  for (const Tick& tick : y_ticks_) {
+  for (const AxisTick& tick : y_ticks_) {
     const double y = pixel(1, tick.at)[1];
     path += fmt::format("M{:.1f} {:.1f}h-{}", left_, y, tick.label.empty() ? 2.5 : 4.5);
     if (!tick.label.empty()) labels += text(left_ - 8, y + 4.3, "end", tick.label);
@@ -163,8 +163,8 @@ std::string Figure::svg() const {
 }
 
 std::string to_svg(const Plot& plot) {
-  Axis x{.logarithmic = plot.log_x};
-  Axis y{.logarithmic = plot.log_y};
+  PlotAxis x{.logarithmic = plot.log_x};
+  PlotAxis y{.logarithmic = plot.log_y};
   bool any_points = false;
   for (const Series& series : plot.series) {
     if (!series.x.empty() && series.x.size() != series.y.size()) {

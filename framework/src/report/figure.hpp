@@ -20,10 +20,10 @@ class Figure {
   };
 
   /// Takes the title, the labels and `equal_scales` from `plot`. The axes are padded already.
-  Figure(const Plot& plot, const Axis& x, const Axis& y, bool draw_axes = true);
+  Figure(const Plot& plot, const PlotAxis& x, const PlotAxis& y, bool draw_axes = true);
 
-  const Axis& x() const { return x_; }
-  const Axis& y() const { return y_; }
+  const PlotAxis& x() const { return x_; }
+  const PlotAxis& y() const { return y_; }
   Pixel pixel(double x, double y) const;
   double pixels_per_unit() const { return (right_ - left_) / x_.span(); }
 
@@ -41,10 +41,10 @@ class Figure {
   std::string legend(double& y) const;
 
   std::string title_, x_label_, y_label_;
-  Axis x_, y_;
+  PlotAxis x_, y_;
   bool draw_axes_;
   double left_, right_, top_, bottom_;
-  std::vector<Tick> x_ticks_, y_ticks_;
+  std::vector<AxisTick> x_ticks_, y_ticks_;
   std::string content_;
   std::vector<Key> keys_;
 };

@@ -64,7 +64,7 @@ Array side_by_side(const Array& left, const Array& right) {
   return both;
 }
 
-void add_pictures(const Motion& motion, const std::string& path, Report& report, std::vector<Film>& films) {
+void add_pictures(const DrawnMotion& motion, const std::string& path, Report& report, std::vector<Film>& films) {
   const std::string stem = file_stem(path);
   const Trajectory& trajectory = motion.after.result.trajectory;
   std::vector<Array> pictures = frames_of(trajectory.values.at(path));
@@ -88,7 +88,7 @@ void add_pictures(const Motion& motion, const std::string& path, Report& report,
   report.add_file(stem + ".gif", to_gif(pictures));
   report.add_file(stem + ".final.png", film.frames.back());
 
-  for (const Motion::Target& target : motion.grid_targets) {
+  for (const DrawnMotion::Target& target : motion.grid_targets) {
     if (target.of != path || target.value.shape != pictures.back().shape) continue;
     const Array wanted = dimmed(target.value, white);
     films.push_back(film_of("target", {0.0}, {wanted}));
@@ -98,7 +98,7 @@ void add_pictures(const Motion& motion, const std::string& path, Report& report,
 
 }  // namespace
 
-std::vector<Film> add_grids(const Motion& motion, Report& report) {
+std::vector<Film> add_grids(const DrawnMotion& motion, Report& report) {
   std::vector<Film> films;
   for (const auto& [path, rows] : motion.after.result.trajectory.values) {
     const Quantity quantity = motion.scene.describe(path);

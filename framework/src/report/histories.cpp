@@ -30,7 +30,7 @@ bool varies(const Array& rows) {
 }
 
 /// The rows of `path` before, if they differ from those after.
-const Array* rows_before(const Motion& motion, const std::string& path) {
+const Array* rows_before(const DrawnMotion& motion, const std::string& path) {
   if (!motion.before) return nullptr;
   const Values& values = motion.before->result.trajectory.values;
   const auto rows = values.find(path);
@@ -39,7 +39,7 @@ const Array* rows_before(const Motion& motion, const std::string& path) {
   return rows->second.size() / rows->second.shape[0] == after.size() / after.shape[0] ? &rows->second : nullptr;
 }
 
-Plot history_of(const Motion& motion, const Quantity& quantity) {
+Plot history_of(const DrawnMotion& motion, const Quantity& quantity) {
   const Result& result = motion.after.result;
   const Array* before = rows_before(motion, quantity.path);
   const std::vector<std::string> components = quantity.components();
@@ -80,7 +80,7 @@ void add_impacts(const std::vector<Impact>& impacts, Page& page) {
                  {"time (s)", "between", "speed (m/s)", "impulse (N s)"}, rows, times);
 }
 
-void add_trajectory(const Motion& motion, Report& report) {
+void add_trajectory(const DrawnMotion& motion, Report& report) {
   const Trajectory& whole = motion.after.result.trajectory;
   Trajectory table{whole.time};
   for (const auto& [path, rows] : whole.values) {
@@ -95,7 +95,7 @@ void add_trajectory(const Motion& motion, Report& report) {
 
 }  // namespace
 
-void add_histories(const Motion& motion, Report& report, Page& page) {
+void add_histories(const DrawnMotion& motion, Report& report, Page& page) {
   add_impacts(motion.after.result.impacts, page);
   std::vector<Quantity> controls, others;
   std::size_t positions = 0;

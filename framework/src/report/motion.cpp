@@ -33,13 +33,14 @@ Sizes sizes_of(const Scene& scene) {
   return sizes;
 }
 
-Motion::Take record_take(const Scene& scene) {
+DrawnMotion::Take record_take(const Scene& scene) {
   const Sizes sizes = sizes_of(scene);
   std::size_t rows = std::min(most_rows, trajectory_numbers / sizes.columns);
   if (sizes.cells > 0) rows = std::min({rows, most_grid_frames, grid_numbers / sizes.cells});
-  Motion::Take take{simulate(scene, {.rows = std::max<std::size_t>(rows, 2)})};
+  DrawnMotion::Take take{simulate(scene, {.rows = std::max<std::size_t>(rows, 2)})};
   const bool only_grids = sizes.cells > 0 && sizes.columns == 1;
-  if (!only_grids) take.animation = animate(scene, std::clamp<std::size_t>(animation_numbers / sizes.columns, 2, most_frames));
+  if (!only_grids)
+    take.animation = animate(scene, std::clamp<std::size_t>(animation_numbers / sizes.columns, 2, most_frames));
   return take;
 }
 
@@ -56,7 +57,7 @@ std::vector<std::string> owners_in(const Animation& animation) {
 }
 
 /// The axis nearest to gravity, or else to a plane's normal, or else z.
-int up_axis(const Motion& motion) {
+int up_axis(const DrawnMotion& motion) {
   if (motion.planar()) return 1;
   std::vector<double> direction = motion.scene.get("world.gravity").data;
   for (const Animation::Solid& solid : motion.after.animation.solids) {
@@ -71,7 +72,7 @@ int up_axis(const Motion& motion) {
   return up;
 }
 
-void find_targets(Motion& motion) {
+void find_targets(DrawnMotion& motion) {
   const Node& losses = document(motion.scene)["loss"];
   const auto dimension = static_cast<std::size_t>(motion.scene.dimension());
   for (std::size_t k = 0; k < losses.items.size(); ++k) {
@@ -91,13 +92,13 @@ void find_targets(Motion& motion) {
 
 }  // namespace
 
-const char* Motion::color_of(const std::string& name) const {
+const char* DrawnMotion::color_of(const std::string& name) const {
   const auto owner = std::find(owners.begin(), owners.end(), owner_of(name));
   return owner == owners.end() ? "#8a929c" : palette_color(owner - owners.begin());
 }
 
-Motion record_motion(const Scene* before, const Scene& after) {
-  Motion motion{after, record_take(after)};
+DrawnMotion record_motion(const Scene* before, const Scene& after) {
+  DrawnMotion motion{after, record_take(after)};
   try {
     if (before != nullptr) motion.before = record_take(*before);
   } catch (const JobError&) {

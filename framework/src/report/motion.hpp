@@ -11,7 +11,7 @@
 
 namespace saltus {
 
-struct Motion {
+struct DrawnMotion {
   struct Take {
     Result result;  ///< With its trajectory.
     Animation animation;
@@ -27,10 +27,10 @@ struct Motion {
   Take after;
   std::optional<Take> before;
 
-  int up = 1;                            ///< The axis that points up on the screen in 3D.
-  std::vector<Animation::Point> goals;   ///< Where targets want some point to be.
+  int up = 1;                           ///< The axis that points up on the screen in 3D.
+  std::vector<Animation::Point> goals;  ///< Where targets want some point to be.
   std::vector<Target> grid_targets;
-  std::vector<std::string> owners;       ///< The moving bodies and models; each has the colour of its index.
+  std::vector<std::string> owners;  ///< The moving bodies and models; each has the colour of its index.
 
   bool planar() const { return scene.dimension() == 2; }
   bool has_shapes() const { return !after.animation.solids.empty() || !after.animation.markers.empty(); }
@@ -42,7 +42,7 @@ struct Motion {
 inline std::string owner_of(const std::string& name) { return name.substr(0, name.find('.')); }
 
 /// Simulates `after`, and `before` if there is one and it does not diverge.
-Motion record_motion(const Scene* before, const Scene& after);
+DrawnMotion record_motion(const Scene* before, const Scene& after);
 
 /// One picture's frames, for the player.
 struct Film {
@@ -52,12 +52,12 @@ struct Film {
 };
 
 /// Adds the plots over time, the impacts and trajectory.csv.
-void add_histories(const Motion& motion, Report& report, Page& page);
+void add_histories(const DrawnMotion& motion, Report& report, Page& page);
 /// Adds the files of each state that is a grid, and returns what the player shows of them.
-std::vector<Film> add_grids(const Motion& motion, Report& report);
+std::vector<Film> add_grids(const DrawnMotion& motion, Report& report);
 /// The paths, with the shapes at a few instants.
-std::string paths_svg(const Motion& motion);
+std::string paths_svg(const DrawnMotion& motion);
 /// What assets/player.js reads.
-std::string player_json(const Motion& motion, const std::vector<Film>& films);
+std::string player_json(const DrawnMotion& motion, const std::vector<Film>& films);
 
 }  // namespace saltus

@@ -36,7 +36,7 @@ const Item& at_frame(const std::vector<Item>& items, std::size_t frame) {
 struct View {
   Point right{1, 0, 0}, up{0, 1, 0}, toward{0, 0, 1};
 
-  explicit View(const Motion& motion) {
+  explicit View(const DrawnMotion& motion) {
     if (motion.planar()) return;
     // `first` runs across the screen and `second` into it: x and y if z is up, x and -z if y is.
     Point first{}, second{}, vertical{};
@@ -78,7 +78,7 @@ void visit_extent(const Animation& animation, const Visit& visit) {
 
 class Drawing {
  public:
-  explicit Drawing(const Motion& motion) : motion_(motion), view_(motion), figure_(framed()) {}
+  explicit Drawing(const DrawnMotion& motion) : motion_(motion), view_(motion), figure_(framed()) {}
 
   std::string svg() {
     const Animation& after = motion_.after.animation;
@@ -97,7 +97,8 @@ class Drawing {
     draw_paths(after, Series::Style::line);
     draw_pose(after, last, 1);
     for (const Point& goal : motion_.goals) {
-      figure_.add(fmt::format(R"(<path d="M{}m-5 -5l10 10m0 -10l-10 10" stroke="#111" stroke-width="1.6"/>)", at(goal)));
+      figure_.add(
+          fmt::format(R"(<path d="M{}m-5 -5l10 10m0 -10l-10 10" stroke="#111" stroke-width="1.6"/>)", at(goal)));
     }
     for (std::size_t k = 0; k < std::min(motion_.owners.size(), most_keys); ++k) {
       figure_.add_key({motion_.owners[k], motion_.color_of(motion_.owners[k])});
@@ -117,21 +118,22 @@ class Drawing {
   /// The corners of the part of a plane that lies under the motion.
   std::vector<Point> patch_of(const Solid& plane) const {
     const auto& axes = plane.axes[0];
-    std::array<Axis, 2> range;
+    std::array<PlotAxis, 2> range;
     visit_all([&](const Point& point, double radius) {
       for (int k = 0; k < 2; ++k) {
-        for (const double side : {-radius, radius}) range[k].include(dot(along(point, plane.position[0], -1), axes[k]) + side);
+        for (const double side : {-radius, radius})
+          range[k].include(dot(along(point, plane.position[0], -1), axes[k]) + side);
       }
     });
-    for (Axis& side : range) side.pad(0.08);
-    for (Axis& side : range) side.widen_to(std::max(side.span(), 0.5 * std::max(range[0].span(), range[1].span())));
+    for (PlotAxis& side : range) side.pad(0.08);
+    for (PlotAxis& side : range) side.widen_to(std::max(side.span(), 0.5 * std::max(range[0].span(), range[1].span())));
     const auto corner = [&](double u, double v) { return along(along(plane.position[0], axes[0], u), axes[1], v); };
     return {corner(range[0].lower, range[1].lower), corner(range[0].upper, range[1].lower),
             corner(range[0].upper, range[1].upper), corner(range[0].lower, range[1].upper)};
   }
 
   Figure framed() const {
-    Axis x, y;
+    PlotAxis x, y;
     const auto include = [&](const Point& point, double radius) {
       for (const double side : {-radius, radius}) {
         x.include(dot(point, view_.right) + side);
@@ -144,11 +146,12 @@ class Drawing {
       for (const Point& corner : patch_of(solid)) include(corner, 0);
     }
     const double size = std::max({x.span(), y.span(), 0.0});
-    for (Axis* axis : {&x, &y}) {
+    for (PlotAxis* axis : {&x, &y}) {
       if (size > 0) axis->widen_to(axis->span() + size * (motion_.planar() ? 0.1 : 0.02));
       axis->pad(0);
     }
-    return {Plot{.title = "Paths", .x_label = "x (m)", .y_label = "y (m)", .equal_scales = true}, x, y, motion_.planar()};
+    return {Plot{.title = "Paths", .x_label = "x (m)", .y_label = "y (m)", .equal_scales = true}, x, y,
+            motion_.planar()};
   }
 
   std::string at(const Point& point) const {
@@ -163,9 +166,10 @@ class Drawing {
   }
 
   void draw_half_plane(const Solid& plane) {
-    const Axis& x = figure_.x();
-    const Axis& y = figure_.y();
-    const std::array<Point, 4> window = {{{x.lower, y.lower}, {x.upper, y.lower}, {x.upper, y.upper}, {x.lower, y.upper}}};
+    const PlotAxis& x = figure_.x();
+    const PlotAxis& y = figure_.y();
+    const std::array<Point, 4> window = {
+        {{x.lower, y.lower}, {x.upper, y.lower}, {x.upper, y.upper}, {x.lower, y.upper}}};
     std::vector<Point> inside, surface;
     for (std::size_t k = 0; k < 4; ++k) {
       const Point& from = window[k];
@@ -191,8 +195,9 @@ class Drawing {
         lines += through({along(corner[side], shift, k / 8.0), along(corner[(side + 3) % 4], shift, k / 8.0)});
       }
     }
-    figure_.add(fmt::format(R"(<path d="{}Z{}" fill="#dfe3e8" fill-opacity="0.5" stroke="#c3c9d1" stroke-width="0.7"/>)",
-                            through(corner), lines));
+    figure_.add(
+        fmt::format(R"(<path d="{}Z{}" fill="#dfe3e8" fill-opacity="0.5" stroke="#c3c9d1" stroke-width="0.7"/>)",
+                    through(corner), lines));
   }
 
   std::string box_markup(const Solid& box, std::size_t frame, const char* color) const {
@@ -206,9 +211,10 @@ class Drawing {
       const int u = 1 << (axis + 1) % 3;
       const int v = 1 << (axis + 2) % 3;
       const double light = 0.35 + 0.25 * dot(normal, view_.up) * (facing > 0 ? 1 : -1);
-      markup += fmt::format(R"(<path d="{0}Z" fill="{1}"/><path d="{0}Z" fill="#fff" fill-opacity="{2:.2f}" )"
-                            R"(stroke="{1}" stroke-linejoin="round"/>)",
-                            through({corner[base], corner[base + u], corner[base + u + v], corner[base + v]}), color, light);
+      markup +=
+          fmt::format(R"(<path d="{0}Z" fill="{1}"/><path d="{0}Z" fill="#fff" fill-opacity="{2:.2f}" )"
+                      R"(stroke="{1}" stroke-linejoin="round"/>)",
+                      through({corner[base], corner[base + u], corner[base + u + v], corner[base + v]}), color, light);
     }
     return markup;
   }
@@ -278,13 +284,13 @@ class Drawing {
     for (const auto& [owner, points] : paths) draw_path(owner, *points, style);
   }
 
-  const Motion& motion_;
+  const DrawnMotion& motion_;
   View view_;
   Figure figure_;
 };
 
 }  // namespace
 
-std::string paths_svg(const Motion& motion) { return Drawing(motion).svg(); }
+std::string paths_svg(const DrawnMotion& motion) { return Drawing(motion).svg(); }
 
 }  // namespace saltus

@@ -37,11 +37,12 @@ std::string numbers(const Numbers& values) {
   return fmt::format("[{}]", fmt::join(values, ","));
 }
 
-std::string solid_json(const Motion& motion, const Animation::Solid& solid) {
+std::string solid_json(const DrawnMotion& motion, const Animation::Solid& solid) {
   Floats position, axes;
   for (const Point& point : solid.position) position.add(point);
   // Particles never turn, and there may be thousands.
-  const bool turns = std::any_of(solid.axes.begin(), solid.axes.end(), [&](const auto& at) { return at != solid.axes[0]; });
+  const bool turns =
+      std::any_of(solid.axes.begin(), solid.axes.end(), [&](const auto& at) { return at != solid.axes[0]; });
   for (std::size_t k = 0; k < (turns ? solid.axes.size() : 1); ++k) {
     for (const Point& axis : solid.axes[k]) axes.add(axis);
   }
@@ -50,7 +51,7 @@ std::string solid_json(const Motion& motion, const Animation::Solid& solid) {
                      numbers(solid.half), solid.fixed, position.json(), axes.json());
 }
 
-std::string take_json(const Motion& motion, const Animation& animation) {
+std::string take_json(const DrawnMotion& motion, const Animation& animation) {
   Floats markers;
   for (std::size_t frame = 0; frame < animation.time.size(); ++frame) {
     for (const Animation::Marker& marker : animation.markers) markers.add(marker.position[frame]);
@@ -73,7 +74,7 @@ std::string impact_json(const Impact& impact) {
 
 }  // namespace
 
-std::string player_json(const Motion& motion, const std::vector<Film>& films) {
+std::string player_json(const DrawnMotion& motion, const std::vector<Film>& films) {
   const auto owner_json = [&](const std::string& name) {
     return fmt::format(R"({{"name":{},"color":"{}"}})", quote_json(name), motion.color_of(name));
   };

@@ -55,7 +55,7 @@ struct Report::Impl {
   Impl(const fs::path& path, std::string title) : folder(path), page(std::move(title)) {}
 
   void add_motion(Report& report, const Scene* before, const Scene& after) {
-    const Motion motion = record_motion(before, after);
+    const DrawnMotion motion = record_motion(before, after);
     if (motion.has_shapes()) {
       page.add_figure("impacts", std::to_string(motion.after.result.impacts.size()));
       const std::string svg = paths_svg(motion);
@@ -124,7 +124,8 @@ void Report::add_gradient(const Values& gradient) {
   for (const auto& [path, value] : gradient) {
     add_array("gradient." + path, value);
     if (value.shape.empty() || value.shape[0] < shortest_plotted) continue;
-    if (value.size() / value.shape[0] <= most_columns_plotted) add_plot("gradient." + path, plot_of_gradient(path, value));
+    if (value.size() / value.shape[0] <= most_columns_plotted)
+      add_plot("gradient." + path, plot_of_gradient(path, value));
   }
 }
 
@@ -133,7 +134,9 @@ void Report::add_scene(const Scene& scene) {
   impl_->scene_waits = true;
 }
 
-void Report::add_array(const std::string& stem, const Array& array) { add_file(file_stem(stem) + ".npy", to_npy(array)); }
+void Report::add_array(const std::string& stem, const Array& array) {
+  add_file(file_stem(stem) + ".npy", to_npy(array));
+}
 
 void Report::add_file(const std::string& name, std::string_view contents) { write_file(file(name), contents); }
 
