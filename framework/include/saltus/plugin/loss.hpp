@@ -26,6 +26,8 @@ class LossSetup : public Setup<T> {
  public:
   /// Resolves the path that the key (such as `of`) holds.
   virtual Probe probe(std::string_view key) = 0;
+  /// A state's or a parameter's value in the scene as read; empty for signals and results.
+  virtual Array initial(const Probe& probe) = 0;
 
   /// Samples as the key (such as `time`) says: one instant, the mean over [from, to] or "all". Default: the end.
   virtual void sample(std::string_view key) = 0;

@@ -1,0 +1,30 @@
+// Finiteness of values and, for Jets, of their derivatives, which Ceres' own isfinite() ignores.
+#pragma once
+
+#include <cmath>
+#include <saltus/plugin/geometry.hpp>
+#include <saltus/plugin/vector.hpp>
+
+namespace saltus {
+
+/// Thrown inside a step. The rollout adds the step, the time and the plugin.
+struct NotFinite {};
+
+inline bool is_finite(double x) { return std::isfinite(x); }
+inline bool is_finite(const Var& x) { return std::isfinite(x.value); }
+inline bool is_finite(const Jet& x) { return std::isfinite(x.a + x.v[0] + x.v[1] + x.v[2] + x.v[3]); }
+
+template <class T>
+bool is_finite(const Vector<T>& numbers) {
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (!is_finite(numbers[i])) return false;
+  }
+  return true;
+}
+
+template <class T>
+void require_finite(const T& x) {
+  if (!is_finite(x)) throw NotFinite{};
+}
+
+}  // namespace saltus

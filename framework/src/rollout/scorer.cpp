@@ -1,0 +1,76 @@
+#include "rollout/scorer.hpp"
+
+#include "rollout/finite.hpp"
+
+namespace saltus {
+
+template <class T>
+void Scorer<T>::start() {
+  total = T(0.0);
+  residuals.clear();
+  only_squares = true;
+  counts.assign(assembly_.losses.size(), 0);
+}
+
+template <class T>
+void Scorer<T>::score(const Tick& tick) {
+  const double tolerance = 2.0 * assembly_.timeline.tolerance();
+  std::size_t* count = counts.data();
+  for (LossPart<T>& part : assembly_.losses) {
+    const std::vector<double>& times = part.schedule.times;
+    switch (part.schedule.kind) {
+      case Schedule::Kind::instants:
+        while (*count < times.size() && times[*count] <= tick.time + tolerance)
+          evaluate(part, *count, 1.0 / static_cast<double>(times.size()));
+        break;
+      case Schedule::Kind::integral:
+        if (!tick.last()) evaluate(part, *count, tick.length);
+        break;
+      case Schedule::Kind::mean:  // By the trapezoid rule.
+        if (tick.time >= times[0] - tolerance && tick.time <= times[1] + tolerance) {
+          const double before = tick.time > times[0] + tolerance ? tick.before : 0.0;
+          const double after = tick.time < times[1] - tolerance ? tick.length : 0.0;
+          evaluate(part, *count, 0.5 * (before + after) / (times[1] - times[0]));
+        }
+        break;
+    }
+    ++count;
+  }
+}
+
+template <class T>
+void Scorer<T>::evaluate(LossPart<T>& part, std::size_t& count, double share) {
+  blame_.enter(&part.label);
+  const T weight = share * part.weight;
+  if (collects) root_weight_ = value(weight) > 0.0 ? sqrt(weight) : T(0.0);
+  only_squares = only_squares && value(weight) >= 0.0;
+  index_ = count++;
+  sum_ = T(0.0);
+  part.loss->evaluate(*this);
+  total = add_scaled(total, weight, sum_);
+  require_finite(total);
+}
+
+template <class T>
+void Scorer<T>::square(const T& residual) {
+  sum_ += residual * residual;
+  if (collects) residuals.push_back(root_weight_ * residual);
+}
+
+template <class T>
+void Scorer<T>::square(const Vector<T>& many) {
+  sum_ += dot(many, many);
+  for (std::size_t i = 0; collects && i < many.size(); ++i) residuals.push_back(root_weight_ * many[i]);
+}
+
+template <class T>
+void Scorer<T>::add(const T& term) {
+  sum_ += term;
+  only_squares = false;
+}
+
+template class Scorer<double>;
+template class Scorer<Jet>;
+template class Scorer<Var>;
+
+}  // namespace saltus

@@ -1,0 +1,58 @@
+#include "rollout/watch.hpp"
+
+namespace saltus {
+namespace {
+
+constexpr double most_trajectory_numbers = 5e8;
+
+std::vector<std::string> default_paths(const Scene& scene) {
+  std::vector<std::string> paths;
+  for (const Quantity& quantity : scene.quantities()) {
+    if (quantity.role == Quantity::Role::state || (quantity.role == Quantity::Role::signal && quantity.given) ||
+        quantity.path.ends_with(".contact_force") || quantity.path == "world.energy") {
+      paths.push_back(quantity.path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+Result simulate(const Scene& scene, const SimulateOptions& options) {
+  const std::shared_ptr<Program> program = SceneAccess::program(scene);
+  Trajectory trajectory;
+  std::vector<std::pair<Selection, Array*>> columns;
+  bool keeps_tallies = false;
+  if (options.rows > 0) {
+    const auto rows = static_cast<double>(std::min<std::size_t>(options.rows, program->timeline().steps() + 1));
+    double numbers = 0;
+    for (const std::string& path : options.paths.empty() ? default_paths(scene) : options.paths) {
+      Selection selection = program->schema().observed(path);
+      if (trajectory.values.contains(path)) continue;
+      numbers += rows * static_cast<double>(element_count(selection.quantity.shape_in_time));
+      keeps_tallies = keeps_tallies || program->schema().entries[selection.entry].source.kind == Source::Kind::tally;
+      columns.emplace_back(std::move(selection), &trajectory.values[path]);
+    }
+    if (numbers > most_trajectory_numbers) {
+      throw InputError(fmt::format("a trajectory may hold {:.0e} numbers, not {:.1e}; keep fewer rows or paths",
+                                   most_trajectory_numbers, numbers));
+    }
+  }
+
+  Vector<double> buffer;
+  Result result = watch(scene, options.rows, keeps_tallies, [&](Rollout<double>& rollout) {
+    trajectory.time.push_back(rollout.tick().time);
+    for (const auto& [selection, rows] : columns) {
+      const std::span<const double> numbers = rollout.observer.read(selection, buffer).values();
+      rows->data.insert(rows->data.end(), numbers.begin(), numbers.end());
+    }
+  });
+  for (const auto& [selection, rows] : columns) {
+    rows->shape = selection.quantity.shape_in_time;
+    rows->shape.insert(rows->shape.begin(), trajectory.time.size());
+  }
+  result.trajectory = std::move(trajectory);
+  return result;
+}
+
+}  // namespace saltus

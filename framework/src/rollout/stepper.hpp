@@ -1,0 +1,74 @@
+// One step of a whole scene: islands through the contact model, the rest through the integrator alone.
+#pragma once
+
+#include "collision/broad_phase.hpp"
+#include "rollout/island.hpp"
+
+namespace saltus {
+
+/// What the pass in doubles found, for the other passes to replay.
+struct RolloutLog {
+  std::vector<char> events;
+  std::vector<long> contact_steps;  ///< The steps that had islands; no other has anything in `events`.
+  std::vector<Overlap> overlaps;
+};
+
+/// A place in a RolloutLog.
+struct LogCursor {
+  std::size_t event = 0, contact_step = 0;
+};
+
+template <class T>
+class Stepper {
+ public:
+  Stepper(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame, Notes& notes);
+
+  /// After Assembly::prepare(). In doubles it fills `log`, its events only if `recording`; else it replays it.
+  void start(RolloutLog& log, bool recording, bool keeps_pushes);
+  void step(const Tick& tick);
+
+  /// Whether anything in the scene could ever touch.
+  bool has_contact() const { return has_contact_; }
+  const Parts<T>& moving_parts() const { return moving_; }
+  Shapes<T>& shapes() { return shapes_; }
+  /// Of the latest step. Its `lasting` contacts are part of the state.
+  StepRecord<T> record;
+
+  LogCursor cursor() const;
+  void seek(const LogCursor& cursor);
+
+ private:
+  void search_step(const Tick& tick);
+  void find_overlaps();
+  void expire_overlaps(long step);
+  void plan_islands(const std::vector<Candidate>& candidates);
+  void run_islands(const Tick& tick);
+
+  Assembly<T>& assembly_;
+  Mechanics<T>& mechanics_;
+  Blame& blame_;
+  Shapes<T> shapes_;
+  EventLog<T> events_;
+  Island<T> island_;
+  std::optional<BroadPhase> broad_phase_;
+
+  RolloutLog* log_ = nullptr;
+  std::size_t contact_step_ = 0;
+  bool has_contact_ = false;
+  Parts<T> moving_, free_;
+  std::vector<Lasting<T>> lasting_before_;
+
+  /// One part of one island. A plan lists the islands in turn.
+  struct Member {
+    std::uint32_t island, part;
+    auto operator<=>(const Member&) const = default;
+  };
+  std::vector<Member> plan_;
+  std::vector<std::size_t> roots_;
+  std::vector<char> marked_;
+  std::vector<std::uint32_t> acting_rows_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> candidate_order_;  ///< Island, then candidate.
+  const std::vector<Candidate>* candidates_ = nullptr;
+};
+
+}  // namespace saltus

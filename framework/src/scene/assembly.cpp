@@ -1,0 +1,67 @@
+#include "scene/assembly.hpp"
+
+#include "scene/builder.hpp"
+
+namespace saltus {
+
+template <class T>
+Assembly<T>::Assembly(const SceneSource& source) : reading{source} {
+  Builder<T>(*this).build();
+}
+
+template <class T>
+void Assembly<T>::load(const Changes& changes) {
+  auto change = changes.begin();
+  std::size_t id = 0;
+  for (const Entry& entry : schema().entries) {
+    const bool changed = change != changes.end() && change->first == id;
+    const std::shared_ptr<const Array>& numbers = changed ? (change++)->second : entry.initial;
+    if (numbers && bindings[id].loaded != numbers) bindings[id].load(numbers, changed || entry.quantity.given);
+    ++id;
+  }
+}
+
+template <class T>
+void Assembly<T>::prepare() {
+  for (Pair<T>& pair : pairs) pair.prepare(common);
+  for (const auto& [plugin, section] : prepared) plugin->prepare(*section);
+  for (Part<T>& part : parts) prepare(part);
+  for (LossPart<T>& loss : losses) loss.loss->prepare(*loss.section);
+  for (Field<T>& field : fields) {
+    field.now = *bindings[field.entry].tensor;
+    bindings[field.entry].loaded.reset();  // prepare() may have derived a field's start in place.
+  }
+}
+
+template <class T>
+void Assembly<T>::prepare(Part<T>& part) {
+  const auto gather = [&](const std::vector<std::size_t>& entries, std::size_t count, Vector<T>& out) {
+    out.resize(count);
+    for (const std::size_t id : entries) {
+      const Entry& entry = schema().entries[id];
+      const Tensor<T>& initial = *bindings[id].tensor;
+      if (entry.quantity.layout == Layout::quaternion) {
+        const T scale = 1.0 / sqrt(dot(initial, initial));
+        for (std::size_t i = 0; i < initial.size(); ++i) out.set(entry.source.index + i, scale * initial[i]);
+      } else if (entries.size() == 1) {
+        out = initial;
+      } else {
+        for (std::size_t i = 0; i < initial.size(); ++i) out.set(entry.source.index + i, initial[i]);
+      }
+    }
+  };
+  part.model->prepare(*part.section);
+  gather(part.position_entries, part.position_count, part.q[0]);
+  gather(part.velocity_entries, part.velocity_count, part.v[0]);
+  part.model->start(*part.section, part.q[0], part.v[0]);
+  part.shapes.resize(part.shape_frames.size());
+  part.model->shapes(part.shapes);
+  for (Vector<T>* forces : {&part.held, &part.force, &part.drive}) forces->resize(0);
+  ++part.stamp;
+}
+
+template class Assembly<double>;
+template class Assembly<Jet>;
+template class Assembly<Var>;
+
+}  // namespace saltus

@@ -1,0 +1,262 @@
+// Builds an Assembly: creates the plugins, lets all declare, settles the dimension, and lets each build.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "scene/names.hpp"
+#include "scene/setups.hpp"
+
+namespace saltus {
+
+template <class T>
+class Builder final : public Neighbours<T> {
+ public:
+  explicit Builder(Assembly<T>& assembly) : assembly_(assembly), root_(assembly.reading.source.root) {}
+
+  void build() {
+    const std::vector<NamedTable> tables = named_tables(root_);
+    declare_world();
+    declare_integrator();
+    declare_contact();
+    for (const NamedTable& table : tables) {
+      if (table.group == "loss") {
+        declare_loss(table);
+      } else if (table.group == "pair") {
+        declare_pair(table);
+      } else {
+        declare_part(table);
+      }
+    }
+    assembly_.reading.settle_dimension();
+    for (const auto& binder : assembly_.binders) binder->settle();
+
+    progress_.resize(assembly_.parts.size());
+    for (std::size_t part = 0; part < assembly_.parts.size(); ++part) build_part(part);
+    build_pairs();
+    build_contact();
+    build_losses();
+    assembly_.bindings.resize(assembly_.schema().entries.size());
+  }
+
+  Part<T>& built_part(const Node& reference, std::string_view name) override {
+    const auto found = part_by_name_.find(name);
+    if (found == part_by_name_.end()) {
+      std::vector<std::string> names;
+      for (const auto& [known, part] : part_by_name_) names.push_back(known);
+      reference.fail(fmt::format("no body or model is named '{}'{}", name, suggestion(name, names)));
+    }
+    if (progress_[found->second] == Progress::building) {
+      reference.fail(fmt::format("'{}' would depend on itself; let only one of the models name the other", name));
+    }
+    build_part(found->second);
+    return assembly_.parts[found->second];
+  }
+
+  ImpulseLaw<T>& impulse_law(const Node& reference, std::string_view fallback) override {
+    const std::string name = reference ? reference.as_text() : std::string(fallback);
+    const auto made = contact_by_name_.find(name);
+    ContactModel<T>* model = made != contact_by_name_.end() ? made->second : &add_contact_model(reference, name);
+    if (model->impulse_law() == nullptr) {
+      reference.fail(
+          fmt::format("'{}' is no impulse law, so it cannot be applied at an instant; try '{}'", name, fallback));
+    }
+    return *model->impulse_law();
+  }
+
+ private:
+  enum class Progress { waiting, building, built };
+
+  template <class Kind>
+  static std::unique_ptr<Kind> create(const Descriptor& descriptor) {
+    const std::tuple makers{descriptor.create_double, descriptor.create_jet, descriptor.create_var};
+    return std::unique_ptr<Kind>(static_cast<Kind*>(std::get<Plugin<T>* (*)()>(makers)()));
+  }
+
+  template <class Kind, class... Extra>
+  Kind& add_binder(const Node& node, std::string name, Extra&... extra) {
+    auto binder = std::make_unique<Kind>(Table(assembly_.reading, node, root_, std::move(name)), assembly_, extra...);
+    Kind& made = *binder;
+    assembly_.binders.push_back(std::move(binder));
+    return made;
+  }
+
+  /// Runs a stage of a plugin, and names the plugin if it throws something of its own.
+  template <class Stage>
+  static void run(const std::string& label, Stage stage) {
+    try {
+      stage();
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw JobError(fmt::format("{} failed while it was set up: {}", label, error.what()));
+    }
+  }
+
+  static void check_declared(const Table& table) {
+    table.check_keys(false);
+    table.check_required();
+  }
+
+  const Descriptor& plugin(PluginKind kind, const Node& type, std::string_view fallback) const {
+    return plugin_named(kind, type, fallback, assembly_.reading.source);
+  }
+
+  void declare_world() {
+    Reading& reading = assembly_.reading;
+    auto& world = add_binder<PlainBinder<T>>(root_["world"], "world");
+    world.add(assembly_.gravity, "gravity", {.initial = 0, .unit = "m/s^2"});
+    const Node& duration = world.table().option("duration");
+    const Node& steps = world.table().option("steps");
+    world.table().check_keys(true);
+    reading.duration = duration.as_number({.lower = 1e-100, .upper = 1e100});
+    reading.steps = steps.as_integer(1, 1'000'000'000);
+    world.table().result("energy", {}, {.unit = "J"}, {Source::Kind::energy});
+    const Recording* recording = reading.source.recording.get();
+    assembly_.timeline =
+        recording != nullptr ? Timeline(recording->time, world.step()) : Timeline(reading.duration, reading.steps);
+  }
+
+  void declare_integrator() {
+    auto& binder = add_binder<PlainBinder<T>>(root_["integrator"], "integrator");
+    const Descriptor& descriptor = plugin(PluginKind::integrator, binder.table().option("type"), "verlet");
+    assembly_.integrator = create<Integrator<T>>(descriptor);
+    assembly_.integrator_label = fmt::format("the integrator plugin '{}'", descriptor.name);
+    run(assembly_.integrator_label, [&] { assembly_.integrator->declare(binder); });
+    binder.table().check_keys(true);
+    binder.table().check_required();
+    assembly_.prepared.emplace_back(assembly_.integrator.get(), &binder);
+  }
+
+  void declare_contact() {
+    auto& binder = add_binder<PlainBinder<T>>(root_["contact"], "contact");
+    contact_type_ = &binder.table().option("type");
+    binder.add(assembly_.common.restitution, "restitution", {.initial = 0, .range = zero_to_one});
+    binder.add(assembly_.common.friction, "friction", {.initial = 0, .range = non_negative});
+    binder.table().check_keys(false);  // Its tables are those of contact models.
+  }
+
+  void declare_part(const NamedTable& table) {
+    Part<T>& part = assembly_.parts.emplace_back();
+    part.id = assembly_.parts.size() - 1;
+    part.name = table.name;
+    part_by_name_.emplace(part.name, part.id);
+    auto& binder = add_binder<ModelBinder<T>>(*table.node, table.name, part, *this);
+    if (table.group == "plane") {
+      part.type = "plane";
+      part.model = std::make_unique<Plane<T>>();
+    } else {
+      const Descriptor& descriptor = table.group == "body"
+                                         ? plugin(PluginKind::model, Node{}, "rigid")
+                                         : plugin(PluginKind::model, binder.table().option("type"), "");
+      part.type = descriptor.name;
+      part.model = create<Model<T>>(descriptor);
+    }
+    part.label = fmt::format("the model plugin '{}' ({})", part.type, part.name);
+    part.section = &binder;
+    run(part.label, [&] { part.model->declare(binder); });
+    check_declared(binder.table());
+    part_binders_.push_back(&binder);
+    assembly_.topology.parts.push_back(&part);
+  }
+
+  void declare_pair(const NamedTable& table) {
+    auto& binder = add_binder<PlainBinder<T>>(*table.node, table.name);
+    binder.table().option("between");
+    assembly_.pairs.emplace_back().declare(binder);
+    binder.table().check_keys(true);
+    pair_binders_.push_back(&binder);
+  }
+
+  void declare_loss(const NamedTable& table) {
+    LossPart<T>& part = assembly_.losses.emplace_back();
+    auto& binder = add_binder<LossBinder<T>>(*table.node, table.name, part);
+    const Descriptor& descriptor = plugin(PluginKind::loss, binder.table().option("type"), "");
+    part.loss = create<Loss<T>>(descriptor);
+    part.label = fmt::format("the loss plugin '{}' ({})", descriptor.name, table.name);
+    part.section = &binder;
+    binder.add(part.weight, "weight", {.initial = 1});
+    run(part.label, [&] { part.loss->declare(binder); });
+    check_declared(binder.table());
+    loss_binders_.push_back(&binder);
+  }
+
+  void build_part(std::size_t id) {
+    if (progress_[id] != Progress::waiting) return;
+    progress_[id] = Progress::building;
+    run(assembly_.parts[id].label, [&] { assembly_.parts[id].model->build(*part_binders_[id]); });
+    part_binders_[id]->finish();
+    progress_[id] = Progress::built;
+  }
+
+  void build_pairs() {
+    std::vector<PairRule> rules;
+    for (std::size_t i = 0; i < pair_binders_.size(); ++i) {
+      assembly_.pairs[i].build(*pair_binders_[i], assembly_.common);
+      rules.push_back({&pair_binders_[i]->node("between"), assembly_.pairs[i].collide});
+    }
+    assembly_.topology.connect(std::move(rules));
+  }
+
+  ContactModel<T>& add_contact_model(const Node& reference, const std::string& name) {
+    const std::size_t first_entry = assembly_.schema().entries.size();
+    ContactModel<T>& model =
+        *assembly_.contact_models.emplace_back(create<ContactModel<T>>(plugin(PluginKind::contact, reference, name)));
+    contact_by_name_.emplace(name, &model);
+    auto& binder = add_binder<ContactBinder<T>>(root_["contact"][name], "contact." + name, *this);
+    run(fmt::format("the contact plugin '{}'", name), [&] {
+      model.declare(binder);
+      check_declared(binder.table());
+      model.build(binder);
+    });
+    binder.table().check_keys(true);
+    if (in_use_) {
+      assembly_.prepared.emplace_back(&model, &binder);
+      return model;
+    }
+    for (std::size_t id = first_entry; id < assembly_.schema().entries.size(); ++id)
+      binder.table().entry(id).idle = true;
+    if (has_override(root_["contact"][name]))
+      binder.warn("this contact model is not in use, so its settings have no effect");
+    return model;
+  }
+
+  void build_contact() {
+    const std::string name = *contact_type_ ? contact_type_->as_text() : "toi";
+    assembly_.contact = &add_contact_model(*contact_type_, name);
+    assembly_.contact_label = fmt::format("the contact plugin '{}'", name);
+    for (const auto& [law, model] : contact_by_name_) {
+      if (law != name) assembly_.contact_label += fmt::format(" with the law '{}'", law);
+    }
+    in_use_ = false;
+    const Node& table = root_["contact"];
+    for (std::size_t i = 0; i < table.keys.size(); ++i) {
+      const Node& item = table.items[i];
+      if (item.kind != Node::Kind::table || contact_by_name_.contains(table.keys[i])) continue;
+      add_contact_model({.kind = Node::Kind::text, .text = table.keys[i], .path = item.path, .origin = item.origin},
+                        table.keys[i]);
+    }
+  }
+
+  void build_losses() {
+    for (std::size_t i = 0; i < loss_binders_.size(); ++i) {
+      LossPart<T>& part = assembly_.losses[i];
+      part.schedule.times = {assembly_.timeline.duration()};
+      run(part.label, [&] { part.loss->build(*loss_binders_[i]); });
+      loss_binders_[i]->table().check_keys(true);
+      assembly_.timeline.cut_at(part.schedule.times);
+    }
+  }
+
+  Assembly<T>& assembly_;
+  const Node& root_;
+  const Node* contact_type_ = nullptr;
+  bool in_use_ = true;
+  std::vector<Progress> progress_;
+  std::map<std::string, std::size_t, std::less<>> part_by_name_;
+  std::map<std::string, ContactModel<T>*> contact_by_name_;
+  std::vector<ModelBinder<T>*> part_binders_;
+  std::vector<LossBinder<T>*> loss_binders_;
+  std::vector<PlainBinder<T>*> pair_binders_;
+};
+
+}  // namespace saltus

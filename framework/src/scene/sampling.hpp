@@ -1,0 +1,28 @@
+// What a loss looks at and when: its paths, its times, and the recordings that it compares against.
+#pragma once
+
+#include <saltus/plugin/loss.hpp>
+
+#include "scene/table.hpp"
+#include "scene/timeline.hpp"
+
+namespace saltus {
+
+/// When a loss is sampled.
+struct Schedule {
+  enum class Kind { instants, mean, integral };
+  Kind kind = Kind::instants;
+  std::vector<double> times;  ///< The instants, or the two ends of the mean.
+};
+
+/// The path that the key holds, as a value at one instant.
+Selection observed_at(const Table& table, std::string_view key);
+
+/// Reads one instant, [from, to] or "all".
+Schedule read_schedule(const Table& table, std::string_view key, const Timeline& timeline);
+
+/// See LossSetup::recorded.
+std::shared_ptr<const Track> recorded_track(const Table& table, const Selection& selection, std::string_view file_key,
+                                            const Timeline& timeline);
+
+}  // namespace saltus

@@ -1,0 +1,196 @@
+// What each kind of plugin may do in build(), carried out on an Assembly.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "scene/assembly.hpp"
+#include "scene/sampling.hpp"
+
+namespace saltus {
+
+/// Other plugins, built on demand. It exists only while the scene is built.
+template <class T>
+class Neighbours {
+ public:
+  virtual ~Neighbours() = default;
+  virtual Part<T>& built_part(const Node& reference, std::string_view name) = 0;
+  virtual ImpulseLaw<T>& impulse_law(const Node& reference, std::string_view fallback) = 0;
+};
+
+template <class T>
+Probe add_probe(Assembly<T>& assembly, Selection selection) {
+  assembly.probes.push_back(std::move(selection));
+  return {assembly.probes.size() - 1, assembly.probes.back().quantity};
+}
+
+template <class T>
+class PlainBinder final : public Binder<T, Setup<T>> {
+ public:
+  PlainBinder(Table table, Assembly<T>& assembly) : Binder<T, Setup<T>>(std::move(table), assembly.bindings) {}
+};
+
+template <class T>
+class ContactBinder final : public Binder<T, ContactSetup<T>> {
+ public:
+  ContactBinder(Table table, Assembly<T>& assembly, Neighbours<T>& neighbours)
+      : Binder<T, ContactSetup<T>>(std::move(table), assembly.bindings), neighbours_(neighbours) {}
+
+  ImpulseLaw<T>& impulse_law(std::string_view key, std::string_view fallback) override {
+    return neighbours_.impulse_law(this->node(key), fallback);
+  }
+
+ private:
+  Neighbours<T>& neighbours_;
+};
+
+template <class T>
+class LossBinder final : public Binder<T, LossSetup<T>> {
+ public:
+  LossBinder(Table table, Assembly<T>& assembly, LossPart<T>& part)
+      : Binder<T, LossSetup<T>>(std::move(table), assembly.bindings), assembly_(assembly), part_(part) {}
+
+  Probe probe(std::string_view key) override { return add_probe(assembly_, observed_at(this->table(), key)); }
+  Array initial(const Probe& probe) override {
+    const Selection& selection = assembly_.probes[probe.id];
+    const Entry& entry = this->table().entry(selection.entry);
+    if (!entry.initial || entry.quantity.role == Quantity::Role::signal) return {};
+    return selection.pick(*entry.initial);
+  }
+  void sample(std::string_view key) override { part_.schedule = read_schedule(this->table(), key, assembly_.timeline); }
+  void sample_at(const std::vector<double>& times) override {
+    part_.schedule = {Schedule::Kind::instants, times};
+    for (double& time : part_.schedule.times) time = assembly_.timeline.nearest(time);
+  }
+  void sample_integral() override { part_.schedule = {Schedule::Kind::integral, {}}; }
+  std::shared_ptr<const Track> recorded(const Probe& probe, std::string_view file_key) override {
+    return recorded_track(this->table(), assembly_.probes[probe.id], file_key, assembly_.timeline);
+  }
+
+ private:
+  Assembly<T>& assembly_;
+  LossPart<T>& part_;
+};
+
+template <class T>
+class ModelBinder final : public Binder<T, ModelSetup<T>> {
+ public:
+  ModelBinder(Table table, Assembly<T>& assembly, Part<T>& part, Neighbours<T>& neighbours)
+      : Binder<T, ModelSetup<T>>(std::move(table), assembly.bindings),
+        assembly_(assembly),
+        part_(part),
+        neighbours_(neighbours) {}
+
+  std::size_t id() const override { return part_.id; }
+  const Vec3<T>& gravity() const override { return assembly_.gravity; }
+
+  void coordinates(Tensor<T>& position, Tensor<T>& velocity) override {
+    part_.position_entries.push_back(make_state(position, {Source::Kind::position, part_.id, part_.position_count}));
+    part_.velocity_entries.push_back(make_state(velocity, {Source::Kind::velocity, part_.id, part_.velocity_count}));
+    entry(position).quantity.rate = entry(velocity).quantity.path;
+    part_.position_count += position.size();
+    part_.velocity_count += velocity.size();
+  }
+  StateId field(Tensor<T>& initial, bool conserved) override {
+    const std::size_t state = make_state(initial, {Source::Kind::field, part_.id, assembly_.fields.size()});
+    entry(initial).quantity.conserved = conserved;
+    assembly_.fields.push_back({part_.id, state});
+    return {state};
+  }
+  void steps_itself(bool fixed_frame_time) override {
+    steps_itself_ = true;
+    assembly_.fixed_frame_time |= fixed_frame_time;
+    assembly_.timeline.forbid_cuts();
+  }
+
+  std::size_t frame(Block block, std::string_view name) override {
+    const std::size_t index = part_.frame_infos.size();
+    part_.frame_infos.push_back({block, std::string(name)});
+    if (!name.empty() && name != ".") {
+      spatial_result(fmt::format("{}.position", name), "m", {Source::Kind::frame_position, part_.id, index});
+      spatial_result(fmt::format("{}.velocity", name), "m/s", {Source::Kind::frame_velocity, part_.id, index});
+    }
+    return index;
+  }
+  void shape(std::size_t frame) override { part_.shape_frames.push_back(frame); }
+  void collide(std::size_t frame, std::size_t other_frame) override {
+    part_.colliding_frames.emplace_back(std::min(frame, other_frame), std::max(frame, other_frame));
+  }
+  void row(RowKind kind, Block block, std::string_view name) override {
+    part_.rows.push_back({kind, block, std::string(name)});
+  }
+  void result(std::string_view key, const Extents& shape, const Spec& spec) override {
+    this->table().result(key, shape, spec, {Source::Kind::result, part_.id, part_.result_count++});
+  }
+  void line(Anchor from, Anchor to) override { assembly_.topology.lines.push_back({from, to}); }
+
+  Anchor anchor(const Node& name) override {
+    const std::string& text = name.as_text();
+    const std::size_t dot = text.find('.');
+    const Part<T>& owner = couple(name, text.substr(0, dot));
+    const std::string wanted = dot == std::string::npos ? "." : text.substr(dot + 1);
+    std::vector<std::string> known;
+    for (std::size_t index = 0; index < owner.frame_infos.size(); ++index) {
+      const std::string& frame_name = owner.frame_infos[index].name;
+      if (frame_name == wanted) return {owner.id, index};
+      if (!frame_name.empty()) known.push_back(frame_name == "." ? owner.name : owner.name + '.' + frame_name);
+    }
+    name.fail(fmt::format("'{}' is no body, point or link{}", text, suggestion(text, known)));
+  }
+  Vec3<double> initial_position(Anchor anchor) override {
+    Part<T>& owner = assembly_.parts[anchor.model];
+    assembly_.prepare(owner);
+    return value(owner.frames()[anchor.frame].position);
+  }
+  ModelInfo other(std::string_view key) override {
+    const Part<T>& part = couple(this->node(key), this->node(key).as_text());
+    ModelInfo info{part.id, part.name, part.position_count, part.velocity_count};
+    const auto probe = [&](std::size_t id) { return add_probe(assembly_, {id, this->table().entry(id).quantity}); };
+    for (const std::size_t state : part.state_entries) {
+      info.states.push_back({state});
+      info.state_probes.push_back(probe(state));
+    }
+    for (const std::size_t signal : part.signal_entries) info.signal_probes.push_back(probe(signal));
+    return info;
+  }
+
+  /// After the plugin's build().
+  void finish() {
+    this->table().check_keys(true);
+    this->table().check_required();
+    std::sort(part_.colliding_frames.begin(), part_.colliding_frames.end());
+    for (const std::size_t id : this->entries()) {
+      const Entry& made = this->table().entry(id);
+      if (made.source.kind == Source::Kind::signal && !made.dropped) part_.signal_entries.push_back(id);
+    }
+    if (steps_itself_) assembly_.stepping.push_back(part_.id);
+    if (part_.shape_frames.empty() && part_.rows.empty()) return;
+    spatial_result("contact_force", "N", {Source::Kind::tally, part_.id, 0});
+    this->table().result("impact_time", {}, {.unit = "s"}, {Source::Kind::tally, part_.id, tally_time});
+    this->table().result("impact_impulse", {}, {.unit = "N s"}, {Source::Kind::tally, part_.id, tally_impulse});
+  }
+
+ private:
+  Entry& entry(const Tensor<T>& member) { return this->table().entry(this->entry_of(member)); }
+
+  std::size_t make_state(const Tensor<T>& member, Source source) {
+    entry(member).source = source;
+    entry(member).quantity.role = Quantity::Role::state;
+    return part_.state_entries.emplace_back(this->entry_of(member));
+  }
+  void spatial_result(std::string_view key, std::string_view unit, Source source) {
+    this->table().result(key, {this->dimension()}, {.unit = unit, .layout = Layout::spatial}, source);
+  }
+  const Part<T>& couple(const Node& reference, const std::string& name) {
+    const Part<T>& other_part = neighbours_.built_part(reference, name);
+    part_.coupled.push_back(other_part.id);
+    part_.exerts = true;
+    return other_part;
+  }
+
+  Assembly<T>& assembly_;
+  Part<T>& part_;
+  Neighbours<T>& neighbours_;
+  bool steps_itself_ = false;
+};
+
+}  // namespace saltus

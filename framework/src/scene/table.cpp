@@ -1,0 +1,261 @@
+#include "scene/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace saltus {
+namespace {
+
+constexpr long most_signal_numbers = 200'000'000;
+
+const Node& child(const Node& parent, std::string_view word) {
+  if (parent.kind == Node::Kind::list && is_index(word) && word.size() < 9) {
+    const auto index = static_cast<std::size_t>(std::atol(std::string(word).c_str()));
+    if (index < parent.items.size()) return parent.items[index];
+  }
+  return parent[word];
+}
+
+/// A name in the key may itself hold dots, as a link's can.
+const Node* find_key(const Node& table, std::string_view key) {
+  if (const Node& direct = child(table, key)) return &direct;
+  for (std::size_t dot = key.find('.'); dot != std::string_view::npos; dot = key.find('.', dot + 1)) {
+    const Node& inner = child(table, key.substr(0, dot));
+    if (const Node* found = inner ? find_key(inner, key.substr(dot + 1)) : nullptr) return found;
+  }
+  return nullptr;
+}
+
+Extents with_first(std::size_t count, Extents shape) {
+  shape.insert(shape.begin(), count);
+  return shape;
+}
+
+}  // namespace
+
+std::shared_ptr<const void> SharedCache::get(const std::string& key,
+                                             const std::function<std::shared_ptr<const void>()>& make) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const void>& made = made_[key];
+  if (!made) made = make();
+  return made;
+}
+
+void Reading::settle_dimension() {
+  const auto planar = std::count_if(vectors.begin(), vectors.end(), [](const auto& v) { return v.second == 2; });
+  const auto lead = 2 * planar - static_cast<long>(vectors.size());
+  dimension = lead > 0 || (lead == 0 && !vectors.empty() && vectors[0].second == 2) ? 2 : 3;
+  const auto agreeing =
+      std::find_if(vectors.begin(), vectors.end(), [&](const auto& v) { return v.second == dimension; });
+  for (const auto& [node, length] : vectors) {
+    if (length == dimension) continue;
+    node->fail(fmt::format("has {} components, but {} has {}; give every vector 2 for a planar scene, or every one 3",
+                           length, agreeing->first->path, dimension));
+  }
+}
+
+Table::Table(Reading& reading, const Node& node, const Node& parent, std::string name)
+    : reading_(reading), node_(node), name_(std::move(name)), origin_(node ? node.origin : parent.origin) {
+  if (node && node.kind != Node::Kind::table) node.fail("must be a table of keys and values");
+}
+
+const Node& Table::node(std::string_view key) const {
+  if (const Node* found = find_key(node_, key)) return *found;
+  const std::string path = fmt::format("{}.{}", name_, key);
+  for (const Node& missing : missing_) {
+    if (missing.path == path) return missing;
+  }
+  return missing_.emplace_back(Node{.path = path, .origin = origin_});
+}
+
+const Node& Table::node_of(std::size_t id) const {
+  return node(std::string_view(entry(id).quantity.path).substr(name_.size() + 1));
+}
+
+std::shared_ptr<const Array> Table::numbers_in(const Node& node, const Range& range) const {
+  const auto read = [&]() -> std::shared_ptr<const void> {
+    auto numbers = std::make_shared<const Array>(node.as_array());
+    if (const std::string fault = range_fault(*numbers, range); !fault.empty()) node.fail(fault);
+    return numbers;
+  };
+  const bool in_file = node.kind == Node::Kind::text;
+  return std::static_pointer_cast<const Array>(in_file ? reading_.source.cache->get("numbers " + node.path, read)
+                                                       : read());
+}
+
+std::size_t Table::parameter(std::string_view key, const Spec& spec, Form form) {
+  known_.emplace_back(key);
+  const Node* found = find_key(node_, key);
+  Entry made{.fill = spec.initial, .origin = found != nullptr ? found->origin : origin_};
+  made.quantity = {.path = fmt::format("{}.{}", name_, key),
+                   .role = form == Form::signal ? Quantity::Role::signal : Quantity::Role::parameter,
+                   .layout = form == Form::vector ? Layout::spatial : spec.layout,
+                   .unit = std::string(spec.unit),
+                   .range = spec.range,
+                   .given = found != nullptr};
+  made.source.kind = form == Form::signal ? Source::Kind::signal : Source::Kind::parameter;
+
+  if (found != nullptr) {
+    if (form == Form::signal && found->kind == Node::Kind::table) {
+      found->allow_only({"value", "pieces", "period", "interpolation"});
+      found = &node(fmt::format("{}.value", key));
+    }
+    if (form == Form::number) found->as_number(spec.range);
+    made.initial = numbers_in(*found, spec.range);
+    const Extents& shape = made.initial->shape;
+    if (made.quantity.layout == Layout::spatial && !shape.empty() && (shape.back() == 2 || shape.back() == 3)) {
+      reading_.vectors.emplace_back(found, shape.back());
+    }
+  } else {
+    if (!spec.initial && (form == Form::number || form == Form::vector)) required_.emplace_back(key);
+    made.initial = std::make_shared<const Array>(form == Form::number ? Array(spec.initial.value_or(0.0)) : Array());
+  }
+  made.quantity.shape = made.quantity.shape_in_time = made.initial->shape;
+  return reading_.schema.add(std::move(made));
+}
+
+const Node& Table::option(std::string_view key) {
+  known_.emplace_back(key);
+  reading_.schema.options.insert(fmt::format("{}.{}", name_, key));
+  return node(key);
+}
+
+std::size_t Table::result(std::string_view key, const Extents& shape, const Spec& spec, Source source) {
+  Entry made{.source = source, .origin = origin_};
+  made.quantity = {.path = fmt::format("{}.{}", name_, key),
+                   .role = Quantity::Role::result,
+                   .shape = shape,
+                   .shape_in_time = shape,
+                   .layout = spec.layout,
+                   .unit = std::string(spec.unit)};
+  return reading_.schema.add(std::move(made));
+}
+
+void Table::assign(std::size_t id, Array numbers) {
+  Entry& target = entry(id);
+  target.quantity.shape = target.quantity.shape_in_time = numbers.shape;
+  target.initial = std::make_shared<const Array>(std::move(numbers));
+}
+
+void Table::expect(std::size_t id, const std::vector<Extents>& shapes) {
+  const Entry& target = entry(id);
+  if (std::find(shapes.begin(), shapes.end(), target.initial->shape) != shapes.end()) return;
+  if (!target.quantity.given && target.initial->size() == 0) {
+    if (!target.fill && !target.quantity.range.contains(0.0))
+      fail(id, "is missing; give " + shape_text(shapes.front()));
+    return assign(id, Array::filled(shapes.front(), target.fill.value_or(0.0)));
+  }
+  std::string wanted;
+  for (const Extents& shape : shapes) wanted += (wanted.empty() ? "" : " or ") + shape_text(shape);
+  fail(id, fmt::format("must be {}, not {}", wanted, shape_text(target.initial->shape)));
+}
+
+void Table::expect_signal(std::size_t id, const Extents& piece) {
+  Entry& signal = entry(id);
+  const Node& written = node_of(id);
+  const std::size_t width = element_count(piece);
+  Array numbers = written ? *signal.initial : Array::filled(piece, signal.fill.value_or(0.0));
+  // A file with one column has no second axis, and one number serves a signal of one.
+  if (width == 1 && numbers.size() == 1 && numbers.shape.size() <= 1) numbers.shape = piece;
+  const bool is_table = written.kind == Node::Kind::table;
+  if (width == 1 && numbers.size() > 1 && numbers.shape.front() == numbers.size()) {
+    if (is_table || written.kind == Node::Kind::text) numbers.shape = with_first(numbers.size(), piece);
+  }
+  const bool listed =
+      !numbers.shape.empty() && numbers.shape[0] > 0 && numbers.shape == with_first(numbers.shape[0], piece);
+  if (piece.empty() && listed && written.kind == Node::Kind::list) {
+    fail(id, "must be one number; write its pieces as { value = [...] }");
+  }
+  if (!listed && numbers.shape != piece) {
+    fail(id, fmt::format("must be {0}, or a list of pieces of {0} each, not {1}", shape_text(piece),
+                         shape_text(numbers.shape)));
+  }
+
+  Pieces& pieces = signal.pieces;
+  pieces.count = listed ? numbers.shape[0] : 1;
+  if (const Node& count = written["pieces"]) {
+    const auto wanted = static_cast<std::size_t>(
+        count.as_integer(1, most_signal_numbers / static_cast<long>(std::max<std::size_t>(width, 1))));
+    if (listed && wanted != pieces.count)
+      count.fail(fmt::format("is {}, but `value` lists {} pieces", wanted, pieces.count));
+    pieces.count = wanted;
+  }
+  if (!reading_.source.recording && static_cast<long>(pieces.count) > reading_.steps) {
+    fail(id, fmt::format("has {} pieces, but there are only {} steps; use fewer pieces or more world.steps",
+                         pieces.count, reading_.steps));
+  }
+  if (!listed && written["pieces"]) {
+    numbers.shape = with_first(pieces.count, piece);
+    numbers.data.resize(pieces.count * width);
+    for (std::size_t i = width; i < numbers.size(); ++i) numbers[i] = numbers[i - width];
+  }
+  if (const Node& period = written["period"]) pieces.period = period.as_number(positive);
+  if (const Node& way = written["interpolation"]) pieces.linear = way.as_choice({"constant", "linear"}) == "linear";
+
+  assign(id, std::move(numbers));
+  signal.quantity.shape_in_time = piece;
+  if (const Recording* recording = reading_.source.recording.get()) {
+    if (const auto recorded = recording->values.find(signal.quantity.path); recorded != recording->values.end()) {
+      follow_recording(signal, recorded->second);
+    }
+  }
+}
+
+/// A missing measurement holds the one before; before any, the scene's first piece stands in.
+void Table::follow_recording(Entry& signal, const Array& recorded) const {
+  const std::size_t rows = reading_.source.recording->time.size();
+  const std::size_t width = element_count(signal.quantity.shape_in_time);
+  if (recorded.size() != rows * width) {
+    throw InputError(fmt::format("{}: {} must have {} numbers in each row", reading_.source.recording->name,
+                                 signal.quantity.path, width));
+  }
+  Array numbers(with_first(rows, signal.quantity.shape_in_time), recorded.data);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (std::isnan(numbers[i])) numbers[i] = i < width ? (*signal.initial)[i] : numbers[i - width];
+  }
+  signal.pieces = {.count = rows, .by_row = true};
+  signal.quantity.shape = numbers.shape;
+  signal.quantity.given = true;
+  signal.initial = std::make_shared<const Array>(std::move(numbers));
+}
+
+void Table::fail(std::size_t id, std::string_view message) const { node_of(id).fail(message); }
+
+void Table::warn(std::string_view message) const {
+  std::string text = fmt::format("{}: {}", name_, message);
+  std::vector<std::string>& warnings = reading_.schema.warnings;
+  if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) warnings.push_back(std::move(text));
+}
+
+void Table::check_keys(bool built) const { check_keys_in(node_, "", built); }
+
+void Table::check_keys_in(const Node& table, const std::string& prefix, bool built) const {
+  for (std::size_t i = 0; i < table.keys.size(); ++i) {
+    const std::string key = prefix + table.keys[i];
+    const Node& item = table.items[i];
+    if (std::find(known_.begin(), known_.end(), key) != known_.end()) continue;
+    if (item.kind == Node::Kind::table && !built) continue;
+    const bool leads_on =
+        std::any_of(known_.begin(), known_.end(), [&](const std::string& k) { return k.starts_with(key + '.'); });
+    if (item.kind == Node::Kind::table && leads_on) {
+      check_keys_in(item, key + '.', built);
+      continue;
+    }
+    // Suggest among the words that could stand here.
+    std::vector<std::string> words;
+    for (const std::string& known : known_) {
+      if (!known.starts_with(prefix)) continue;
+      std::string word = known.substr(prefix.size(), known.find('.', prefix.size()) - prefix.size());
+      if (std::find(words.begin(), words.end(), word) == words.end()) words.push_back(std::move(word));
+    }
+    item.fail(words.empty() ? "unknown key; this table takes none" : "unknown key" + suggestion(table.keys[i], words));
+  }
+}
+
+void Table::check_required() const {
+  if (!required_.empty()) node(required_.front()).fail("is missing, and has no default");
+}
+
+}  // namespace saltus

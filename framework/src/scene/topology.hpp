@@ -1,0 +1,100 @@
+// The structure of a scene, which is the same for every scalar: what the models are made of, and what may touch.
+#pragma once
+
+#include <cstdint>
+#include <saltus/plugin/model.hpp>
+#include <string>
+#include <vector>
+
+namespace saltus {
+
+struct FrameInfo {
+  Block block;
+  std::string name;
+};
+
+struct RowInfo {
+  RowKind kind = RowKind::one_sided;
+  Block block;
+  std::string name;
+};
+
+/// One body, model or plane.
+struct PartInfo {
+  std::size_t id = 0;
+  std::string name, type;
+  std::string label;  ///< For messages: "the model plugin 'spring' (cloth)".
+
+  std::size_t position_count = 0, velocity_count = 0;
+  std::vector<std::size_t> position_entries, velocity_entries, state_entries, signal_entries;
+  std::vector<FrameInfo> frame_infos;
+  std::vector<std::size_t> shape_frames;
+  std::vector<std::pair<std::size_t, std::size_t>> colliding_frames;  ///< Sorted, the lower first.
+  std::vector<RowInfo> rows;
+  std::vector<std::size_t> coupled;  ///< The parts that it pulls on or reads.
+  std::size_t result_count = 0;
+  bool exerts = false;
+
+  /// Whether the integrator has anything to do with it.
+  bool moves() const { return velocity_count > 0 || exerts; }
+};
+
+struct ShapeInfo {
+  std::size_t part = 0, frame = 0, local = 0;
+  bool fixed = false;
+  std::size_t surface = 0;  ///< Shapes that no pair tells apart share one.
+};
+
+struct RowRef {
+  std::size_t part = 0, local = 0, surface = 0;
+};
+
+/// A [pair.NAME].
+struct PairRule {
+  const Node* between = nullptr;
+  bool collide = true;
+};
+
+class Topology {
+ public:
+  static constexpr int no_rule = -1;
+
+  std::vector<const PartInfo*> parts;
+  std::vector<ShapeInfo> shapes;
+  std::vector<RowRef> rows;
+  std::vector<std::size_t> first_shape;  ///< Of each part, and one past the last.
+  /// For each part, the lowest part that forces tie it to.
+  std::vector<std::size_t> group;
+  std::vector<std::array<Anchor, 2>> lines;
+
+  /// Lists shapes, rows and groups, and decides which rule holds between each two surfaces. Throws InputError.
+  void connect(std::vector<PairRule> pair_rules);
+
+  /// The index of the pair that applies, or no_rule.
+  int rule(std::size_t surface, std::size_t other) const { return rule_table_[surface * surface_count_ + other]; }
+  bool may_collide(std::size_t shape, std::size_t other) const;
+  /// `ball`, or `arm.hand` for a shape on a named frame.
+  std::string shape_name(std::size_t shape) const;
+
+ private:
+  void assign_surfaces();
+
+  std::vector<PairRule> rules_;
+  std::vector<int> rule_table_;
+  std::size_t surface_count_ = 0;
+};
+
+/// The root of `item` in a forest of parents, which it flattens.
+inline std::size_t find_root(std::vector<std::size_t>& parents, std::size_t item) {
+  while (parents[item] != item) item = parents[item] = parents[parents[item]];
+  return item;
+}
+
+/// Joins two trees, under the lower root.
+inline void unite(std::vector<std::size_t>& parents, std::size_t a, std::size_t b) {
+  a = find_root(parents, a);
+  b = find_root(parents, b);
+  parents[std::max(a, b)] = std::min(a, b);
+}
+
+}  // namespace saltus
