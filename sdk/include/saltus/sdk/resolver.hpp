@@ -44,4 +44,8 @@ class SALTUS_API Resolver {
   ContactProblem<T>* problem_ = nullptr;
 };
 
+extern template class Resolver<double>;
+extern template class Resolver<Jet>;
+extern template class SALTUS_API Resolver<Var>;
+
 }  // namespace saltus
