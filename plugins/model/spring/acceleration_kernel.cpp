@@ -134,7 +134,7 @@ void AccelerationKernel::add_spring_adjoints(std::size_t index, const Saved& sav
   const std::size_t count = patch.spring.size();
   std::array<double, 3> common{};
   for (std::size_t s = 0; s < count; ++s) {
-    if (!patch.owns(s)) continue;
+    if (!patch.owns[s]) continue;
     const std::uint32_t spring = patch.spring[s];
     const auto add = [&](Input input, double amount) {
       if (adjoints[input].size() == 1) common[input - stiffness] += amount;

@@ -1,10 +1,10 @@
-// With i = 1 / |d| and p = w.d, the force on a spring's first end is f = s d, where s = k + i (c i p - k L).
-// Given the adjoint f' of that force, and s' = f'.d:
-//   w' = s' c i^2 d                 d' = s f' + s' c i^2 w + s' i^3 (k L - 2 c i p) d
-//   k' = s' (1 - L i)               c' = s' i^2 p                L' = -s' k i
+// Let d and w be a tip's position and velocity less its hub's, i = 1 / |d| and p = w.d. The force on the tip is f = s d,
+// where s = i (k L - c i p) - k, and the hub gets the opposite. Given the adjoint f' of that force, and s' = f'.d:
+//   w' = -s' c i^2 d                d' = s f' - s' c i^2 w - s' i^3 (k L - 2 c i p) d
+//   k' = s' (L i - 1)               c' = -s' i^2 p                L' = s' k i
 //
-// A batch of springs is gathered, worked out and scattered in three short loops, so that the processor can overlap the
-// square roots of many. Rows are loaded whole, which is faster than gathering their numbers one by one.
+// Rows are loaded whole, which is faster than gathering their numbers one by one. The loops are pipelined by hand,
+// since the chain from a load through a root and a division to a store is too long for the processor to overlap.
 #include "loops.hpp"
 
 #include <algorithm>
@@ -22,8 +22,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::spring::HWY_NAMESPACE {
-
-constexpr std::size_t batch = 32;
 
 /// Moves between a patch's rows and the model's arrays, which have no padding.
 class Rows {
@@ -77,88 +75,111 @@ class Rows {
   std::size_t axes_;
 };
 
-HWY_INLINE Quad across(const double* rows, const Ends& ends) { return load(rows + ends[1]) - load(rows + ends[0]); }
+/// The row of each tip, less that of the hub.
+HWY_INLINE void spokes(const double* rows, const Fan& fan, Quad* out) {
+  const Quad hub = load(rows + std::size_t{4} * fan.hub);
+  HWY_UNROLL(4)
+  for (std::size_t j = 0; j < 4; ++j) out[j] = load(rows + std::size_t{4} * fan.tips[j]) - hub;
+}
 
-HWY_INLINE void exchange(double* gains, double* loses, const Quad& amount) {
-  store(load(gains) + amount, gains);
-  store(load(loses) - amount, loses);
+/// Adds amount(j) to the row of tip j, and takes all four from that of the hub.
+template <class Amount>
+HWY_INLINE void spread(double* rows, const Fan fan, Amount amount) {
+  Quad moved[4];
+  HWY_UNROLL(4)
+  for (std::size_t j = 0; j < 4; ++j) {
+    moved[j] = amount(j);
+    double* tip = rows + std::size_t{4} * fan.tips[j];
+    store(load(tip) + moved[j], tip);
+  }
+  double* hub = rows + std::size_t{4} * fan.hub;
+  store(load(hub) - ((moved[0] + moved[1]) + (moved[2] + moved[3])), hub);
 }
 
 HWY_INLINE Quad dots(const Quad* a, const Quad* b) { return sums(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]); }
 
-HWY_INLINE Quad inverse_length(const Quad& square) {
-  return zero_below(square, all(coincident_square), all(1.0) / root(square));
+HWY_INLINE Quad inverse(const Quad& square, const Quad& length) {
+  return zero_below(square, all(coincident_square), all(1.0) / length);
 }
 
-HWY_NOINLINE void add_forces(const PatchState state, double* force) {
-  const std::size_t total = state.patch->offsets.size();
-  for (std::size_t start = 0; start < total; start += batch) {
-    const std::size_t count = std::min(batch, total - start);
-    const Ends* ends = state.patch->offsets.data() + start;
-    Quad d[batch], square[batch / 4], p[batch / 4];
-    alignas(32) double scale[batch];
-    for (std::size_t s = 0; s < count; s += 4) {
-      Quad line[4], w[4];
-      HWY_UNROLL(4)
-      for (std::size_t j = 0; j < 4; ++j) {
-        line[j] = across(state.position, ends[s + j]);
-        w[j] = across(state.velocity, ends[s + j]);
-        d[s + j] = line[j];
-      }
-      square[s / 4] = dots(line, line);
-      p[s / 4] = dots(line, w);
-    }
-    for (std::size_t s = 0; s < count; s += 4) {
-      const Quad k = load(state.stiffness + start + s), i = inverse_length(square[s / 4]);
-      store(k + i * (load(state.damping + start + s) * i * p[s / 4] - k * load(state.rest_length + start + s)), scale + s);
-    }
-    HWY_UNROLL(4)
-    for (std::size_t s = 0; s < count; ++s) {
-      const auto [a, b] = ends[s];
-      exchange(force + a, force + b, all(scale[s]) * d[s]);
-    }
+/// Takes each fan through the stages in turn, as stage(fan's index, its Work), each stage two fans behind the last.
+template <class Work, class... Stage>
+HWY_INLINE void pipeline(std::size_t fans, Stage... stages) {
+  constexpr std::size_t lag = 2, ring = 8;
+  static_assert(lag * sizeof...(Stage) <= ring);
+  Work work[ring];
+  for (std::size_t lead = 0; lead < fans + ring; ++lead) {
+    std::size_t fan = lead + lag;  // Before a stage's first fan this wraps round, past the last.
+    (((fan -= lag) < fans ? stages(fan, work[fan % ring]) : void()), ...);
   }
 }
 
-HWY_NOINLINE void add_adjoints(const PatchState state, const double* force, double* position, double* velocity,
-                               double* parameters) {
-  const std::size_t total = state.patch->offsets.size();
-  for (std::size_t start = 0; start < total; start += batch) {
-    const std::size_t count = std::min(batch, total - start);
-    const Ends* ends = state.patch->offsets.data() + start;
-    Quad d[batch], w[batch], f[batch], square[batch / 4], p[batch / 4], by_scale[batch / 4];
-    alignas(32) double of_f[batch], of_w[batch], of_d[batch];
-    for (std::size_t s = 0; s < count; s += 4) {
-      HWY_UNROLL(4)
-      for (std::size_t j = s; j < s + 4; ++j) {
-        const auto [a, b] = ends[j];
-        d[j] = across(state.position, {a, b});
-        w[j] = across(state.velocity, {a, b});
-        f[j] = across(force, {b, a});
-      }
-      square[s / 4] = dots(d + s, d + s);
-      p[s / 4] = dots(d + s, w + s);
-      by_scale[s / 4] = dots(d + s, f + s);
-    }
-    for (std::size_t s = 0; s < count; s += 4) {
-      const Quad k = load(state.stiffness + start + s), c = load(state.damping + start + s);
-      const Quad rest = load(state.rest_length + start + s), i = inverse_length(square[s / 4]);
-      const Quad viscous = c * i * p[s / 4], elastic = k * rest, weight = by_scale[s / 4] * i * i;
-      store(k + i * (viscous - elastic), of_f + s);
-      store(weight * c, of_w + s);
-      store(weight * i * (elastic - viscous - viscous), of_d + s);
-      if (parameters == nullptr) continue;
-      store(by_scale[s / 4] * (all(1.0) - rest * i), parameters + start + s);
-      store(weight * p[s / 4], parameters + total + start + s);
-      store(all(-1.0) * by_scale[s / 4] * k * i, parameters + 2 * total + start + s);
-    }
-    HWY_UNROLL(2)
-    for (std::size_t s = 0; s < count; ++s) {
-      const auto [a, b] = ends[s];
-      exchange(position + b, position + a, all(of_f[s]) * f[s] + all(of_w[s]) * w[s] + all(of_d[s]) * d[s]);
-      exchange(velocity + b, velocity + a, all(of_w[s]) * d[s]);
-    }
-  }
+HWY_NOINLINE HWY_FLATTEN void add_forces(const PatchState state, double* force) {
+  struct Work {
+    Quad d[4], square, length, p;
+    double of_d[4];
+  };
+  const Fan* fans = state.patch->fans.data();
+  pipeline<Work>(
+      state.patch->fans.size(),
+      [&](std::size_t index, Work& work) HWY_ATTR {
+        const Fan fan = fans[index];
+        Quad w[4];
+        spokes(state.position, fan, work.d);
+        spokes(state.velocity, fan, w);
+        work.square = dots(work.d, work.d);
+        work.p = dots(work.d, w);
+      },
+      [](std::size_t /*index*/, Work& work) HWY_ATTR { work.length = root(work.square); },
+      [&](std::size_t index, Work& work) HWY_ATTR {
+        const Quad k = load(state.stiffness + 4 * index), c = load(state.damping + 4 * index);
+        const Quad rest = load(state.rest_length + 4 * index), i = inverse(work.square, work.length);
+        store(i * (k * rest - c * work.p * i) - k, work.of_d);
+      },
+      [&](std::size_t index, const Work& work) HWY_ATTR {
+        spread(force, fans[index], [&](std::size_t j) HWY_ATTR { return all(work.of_d[j]) * work.d[j]; });
+      });
+}
+
+HWY_NOINLINE HWY_FLATTEN void add_adjoints(const PatchState state, const double* force, double* position,
+                                           double* velocity, double* parameters) {
+  struct Work {
+    Quad d[4], w[4], f[4], square, length, p, by_scale;
+    double of_d[4], of_w[4], of_f[4];
+  };
+  const Fan* fans = state.patch->fans.data();
+  const std::size_t springs = state.patch->spring.size();
+  pipeline<Work>(
+      springs / 4,
+      [&](std::size_t index, Work& work) HWY_ATTR {
+        const Fan fan = fans[index];
+        spokes(state.position, fan, work.d);
+        work.square = dots(work.d, work.d);
+        spokes(state.velocity, fan, work.w);
+        work.p = dots(work.d, work.w);
+        spokes(force, fan, work.f);
+        work.by_scale = dots(work.d, work.f);
+      },
+      [](std::size_t /*index*/, Work& work) HWY_ATTR { work.length = root(work.square); },
+      [&](std::size_t index, Work& work) HWY_ATTR {
+        const Quad k = load(state.stiffness + 4 * index), c = load(state.damping + 4 * index);
+        const Quad rest = load(state.rest_length + 4 * index), i = inverse(work.square, work.length);
+        const Quad viscous = c * work.p * i, net = k * rest - viscous, weight = (all(0.0) - work.by_scale) * i * i;
+        store(i * net - k, work.of_f);
+        store(weight * c, work.of_w);
+        store(weight * (i * (net - viscous)), work.of_d);
+        if (parameters == nullptr) return;
+        store(work.by_scale * (rest * i - all(1.0)), parameters + 4 * index);
+        store(weight * work.p, parameters + springs + 4 * index);
+        store(work.by_scale * k * i, parameters + 2 * springs + 4 * index);
+      },
+      [&](std::size_t index, const Work& work) HWY_ATTR {
+        const Fan fan = fans[index];
+        spread(position, fan, [&](std::size_t j) HWY_ATTR {
+          return all(work.of_f[j]) * work.f[j] + all(work.of_w[j]) * work.w[j] + all(work.of_d[j]) * work.d[j];
+        });
+        spread(velocity, fan, [&](std::size_t j) HWY_ATTR { return all(work.of_w[j]) * work.d[j]; });
+      });
 }
 
 void accelerate(const PatchState& state, const ForwardArrays& arrays, double* force) {

@@ -7,22 +7,17 @@ namespace {
 
 constexpr std::size_t patch_particles = 1024;
 
-/// Neighbours in a list mostly share a particle, and each addition to it would wait for the one before.
-std::vector<std::uint32_t> interleaved(const std::vector<std::uint32_t>& springs) {
-  constexpr std::size_t stride = 16, window = stride * stride;
-  std::vector<std::uint32_t> order;
-  for (std::size_t start = 0; start < springs.size(); start += window) {
-    const std::size_t end = std::min(start + window, springs.size());
-    for (std::size_t phase = 0; phase < stride; ++phase) {
-      for (std::size_t i = start + phase; i < end; i += stride) order.push_back(springs[i]);
-    }
-  }
-  return order;
-}
+/// A spring as seen from one of its ends.
+struct Spoke {
+  std::uint32_t tip, spring;
+  auto operator<=>(const Spoke&) const = default;
+};
 
-void number_locally(const Network& network, Patch& patch) {
+/// Finds the halo, and lists the springs at each row. `Spoke::spring` indexes `springs`.
+std::vector<std::vector<Spoke>> spokes_by_row(const Network& network, const std::vector<std::uint32_t>& springs,
+                                              Patch& patch) {
   const auto is_own = [&](std::uint32_t particle) { return particle - patch.first < patch.count; };
-  for (const std::uint32_t s : patch.spring) {
+  for (const std::uint32_t s : springs) {
     for (const std::uint32_t end : network.springs[s]) {
       if (!is_own(end)) patch.halo.push_back(end);
     }
@@ -30,17 +25,41 @@ void number_locally(const Network& network, Patch& patch) {
   std::sort(patch.halo.begin(), patch.halo.end());
   patch.halo.erase(std::unique(patch.halo.begin(), patch.halo.end()), patch.halo.end());
 
-  const auto offset = [&](std::uint32_t particle) {
-    if (is_own(particle)) return static_cast<std::uint32_t>(4 * (particle - patch.first));
+  const auto row_of = [&](std::uint32_t particle) {
+    if (is_own(particle)) return static_cast<std::uint32_t>(particle - patch.first);
     const auto place = std::lower_bound(patch.halo.begin(), patch.halo.end(), particle) - patch.halo.begin();
-    return static_cast<std::uint32_t>(4 * (patch.count + static_cast<std::size_t>(place)));
+    return static_cast<std::uint32_t>(patch.count + static_cast<std::size_t>(place));
   };
-  for (const std::uint32_t s : patch.spring) {
-    patch.offsets.push_back({offset(network.springs[s][0]), offset(network.springs[s][1])});
+  std::vector<std::vector<Spoke>> spokes(patch.rows());
+  for (std::uint32_t s = 0; s < springs.size(); ++s) {
+    const std::uint32_t a = row_of(network.springs[springs[s]][0]), b = row_of(network.springs[springs[s]][1]);
+    spokes[a].push_back({b, s});
+    spokes[b].push_back({a, s});
   }
-  while (patch.spring.size() % Patch::lanes != 0) {
-    patch.spring.push_back(Patch::filler);
-    patch.offsets.push_back({0, 0});
+  for (std::vector<Spoke>& list : spokes) std::sort(list.begin(), list.end());
+  return spokes;
+}
+
+/// Greedy: full fans first, each taking the springs to earlier rows, which would otherwise be left over.
+void make_fans(const Network& network, const std::vector<std::uint32_t>& springs, Patch& patch) {
+  std::vector<std::vector<Spoke>> spokes = spokes_by_row(network, springs, patch);
+  std::vector<bool> taken(springs.size());
+  for (std::size_t least = 4; least > 0; --least) {
+    for (std::uint32_t hub = 0; hub < spokes.size(); ++hub) {
+      std::vector<Spoke>& left = spokes[hub];
+      std::erase_if(left, [&](const Spoke& spoke) { return taken[spoke.spring]; });
+      for (std::size_t start = 0; start + least <= left.size(); start += 4) {
+        Fan& fan = patch.fans.emplace_back(Fan{hub, {hub, hub, hub, hub}});
+        for (std::size_t i = start; i < start + 4; ++i) {
+          const bool real = i < left.size();
+          patch.spring.push_back(real ? springs[left[i].spring] : Patch::filler);
+          patch.owns.push_back(real && network.springs[patch.spring.back()][0] - patch.first < patch.count);
+          if (!real) continue;
+          fan.tips[i - start] = left[i].tip;
+          taken[left[i].spring] = true;
+        }
+      }
+    }
   }
 }
 
@@ -48,18 +67,18 @@ void number_locally(const Network& network, Patch& patch) {
 
 std::vector<Patch> cut_into_patches(const Network& network) {
   std::vector<Patch> patches((network.particles + patch_particles - 1) / patch_particles);
+  std::vector<std::vector<std::uint32_t>> springs(patches.size());
   for (std::uint32_t s = 0; s < network.springs.size(); ++s) {
     if (network.is_tether(s)) continue;
     const std::size_t first = network.springs[s][0] / patch_particles, second = network.springs[s][1] / patch_particles;
-    patches[first].spring.push_back(s);
-    if (second != first) patches[second].spring.push_back(s);
+    springs[first].push_back(s);
+    if (second != first) springs[second].push_back(s);
   }
   for (std::size_t p = 0; p < patches.size(); ++p) {
     Patch& patch = patches[p];
     patch.first = p * patch_particles;
     patch.count = std::min(patch_particles, network.particles - patch.first);
-    patch.spring = interleaved(patch.spring);
-    number_locally(network, patch);
+    make_fans(network, springs[p], patch);
   }
   return patches;
 }

@@ -6,21 +6,25 @@
 
 namespace saltus::spring {
 
+/// Four springs that meet at one particle, one for each lane of a vector: the hub is then read and written once for
+/// all four. Particles are given by their rows in the patch.
+struct Fan {
+  std::uint32_t hub = 0;
+  std::array<std::uint32_t, 4> tips{};
+};
+
 struct Patch {
-  /// Springs come in groups of this many, one for each lane of a vector.
-  static constexpr std::size_t lanes = 4;
-  /// Marks a spring that only fills up a group.
+  /// Marks a spring that only fills up a fan.
   static constexpr std::uint32_t filler = ~std::uint32_t{0};
 
-  std::size_t first = 0, count = 0;   ///< Its own particles.
-  std::vector<std::uint32_t> halo;    ///< Other patches' particles that its springs reach.
-  std::vector<std::uint32_t> spring;  ///< Each spring's index in the network.
-  /// Where each spring's ends are in a buffer of four doubles for each own particle, then for each of the halo.
-  std::vector<Ends> offsets;
+  std::size_t first = 0, count = 0;  ///< Its own particles, which have the first rows.
+  std::vector<std::uint32_t> halo;   ///< Other patches' particles that its springs reach, in the rows after those.
+  std::vector<Fan> fans;
+  std::vector<std::uint32_t> spring;  ///< The network's index of each spring, fan by fan.
+  /// A spring between two patches is in both; its parameters' derivatives come from the one with its first end.
+  std::vector<bool> owns;
 
   std::size_t rows() const { return count + halo.size(); }
-  /// A spring between two patches is in both; its parameters' derivatives come from the one with its first end.
-  bool owns(std::size_t local) const { return spring[local] != filler && offsets[local][0] < 4 * count; }
 };
 
 /// Tethers are left out.

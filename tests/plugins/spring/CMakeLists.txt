@@ -1,0 +1,3 @@
+if(TARGET model_spring)
+  saltus_add_tests(spring)
+endif()
