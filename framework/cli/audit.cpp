@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "audit_text.hpp"
 
@@ -23,9 +24,19 @@ Json to_json(const Audit& audit) {
   return json;
 }
 
+std::string gradient_text(const Array& gradient) {
+  if (gradient.size() <= 4) return brief(gradient);
+  const double length =
+      std::sqrt(std::inner_product(gradient.data.begin(), gradient.data.end(), gradient.data.begin(), 0.0));
+  return fmt::format("{} numbers, norm {:.6g}", gradient.size(), length);
+}
+
+std::string error_text(const PathAudit& audit) { return audit.verdict == Verdict::kink ? "-" : percent(audit.error); }
+
 std::string percent(double share) {
   if (!std::isfinite(share)) return "-";
   if (share < 1e-4) return "<0.01%";
+  if (share >= 100) return fmt::format("{:.2g} x", share);
   return share < 0.0995 ? fmt::format("{:.2g}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
 }
 
@@ -34,7 +45,8 @@ std::string verdict_text(const PathAudit& audit) {
 }
 
 void declare_reference_steps(Arguments& arguments, long& steps) {
-  arguments.add("--reference-steps", &steps, "Take the reference at this many steps or more", {.lower = 0, .upper = 4e8});
+  arguments.add("--reference-steps", &steps, "Take the reference at this many steps or more",
+                {.lower = 0, .upper = 4e8});
 }
 
 namespace {
@@ -50,12 +62,14 @@ Plot slice_plot(const PathAudit& audit) {
   const bool has_fine = !slice.fine_loss.empty();
   Plot plot{fmt::format("{}: {}", audit.path, verdict_text(audit)), "offset along " + slice.direction, "loss"};
   plot.series.push_back({"loss at the scene's step", slice.offset, slice.loss});
-  plot.series.push_back(tangent(fmt::format("reported slope {:.4g}", slice.slope), slice.offset, slice.loss, slice.slope));
+  plot.series.push_back(
+      tangent(fmt::format("reported slope {:.4g}", slice.slope), slice.offset, slice.loss, slice.slope));
   if (audit.verdict != Verdict::kink) {
     plot.series.push_back(tangent(fmt::format("true slope {:.4g}", slice.reference_slope), slice.offset,
                                   has_fine ? slice.fine_loss : slice.loss, slice.reference_slope));
   }
-  if (has_fine) plot.series.push_back({"loss at a fine step", slice.fine_offset, slice.fine_loss, Series::Style::points, 2});
+  if (has_fine)
+    plot.series.push_back({"loss at a fine step", slice.fine_offset, slice.fine_loss, Series::Style::points, 2});
   return plot;
 }
 
@@ -87,8 +101,9 @@ class AuditCommand : public Command {
     const std::vector<std::string> header{"path", "gradient", "reference", "error", "cosine", "verdict"};
     Rows rows;
     for (const PathAudit& path : found.paths) {
-      rows.push_back({path.path, brief(path.gradient), brief(path.reference), percent(path.error),
-                      fmt::format("{:.3f}", path.cosine), verdict_text(path)});
+      const bool exists = path.verdict != Verdict::kink;
+      rows.push_back({path.path, gradient_text(path.gradient), exists ? gradient_text(path.reference) : "none",
+                      error_text(path), exists ? fmt::format("{:.3f}", path.cosine) : "-", verdict_text(path)});
     }
     const std::string method =
         found.own_step ? "differences at the scene's own step, since a model has a fixed frame time: this checks the "

@@ -10,6 +10,9 @@ namespace saltus::cli {
 
 /// By path: gradient, reference, error, cosine, verdict and the words about them.
 Json to_json(const Audit& audit);
+/// A short one in full, a long one by its norm.
+std::string gradient_text(const Array& gradient);
+std::string error_text(const PathAudit& audit);
 /// A share as a percentage, for a person.
 std::string percent(double share);
 /// The verdict, marked if the reference is unsure.

@@ -15,7 +15,8 @@ void parse_sweep(const std::string& text, CompareOptions& options) {
   const std::size_t equals = text.find('=');
   std::string list = equals == std::string::npos ? "" : text.substr(equals + 1);
   std::erase(list, ' ');
-  if (list.starts_with('[') && list.ends_with(']') && (list.starts_with("[[") || list.find('[', 1) == std::string::npos)) {
+  if (list.starts_with('[') && list.ends_with(']') &&
+      (list.starts_with("[[") || list.find('[', 1) == std::string::npos)) {
     list = list.substr(1, list.size() - 2);
   }
   options.sweep_path = text.substr(0, equals);
@@ -53,12 +54,10 @@ Json model_json(const ComparedModel& model) {
   json["warnings"] = model.audit.result.warnings;
   for (const double error : model.sweep_errors) json["sweep"].push_back(error);
   if (const std::optional<Optimum>& optimum = model.optimum) {
-    json["optimize"] = Json::Object{{"loss", optimum->result.loss},
-                                    {"replayed_loss", model.replayed_loss},
-                                    {"evaluations", optimum->evaluations},
-                                    {"converged", optimum->converged()},
-                                    {"variables", optimum->variables},
-                                    {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
+    json["optimize"] = Json::Object{
+        {"loss", optimum->result.loss},        {"replayed_loss", model.replayed_loss},
+        {"evaluations", optimum->evaluations}, {"converged", optimum->converged()},
+        {"variables", optimum->variables},     {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
   }
   return json;
 }
@@ -67,8 +66,10 @@ class CompareCommand : public Command {
   void declare(Arguments& arguments) override {
     arguments.scene();
     arguments.wrt();
-    arguments.add("--sweep", &sweep_, "PATH=VALUES: each gradient's error against a setting, as in world.steps=100,1000");
-    arguments.add("--optimize", &options_.optimize, "Also optimize under each model, and replay each solution under toi");
+    arguments.add("--sweep", &sweep_,
+                  "PATH=VALUES: each gradient's error against a setting, as in world.steps=100,1000");
+    arguments.add("--optimize", &options_.optimize,
+                  "Also optimize under each model, and replay each solution under toi");
     declare_reference_steps(arguments, options_.audit.reference_steps);
   }
 
@@ -108,7 +109,8 @@ class CompareCommand : public Command {
       for (const PathAudit& path : model.audit.paths) {
         const bool first = &path == model.audit.paths.data();
         rows.push_back({first ? model.name : "", first ? brief(model.audit.result.loss) : "", path.path,
-                        brief(path.gradient), percent(path.error), verdict_text(path), first ? percent(model.distance) : "",
+                        gradient_text(path.gradient), error_text(path), verdict_text(path),
+                        first ? percent(model.distance) : "",
                         first ? fmt::format("{:.3g} ms", 1e3 * model.seconds) : ""});
       }
     }
@@ -151,7 +153,7 @@ class CompareCommand : public Command {
       const Optimum& optimum = *model.optimum;
       std::vector<std::string> solution;
       for (const auto& [path, value] : optimum.variables) {
-        solution.push_back(brief(value));
+        solution.push_back(gradient_text(value));
         if (report_ != nullptr) report_->add_array(fmt::format("solution.{}.{}", model.name, path), value);
         if (value.size() > 12) add_solution(solutions, model.name, path, value);
       }
@@ -172,7 +174,10 @@ class CompareCommand : public Command {
     const std::size_t width = value.size() / value.shape[0];
     for (std::size_t column = 0; column < std::min<std::size_t>(width, 3); ++column) {
       const std::string name = width == 1 ? path : fmt::format("{}.{}", path, column);
-      Plot& plot = plots.try_emplace(name, Plot{"Solution: " + path, "row", width == 1 ? path : fmt::format("column {}", column)}).first->second;
+      Plot& plot =
+          plots
+              .try_emplace(name, Plot{"Solution: " + path, "row", width == 1 ? path : fmt::format("column {}", column)})
+              .first->second;
       Series& series = plot.series.emplace_back(Series{model});
       for (std::size_t i = column; i < value.size(); i += width) series.y.push_back(value[i]);
     }

@@ -10,24 +10,26 @@
 namespace saltus {
 namespace {
 
-/// It reaches the reference, or its error still falls with the step.
-bool closes_in(Ladder& ladder, const std::string& path, const Reference& reference, double own_distance) {
+/// As the step shrinks it reaches the reference, or its error is still falling where the budget ends.
+bool closes_in(Ladder& ladder, const std::string& path, const Reference& reference) {
   const auto distance_at = [&](long refinement) {
-    const std::optional<Values>& gradient = ladder.gradient_at(refinement);
-    return gradient ? reference.distance(gradient->at(path).data) : HUGE_VAL;
+    return reference.distance_around(ladder, path, std::max(refinement, 1L));
   };
-  // A wrong gradient may depend on where in its step an impact falls, and be near by chance at one step.
-  const long finest = reference.refinement();
-  const double last = std::max(distance_at(finest), distance_at(finest - 1));
-  if (last <= reference.allowance()) return true;
-  return last < 0.5 * distance_at(finest / 4) && last < 0.5 * own_distance && last < 0.25 * reference.scale();
+  for (long refinement = ladder.first();; refinement = std::min(4 * refinement, ladder.last())) {
+    const double distance = distance_at(refinement);
+    if (distance <= reference.allowance()) return true;
+    const double before = distance_at(refinement / 4);
+    // Settled on another value: no need to go on.
+    if (refinement > ladder.first() && std::abs(distance - before) < 0.02 * distance) return false;
+    if (refinement == ladder.last()) return distance < 0.6 * before && distance < 0.35 * distance_at(refinement / 16);
+  }
 }
 
 Verdict judge(Ladder& ladder, const std::string& path, const Reference& reference, double distance) {
   if (reference.kink() != nullptr) return Verdict::kink;
   if (reference.is_sure() && distance <= reference.allowance()) return Verdict::right;
   if (!reference.is_sure() && !(distance > 4 * reference.error() && !reference.stalled())) return Verdict::coarse;
-  return !ladder.own_step() && closes_in(ladder, path, reference, distance) ? Verdict::coarse : Verdict::wrong;
+  return !ladder.own_step() && closes_in(ladder, path, reference) ? Verdict::coarse : Verdict::wrong;
 }
 
 void sample(const Line& line, double reach, int count, std::vector<double>& offsets, std::vector<double>& losses) {

@@ -61,7 +61,7 @@ class Explainer {
   }
 
   void explain_right() {
-    if (!reference_.is_zero() || length_of(audit_.gradient.data) > 1e-12 * std::abs(own_.loss)) return;
+    if (!reference_.is_zero() || reference_.scale() > reference_.allowance()) return;  // Not flat, or a minimum.
     if (touched()) return say("The loss does not change with it here.", "");
     say("The loss does not change with it here, and there is no contact at all.",
         "If it is meant to act through a contact, start where that happens, or raise optimize.starts.");
@@ -82,14 +82,14 @@ class Explainer {
     if (left.size() == right.size()) return words_for(*l) + " is simultaneous with another, and their order changes";
     const Impact& extra = left.size() > right.size() ? *l : *r;
     if (extra.time > 0.99 * fine_.duration())
-      return words_for(extra) + " falls just at the end, so it counts on one side only";
+      return words_for(extra) + " falls just at the end, and counts on one side only";
     return words_for(extra) + (extra.grazing ? " is grazing: it" : "") + " happens on one side only";
   }
 
   void explain_kink() {
     const Slope& slope = telling_.slope;
     say(fmt::format("No derivative exists: along {} the slope is {:.3g} to the left and {:.3g} to the right, within "
-                    "{:.1g} of this value. There {}.",
+                    "{:.1g} of this value, because {}.",
                     telling_.direction.name, slope.value - slope.gap / 2, slope.value + slope.gap / 2, slope.width,
                     kink_event()),
         "Move the value a little off this point, and audit again.");
@@ -104,7 +104,7 @@ class Explainer {
     return std::abs(stepping - telling_.slope.value) < 0.2 * std::abs(reported - telling_.slope.value);
   }
 
-  /// The first impact whose time moves with the variable.
+  /// The first impact whose time moves with the variable, by more than a step could make it seem to.
   std::optional<Impact> moving_impact() const {
     const Impacts left = impacts_at(-1);
     const Impacts right = impacts_at(1);
@@ -143,14 +143,12 @@ class Explainer {
     if (const Impacts fine = simulate(fine_).impacts; fine.size() > own_.impacts.size() && own_.impacts.empty()) {
       cause += fmt::format(" At this step it misses {}.", words_for(fine[0]));
     }
-    const auto is_right = [&](long refinement) {
-      const std::optional<Values>& gradient = ladder_.gradient_at(refinement);
-      return gradient && reference_.distance(gradient->at(audit_.path).data) <= 0.75 * reference_.allowance();
-    };
-    long enough = 2 * reference_.refinement();
-    while (enough > 2 && is_right(enough / 2)) enough /= 2;
+    long enough = 2;
+    while (enough <= ladder_.last() &&
+           reference_.distance_around(ladder_, audit_.path, enough) > 0.75 * reference_.allowance())
+      enough *= 2;
     say(cause, fmt::format("Raise world.steps to {}{}.", enough * ladder_.scene().steps(),
-                           enough > reference_.refinement() ? " or more" : ""));
+                           enough > ladder_.last() ? " or more" : ""));
   }
 
   void explain_unsure() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
 #include <saltus/threads.hpp>
 
 #include "scene/inspect.hpp"
@@ -10,15 +12,50 @@ namespace saltus {
 namespace {
 
 constexpr long most_steps = 1L << 18;
-constexpr long most_work = 3'000'000;  // Steps times numbers of state, in one rollout.
+constexpr double most_work = 4e6;  // In one rollout, counted as in work_per_step().
 constexpr long fewest_steps = 2048;
 
-long state_size(const Scene& scene) {
-  std::size_t size = 1;
+std::vector<std::string> paths_where(const Scene& scene, bool (*test)(const Quantity&)) {
+  std::vector<std::string> paths;
   for (const Quantity& quantity : scene.quantities()) {
-    if (quantity.role == Quantity::Role::state) size += element_count(quantity.shape);
+    if (test(quantity)) paths.push_back(quantity.path);
   }
-  return static_cast<long>(size);
+  return paths;
+}
+
+bool is_state(const Quantity& quantity) { return quantity.role == Quantity::Role::state; }
+
+/// The numbers of the state, and twenty times as much for the share of the time that contacts last.
+double work_per_step(const Scene& scene) {
+  double work = 1;
+  for (const std::string& path : paths_where(scene, is_state)) work += static_cast<double>(scene.get(path).size());
+  const std::vector<std::string> forces =
+      paths_where(scene, [](const Quantity& q) { return q.path.ends_with(".contact_force"); });
+  if (forces.empty()) return work;
+  const Trajectory sampled = simulate(scene, {.rows = 16, .paths = forces}).trajectory;
+  std::vector<double> loaded(sampled.time.size());
+  for (const auto& [path, values] : sampled.values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values[i] != 0) loaded[i * loaded.size() / values.size()] = 1;
+    }
+  }
+  return work * (1 + 20 * std::accumulate(loaded.begin(), loaded.end(), 0.0) / static_cast<double>(loaded.size()));
+}
+
+/// A loss may be zero by cancelling, so its own size is no guide: how it depends on the state is one too.
+/// Chaos makes that huge, so it counts up to 1.
+double negligible_loss_of(const Scene& scene) {
+  const std::vector<std::string> states = paths_where(scene, is_state);
+  try {
+    const Result result = states.empty() ? simulate(scene) : gradient(scene, states);
+    double sensitivity = 0;
+    for (const auto& [path, slopes] : result.gradient) {
+      for (const double slope : slopes.data) sensitivity = std::max(sensitivity, std::min(std::abs(slope), 1.0));
+    }
+    return 1e-9 * std::abs(result.loss) + 1e-8 * sensitivity;
+  } catch (const Error&) {
+    return 0;
+  }
 }
 
 }  // namespace
@@ -30,9 +67,10 @@ std::string contact_type(const Scene& scene) {
 
 Ladder::Ladder(Scene scene, std::vector<std::string> paths, long least_steps)
     : scene_(std::move(scene)), paths_(std::move(paths)), own_step_(has_fixed_frame_time(scene_)) {
+  negligible_loss_ = negligible_loss_of(scene_);
   if (own_step_) return;
   const long steps = scene_.steps();
-  const long affordable = std::min(most_steps, most_work / state_size(scene_));
+  const long affordable = std::min(most_steps, static_cast<long>(most_work / work_per_step(scene_)));
   first_ = 4;
   while (2 * first_ * steps <= affordable && (first_ < 8 || first_ * steps < fewest_steps)) first_ *= 2;
   while (first_ * steps < least_steps) first_ *= 2;

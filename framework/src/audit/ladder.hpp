@@ -30,6 +30,8 @@ class Ladder {
   const std::optional<Values>& default_gradient();
   /// How far the loss jumps with where the steps happen to fall.
   double noise_at(long refinement);
+  /// A change of the loss that rounding and the solvers' tolerances could make.
+  double negligible_loss() const { return negligible_loss_; }
 
  private:
   Scene with_steps(long steps) const;
@@ -39,6 +41,7 @@ class Ladder {
   std::vector<std::string> paths_;
   bool own_step_ = false;
   long first_ = 1, last_ = 1;
+  double negligible_loss_ = 0;
   std::map<long, std::optional<Values>> gradients_;  ///< At 0, the default model's.
   std::map<long, double> noises_;
 };

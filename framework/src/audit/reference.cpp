@@ -68,16 +68,21 @@ Reference::Reference(Ladder& ladder, const AuditedPath& variable, const Numbers&
   for (Direction& direction : variable.directions(guesses, options.seed))
     measurements_.push_back({std::move(direction)});
 
-  for (double before = HUGE_VAL;; refinement_ = std::min(4 * refinement_, ladder.last())) {
+  double error_before = HUGE_VAL;
+  double noise_before = HUGE_VAL;
+  for (;; refinement_ = std::min(4 * refinement_, ladder.last())) {
     if (options.progress) {
       options.progress(fmt::format("{}: reference at {} steps", variable.path(), refinement_ * ladder.scene().steps()));
     }
     measure(ladder, variable);
+    if (ladder.own_step()) break;
     // Once may be chance, so it takes a step 16 times finer to give up.
-    const bool no_better = kink() == nullptr && error() > 0.8 * before;
+    const double noise = ladder.noise_at(refinement_);
+    const bool no_better = kink() == nullptr && error() > 0.3 * error_before && noise > 0.6 * noise_before;
     const bool give_up = stalled_ && no_better;
-    stalled_ = no_better;
-    before = error();
+    stalled_ = no_better && !is_sure();
+    error_before = error();
+    noise_before = noise;
     if (give_up || refinement_ == ladder.last() || !needs_finer_steps(variable)) break;
   }
 }
@@ -90,7 +95,12 @@ void Reference::measure(Ladder& ladder, const AuditedPath& variable) {
     level.half_loss = simulate(level.half).loss;
     level.noise = ladder.noise_at(refinement_);
   }
-  const double length = length_of(numbers_);
+  for (const Measurement& measurement : measurements_) {
+    const double size = variable.size_along(measurement.direction.unit);
+    natural_slope_ = std::max(natural_slope_, std::abs(level.fine_loss) / size);
+    rounding_ = std::max(rounding_, ladder.negligible_loss() / size);
+  }
+  const double length = std::max(length_of(numbers_), rounding_ / wanted_precision);
   parallel_for(measurements_.size(), [&](std::size_t i) {
     const Direction& direction = measurements_[i].direction;
     const auto share = static_cast<double>(direction.seeded ? numbers_.size() : measurements_.size());
@@ -101,7 +111,6 @@ void Reference::measure(Ladder& ladder, const AuditedPath& variable) {
   for (const auto& [direction, slope] : measurements_) {
     const double excess = slope.value - dot_product(numbers_, direction.unit);
     if (!direction.seeded || std::abs(excess) > slope.error) numbers_ = plus_scaled(numbers_, excess, direction.unit);
-    natural_slope_ = std::max(natural_slope_, std::abs(level.fine_loss) / variable.size_along(direction.unit));
   }
 }
 
@@ -109,7 +118,7 @@ bool Reference::needs_finer_steps(const AuditedPath& variable) const {
   // A kink that noise keeps wide stencils on may be near, and not here.
   if (const Measurement* found = kink()) return found->slope.width > 1e-4 * variable.size_along(found->direction.unit);
   const bool clearly_off = distance(gradient_) > 10 * error();
-  return error() > (clearly_off ? 2 : 1) * wanted_precision * precision_scale();
+  return error() > (clearly_off ? 2 : 1) * wanted_precision * precision_scale() + rounding_;
 }
 
 double Reference::sum_over(bool seeded, const std::function<double(const Measurement&)>& part) const {
@@ -133,6 +142,15 @@ double Reference::distance(const Numbers& gradient) const {
                     sum_over(true, [&](const Measurement& m) { return std::max(0.0, miss(m) - m.slope.error); }));
 }
 
+double Reference::distance_around(Ladder& ladder, const std::string& path, long refinement) const {
+  double largest = 0;
+  for (long extra = 0; extra < 3; ++extra) {
+    const std::optional<Values>& gradient = ladder.gradient_at(refinement + extra);
+    largest = std::max(largest, gradient ? distance(gradient->at(path).data) : HUGE_VAL);
+  }
+  return largest;
+}
+
 double Reference::error() const {
   const auto own = [](const Measurement& m) { return m.slope.error; };
   const double measured = sum_over(false, own);
@@ -147,11 +165,11 @@ double Reference::scale() const {
 
 double Reference::precision_scale() const { return is_zero() ? std::max(scale(), 0.02 * natural_slope_) : scale(); }
 
-double Reference::allowance() const { return std::max(audit_tolerance * scale(), error()) + rounding(); }
+double Reference::allowance() const { return std::max(audit_tolerance * scale(), error()) + rounding_; }
 
 const Measurement* Reference::kink() const {
   const Measurement* widest = nullptr;
-  double least = 2 * audit_tolerance * length_of(numbers_) + 1e3 * rounding();
+  double least = 2 * audit_tolerance * length_of(numbers_) + 1e3 * rounding_;
   for (const Measurement& measurement : measurements_) {
     if (std::abs(measurement.slope.gap) <= least) continue;
     least = std::abs(measurement.slope.gap);

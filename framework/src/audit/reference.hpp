@@ -27,6 +27,9 @@ class Reference {
 
   /// How far a gradient is from it. What seeded directions show is scaled up to all that they stand for.
   double distance(const Numbers& gradient) const;
+  /// The largest distance of the gradients at three steps in a row. Where an event falls in its step may matter, so
+  /// one alone could be near by chance.
+  double distance_around(Ladder& ladder, const std::string& path, long refinement) const;
   /// The largest distance that counts as right.
   double allowance() const;
   /// What distances are relative to: its length, or near a minimum how much that changes close by.
@@ -34,8 +37,8 @@ class Reference {
   /// Its own error, as a distance.
   double error() const;
 
-  bool is_zero() const { return length_of(numbers_) <= error() + rounding(); }
-  bool is_sure() const { return error() <= 0.05 * precision_scale(); }
+  bool is_zero() const { return length_of(numbers_) <= error() + rounding_; }
+  bool is_sure() const { return error() <= 0.05 * precision_scale() + rounding_; }
   /// Finer steps did not make it more precise.
   bool stalled() const { return stalled_; }
   /// The direction with the widest gap between its left and right slope, if that matters; else null.
@@ -48,12 +51,12 @@ class Reference {
   bool needs_finer_steps(const AuditedPath& variable) const;
   double sum_over(bool seeded, const std::function<double(const Measurement&)>& part) const;
   double precision_scale() const;
-  double rounding() const { return 1e-9 * natural_slope_; }
 
   Numbers gradient_, numbers_;
   std::vector<Measurement> measurements_;
   long refinement_ = 1;
   double natural_slope_ = 0;  ///< That of a loss which is in proportion to the variable.
+  double rounding_ = 0;       ///< A slope too small to mean anything.
   bool stalled_ = false;
 };
 
