@@ -1,0 +1,139 @@
+#include <cmath>
+#include <numbers>
+#include <saltus/recording.hpp>
+
+#include "recording/write.hpp"
+#include "support/support.hpp"
+
+namespace saltus::test {
+namespace {
+
+constexpr const char* planar = R"(
+world = { duration = 1, steps = 10, gravity = [0, -1] }
+body.ball = { shape = "sphere", radius = 0.1, velocity = [1, 2], force = [0.5, 0] }
+)";
+constexpr const char* spatial = R"(
+world = { duration = 1, steps = 10 }
+body.ball = { shape = "sphere", radius = 0.1, position = [0, 0, 0] }
+)";
+
+std::vector<Recording> read(const std::string& csv, const std::string& more = "", const char* scene = planar) {
+  const Scratch scratch;
+  return read_recordings(Scene::parse(scene + more), {scratch.write("a.csv", csv)});
+}
+
+std::string error(const std::string& csv, const std::string& more = "") {
+  return error_of([&] { read(csv, more); });
+}
+
+void check_is_clean(const Recording& recording) {
+  CHECK(relative_error(Array({3}, recording.time), {0, 0.1, 0.25}) < 1e-15);
+  REQUIRE(recording.values.size() == 1);
+  CHECK(recording.values.at("ball.position").shape == Extents{3, 2});
+  CHECK(relative_error(recording.values.at("ball.position"), {1, 2, 1.5, 2.5, 3, -4}) < 1e-15);
+}
+
+TEST_CASE("a recording reads the same however it was saved") {
+  for (const char* csv : {
+           "time,ball.position.x,ball.position.y\n0,1,2\n0.1,1.5,2.5\n0.25,3,-4\n",
+           "time;ball.position.x;ball.position.y\r\n0;1;2\r\n0,1;1,5;2,5\r\n;;\r\n0,25;3;-4",
+           "Trial 3, the \"good\" one\nTime\t12:00\n\nBall Position Y\tnote\t Time \tball_position_x\n"
+           "2\ta, b\t5\t1\n2.5\t\t5.1\t1.5\n\n-4\tc\t5.25\t3\nEnd of data\n",
+           "# time ball.position.0 ball.position.1\n0 1 2\n# a remark\n0.1 1.5 2.5\n0.25 3 -4\n",
+           "time,ball.position[0],ball.position[1]\n1700000000.9,1,2\n1700000001.0,1.5,2.5\n1700000001.15,3,-4\n",
+           "timestamp,ball.position.x,ball.position.y\n2024-02-29T23:59:59.9Z,1,2\n2024-03-01 00:00:00,1.5,2.5\n"
+           "2024-03-01T02:00:00.15+02:00,3,-4\n",
+           "time,ball.position.x,ball.position.y\n5/6/2024 12:59:59.9 PM,1,2\n5/6/2024 1:00:00 PM,1.5,2.5\n"
+           "5/6/2024 1:00:00.15 PM,3,-4\n",
+           "time (ms),ball.position.x [mm],ball.position.y (m)\n0,1000,2\n100,1500,2.5\n250,3000,-4\n",
+           "time,ball.position.x,ball.position.y\ns,cm,m\n0,100,2\n0.1,150,2.5\n0.25,300,-4\n",
+       }) {
+    CAPTURE(csv);
+    const Recording recording = read(csv).at(0);
+    check_is_clean(recording);
+    CHECK(recording.warnings.empty());
+  }
+  const Recording nanoseconds = read(
+                                    "%time,ball.position.x,ball.position.y\n1700000000000000000,1,2\n"
+                                    "1700000000100000000,1.5,2.5\n1700000000250000000,3,-4\n")
+                                    .at(0);
+  check_is_clean(nanoseconds);
+  CHECK(any_contains(nanoseconds.warnings, "nanoseconds"));
+}
+
+TEST_CASE("the scene maps and scales columns") {
+  check_is_clean(read("clock,X,Y\n0,1000,200\n100,1500,250\n250,3000,-400\n", R"([recording]
+    time = "clock"
+    columns = { "ball.position" = ["x", "y"] }
+    scale = { time = 0.001, "ball.position.y" = "cm", "ball.position" = 0.001 })")
+                     .at(0));
+}
+
+TEST_CASE("what was not measured is NaN, and counted") {
+  const Recording recording = read("time,ball.position.y,ball.force.x\n0,1,5\n1,,NaN\n2,#N/A,6\n").at(0);
+  const Array& position = recording.values.at("ball.position");
+  CHECK(position[1] == 1);
+  for (const int i : {0, 2, 3, 4, 5}) CHECK(std::isnan(position[i]));
+  CHECK(recording.values.at("ball.force")[2] == 5);
+  CHECK(any_contains(recording.warnings, "a.csv:3: 3 missing measurements"));
+  CHECK(any_contains(recording.warnings, "no column ball.position.x"));
+}
+
+TEST_CASE("a quaternion keeps its sign, and an angle is unwrapped") {
+  const std::string header = "time,ball.orientation.w,ball.orientation.x,ball.orientation.y,ball.orientation.z\n";
+  const Recording turned = read(header + "0,2,0,0,0\n1,-0.8,-0.6,0,0\n", "", spatial).at(0);
+  CHECK(turned.values.at("ball.orientation").data == std::vector<double>{1, 0, 0, 0, 0.8, 0.6, 0, 0});
+  const Recording wrapped = read("time,ball.orientation (deg)\n0,170\n1,-170\n").at(0);
+  CHECK(wrapped.values.at("ball.orientation")[1] == doctest::Approx(190 * std::numbers::pi / 180));
+}
+
+TEST_CASE("a faulty recording is refused with its line and the cause") {
+  const std::string header = "time,ball.position.x,ball.position.y\n";
+  CHECK(
+      contains(error(header + "0,1,2\n2,1,2\n1,1,2\n"), "a.csv:4: column 'time': '1' follows '2': time runs backward"));
+  CHECK(contains(error(header + "0,1,2\n0,1,2\n"), "does not advance"));
+  CHECK(contains(error(header + "0,1,2\n1,inf,2\n"), "a.csv:3: column 'ball.position.x': 'inf'"));
+  CHECK(contains(error(header + "0,1,2\n1,1"), "a.csv:3: this row has 2 cells"));
+  CHECK(contains(error(header + "0,1,2\n0,5,1,2\n"), "decimal commas"));
+  CHECK(contains(error(header + "0,1,2\nlost,the,ball\n1,1,2\n"), "a.csv:3:"));
+  CHECK(contains(error(header + "1/2/2024 23:59:59,1,2\n2/2/2024 00:00:00,1,2\n"), "order of day and month"));
+  CHECK(contains(error(header), "at least 2 rows"));
+  CHECK(contains(error(""), "empty"));
+  CHECK(contains(error("0,1,2\n1,1,2\n"), "no header"));
+  CHECK(contains(error("tme,ball.position.x\n0,1\n1,2\n"), "did you mean 'tme'?"));
+  CHECK(contains(error("time,x\n0,1\n1,2\n"), "no column is a path"));
+  CHECK(contains(error("time,ball.mass,Ball.Mass\n0,1,1\n1,2,2\n"), "columns 2 and 3"));
+  CHECK(contains(error("time,ball.position.x (deg)\n0,1\n1,2\n"), "does not convert to m"));
+  CHECK(contains(error("time,x\n0,1\n1,2\n", "recording.columns.ball.position = ['x', 'y']"),
+                 "the column 'y' is missing"));
+  CHECK(contains(error("time,ball.position.x\n0,1\n1,2\n", "loss.path = { type = 'tracking', of = 'ball.position' }"),
+                 "a.csv:1: the column ball.position.y is missing"));
+  CHECK(contains(error(header, "recording.horizn = 1"), "did you mean 'horizon'?"));
+}
+
+TEST_CASE("a horizon cuts windows that follow each other") {
+  std::string csv = "time,ball.orientation\n";
+  for (int i = 0; i <= 7; ++i) csv += std::to_string(0.1 * i) + "," + std::to_string(i) + "\n";
+  const std::vector<Recording> windows = read(csv, "recording.horizon = 0.3");
+  REQUIRE(windows.size() == 2);
+  CHECK(windows[1].values.at("ball.orientation") == Array{3, 4, 5, 6});
+  CHECK(relative_error(Array({4}, windows[1].time), {0, 0.1, 0.2, 0.3}) < 1e-15);
+  CHECK(contains(error(csv, "recording.horizon = 0.01"), "shorter than the time between"));
+}
+
+TEST_CASE("a written trajectory reads back to the bit, from a folder") {
+  const Scene scene = Scene::parse(planar);
+  const Trajectory trajectory = simulate(scene, {.rows = 11}).trajectory;
+  const Scratch scratch;
+  scratch.write("run.CSV", trajectory_csv(scene, trajectory));
+  scratch.write("._run.csv", "not a table");
+  scratch.write("notes.txt", "not a table");
+  const std::vector<Recording> recordings = read_recordings(scene, {scratch.path()});
+  REQUIRE(recordings.size() == 1);
+  CHECK(recordings[0].time == trajectory.time);
+  CHECK(recordings[0].values == trajectory.values);
+  CHECK(recordings[0].warnings.empty());
+}
+
+}  // namespace
+}  // namespace saltus::test

@@ -1,0 +1,10 @@
+#include <cstdlib>
+
+#include "fuzz.hpp"
+#include "io/csv.hpp"
+#include "io/text.hpp"
+
+void read_input(const std::string& bytes) {
+  const saltus::Array array = saltus::parse_csv_array(saltus::decode_text(bytes, "input"), "input");
+  if (saltus::parse_csv_array(saltus::to_csv({}, array), "copy") != array) std::abort();
+}
