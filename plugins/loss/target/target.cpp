@@ -1,6 +1,9 @@
 // The sum of squares of a path minus a value, or minus another path. For quaternions, their angle squared.
+// An image is first matched to the grid that it is compared with.
 #include <saltus/sdk.hpp>
 #include <saltus/sdk/difference.hpp>
+#include <saltus/sdk/picture.hpp>
+#include <saltus/sdk/tensor.hpp>
 
 namespace saltus {
 namespace {
@@ -10,9 +13,10 @@ class Target final : public Loss<T> {
  public:
   void declare(Parameters<T>& p) override {
     p.option(unread_, "of", "the path to compare");
-    p.add(value_, "value", {.help = "what it should be"});
+    p.add(value_, "value", {.help = "what it should be; for a grid, it may be an image"});
     p.option(to_, "to", "a path to compare it with, in place of `value`");
     p.option(unread_, "time", "one instant, [from, to] or \"all\"; default: the end");
+    p.option(match_amount_, "match_amount", "shift an image to the amount that a flow conserves");
   }
 
   void build(LossSetup<T>& setup) override {
@@ -27,6 +31,7 @@ class Target final : public Loss<T> {
       return;
     }
     if (!value_.given) setup.fail("value", "is missing; give what " + of.path + " should be, or a path as `to`");
+    if (of.layout == Layout::grid && setup.node("value").names_image()) match_image(setup);
     setup.expect(value_, {of.shape_in_time});
     setup.set_layout(value_, of.layout);
   }
@@ -48,10 +53,26 @@ class Target final : public Loss<T> {
   }
 
  private:
+  void match_image(LossSetup<T>& setup) {
+    const auto matched = setup.template shared<MatchedPicture>("value", [&] {
+      Array field = setup.initial(of_);
+      const bool known = field.shape == of_.quantity.shape_in_time;
+      if (!known) field = Array::filled(of_.quantity.shape_in_time, 0.0);
+      try {
+        return match_picture(numbers_of(value_), field, known && match_amount_ && of_.quantity.conserved);
+      } catch (const InputError& error) {
+        setup.fail("value", error.what());
+        throw;  // Not reached, but a virtual call is not known to be [[noreturn]].
+      }
+    });
+    for (const std::string& note : matched->notes) setup.warn(note);
+    replace_numbers(setup, value_, matched->grid);
+  }
+
   Node unread_, to_;
   Tensor<T> value_;
   Probe of_, other_;
-  bool rotation_ = false;
+  bool rotation_ = false, match_amount_ = true;
   Vector<T> miss_;
 };
 

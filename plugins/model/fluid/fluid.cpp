@@ -6,6 +6,7 @@
 
 #include <saltus/sdk.hpp>
 #include <saltus/sdk/picture.hpp>
+#include <saltus/sdk/tensor.hpp>
 
 #include "step.hpp"
 
@@ -69,12 +70,6 @@ class Fluid final : public Model<T> {
     return chooses(section, key, "linear", "cubic") ? fluid::Interpolation::cubic : fluid::Interpolation::linear;
   }
 
-  static Array values_of(const Tensor<T>& tensor) {
-    Array numbers = Array::filled(tensor.shape, 0.0);
-    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = value(tensor[i]);
-    return numbers;
-  }
-
   std::size_t width() const { return static_cast<std::size_t>(scheme_.grid.width); }
   std::size_t height() const { return static_cast<std::size_t>(scheme_.grid.height); }
 
@@ -127,7 +122,7 @@ class Fluid final : public Model<T> {
 
   void fit_to_grid(Setup<T>& setup, Tensor<T>& field) const {
     if (field.shape[0] == height() && field.shape[1] == width()) return;
-    setup.assign(field, resample(values_of(field), height(), width()));
+    replace_numbers(setup, field, resample(numbers_of(field), height(), width()));
   }
 
   Node resolution_;
