@@ -16,6 +16,27 @@ double width(const Shape<double>& shape, bool planar) {
   return 2.0 * half_thickness(shape, planar);
 }
 
+/// A replay takes its impulses from the log, so they do not answer its own rounding, and a stack would topple from it.
+/// Every few steps it gets the values of the pass in doubles back. Large models are nets of particles, which cannot
+/// topple, and would fill the log.
+constexpr long realign_period = 4;
+constexpr std::size_t largest_realigned = 512;
+
+template <class T>
+void realign(EventLog<T>& log, const Parts<T>& parts) {
+  for (Part<T>* part : parts) {
+    if (part->position_count > largest_realigned) continue;
+    for (Vector<T>* numbers : {&part->q[0], &part->v[0]}) {
+      for (std::size_t i = 0; i < numbers->size(); ++i) {
+        const double logged = log.agree(value((*numbers)[i]));
+        if (logged == value((*numbers)[i])) continue;
+        numbers->set(i, with_value((*numbers)[i], logged));
+        ++part->stamp;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -195,6 +216,7 @@ void Stepper<T>::run_islands(const Tick& tick) {
     }
     blame_.enter(&assembly_.contact_label);
     island_.step(tick, lasting_before_, record);
+    if (tick.index % realign_period == 0 && events_.recording()) realign(events_, island_.parts);
   }
   const auto by_id = [](const Lasting<T>& a, const Lasting<T>& b) { return a.id < b.id; };
   if (!std::is_sorted(record.lasting.begin(), record.lasting.end(), by_id))
