@@ -1,0 +1,13 @@
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *_benchmark.cpp)
+if(NOT TARGET saltus_network)
+  list(FILTER sources EXCLUDE REGEX gns_benchmark)
+endif()
+add_executable(saltus_benchmarks ${sources})
+target_include_directories(saltus_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/framework/src)
+target_link_libraries(saltus_benchmarks PRIVATE saltus::saltus benchmark::benchmark_main $<TARGET_NAME_IF_EXISTS:saltus_network>)
+saltus_use_precompiled(saltus_benchmarks)

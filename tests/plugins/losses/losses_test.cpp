@@ -1,0 +1,65 @@
+// A ball at x = t, y = 2 t, so that each loss has a closed form.
+#include <cmath>
+#include <saltus/simulate.hpp>
+
+#include "support/support.hpp"
+
+using namespace saltus;
+using namespace saltus::test;
+using doctest::Approx;
+
+namespace {
+
+Scene with_loss(const std::string& loss, int steps = 10) {
+  return Scene::parse("world = { duration = 1, steps = " + std::to_string(steps) + R"( }
+    body.ball = { shape = "sphere", radius = 0.1, velocity = [1, 2] }
+    body.post = { shape = "sphere", radius = 0.1, position = [4, 0], fixed = true }
+    loss.it = )" + loss);
+}
+
+double loss_of(const std::string& loss, int steps = 10) { return simulate(with_loss(loss, steps)).loss; }
+
+}  // namespace
+
+TEST_CASE("target holds at the end, at an instant between steps, or as a mean") {
+  CHECK(loss_of("{ type = 'target', of = 'ball.position', value = [0, 0], weight = 2 }") == Approx(10.0));
+  CHECK(loss_of("{ type = 'target', of = 'ball.position', to = 'post.position' }") == Approx(13.0));
+  CHECK(loss_of("{ type = 'target', of = 'ball.position.y', value = 0, time = 0.333 }") == Approx(0.666 * 0.666));
+  CHECK(loss_of("{ type = 'target', of = 'ball.position.x', value = 0, time = 'all' }", 1000) == Approx(1.0 / 3));
+  CHECK(loss_of("{ type = 'linear', of = 'ball.position', value = [1, 1], time = [0.13, 0.61] }") == Approx(3 * 0.37));
+  CHECK(contains(error_of([] { loss_of("{ type = 'target', of = 'ball.position.y', value = 0, time = 2 }"); }),
+                 "after the end"));
+}
+
+TEST_CASE("for quaternions target is the angle squared, whatever their signs") {
+  const Scene scene = Scene::parse(R"(
+    world = { duration = 1, steps = 50 }
+    body.ball = { shape = "sphere", radius = 0.1, angular_velocity = [0, 0, 0.7] }
+    loss.it = { type = "target", of = "ball.orientation", value = [-2, 0, 0, 0] })");
+  const Result result = gradient(scene, {"ball.angular_velocity"});
+  CHECK(result.loss == Approx(0.49));
+  CHECK(relative_error(result.gradient.at("ball.angular_velocity"), {0, 0, 1.4}) < 1e-9);
+}
+
+TEST_CASE("limit counts only what is outside") {
+  const Result result = gradient(with_loss("{ type = 'limit', of = 'ball.position', lower = [1.5, 0], upper = 1.75 }"),
+                                 {"it.lower", "it.upper", "it.weight"});
+  CHECK(result.loss == Approx(0.25 + 0.0625));
+  CHECK(relative_error(result.gradient.at("it.lower"), {1, 0}) < 1e-12);
+  CHECK(result.gradient.at("it.upper")[0] == Approx(-0.5));
+  CHECK(result.gradient.at("it.weight")[0] == Approx(result.loss));
+}
+
+TEST_CASE("effort integrates the square of a signal") {
+  Scene scene = with_loss("{ type = 'effort', of = 'ball.force' }");
+  CHECK(simulate(scene.configure("ball.force", "[[1, 2], [0, 3]]")).loss == Approx(0.5 * 5 + 0.5 * 9));
+}
+
+TEST_CASE("tracking is zero without a recording, and otherwise the mean over its rows") {
+  CHECK(loss_of("{ type = 'tracking', of = 'ball.position' }") == 0.0);
+  const Scratch folder;
+  const auto file =
+      folder.write("path.csv", "time,ball.position.x,ball.position.y\n0,0,0\n0.25,0.25,1.5\n0.77,2.77,\n");
+  CHECK(loss_of("{ type = 'tracking', of = 'ball.position', file = '" + file.string() + "' }") ==
+        Approx((1.0 + 4.0) / 3));
+}

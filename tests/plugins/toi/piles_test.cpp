@@ -1,0 +1,91 @@
+// Seeded piles of mixed shapes that fall into a corner.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+#include <saltus/simulate.hpp>
+
+#include "support/support.hpp"
+
+using namespace saltus;
+using namespace saltus::test;
+
+namespace {
+
+constexpr int bodies = 5;
+constexpr double half_width = 0.05;  // No shape is thinner than twice this.
+
+Scene pile(unsigned seed, double duration) {
+  std::mt19937 random(seed);
+  const auto between = [&](double low, double high) {
+    return low + (high - low) * static_cast<double>(random()) / 0x1p32;
+  };
+  const auto three = [&](double size) {
+    return fmt::format("{}, {}, {}", between(-size, size), between(-size, size), between(-size, size));
+  };
+  std::string toml = fmt::format(R"(
+    world = {{ gravity = [-2, -2, -9.8], duration = {}, steps = {} }}
+    contact = {{ restitution = {}, friction = {} }}
+    plane.ground.normal = [0, 0, 1]
+    plane.left = {{ normal = [1, 0, 0], point = [-0.25, 0, 0] }}
+    plane.back = {{ normal = [0, 1, 0], point = [0, -0.25, 0] }}
+    loss.where = {{ type = "target", of = "b2.position", value = [0, 0, 0] }}
+  )",
+                                 duration, std::lround(duration * 500), between(0, 0.7), between(0, 0.8));
+  const std::array shapes{"shape = 'sphere', radius = 0.07", "shape = 'box', size = [0.16, 0.12, 0.1]",
+                          "shape = 'capsule', radius = 0.05, length = 0.1"};
+  for (int i = 0; i < bodies; ++i) {
+    toml += fmt::format(
+        "body.b{} = {{ {}, mass = {}, position = [{}, {}, {}], orientation = [1, {}], velocity = [{}], "
+        "angular_velocity = [{}] }}\n",
+        i, shapes[random() % 3], between(0.5, 3), between(-0.08, 0.08), between(-0.08, 0.08), 0.12 + 0.23 * i, three(1),
+        three(0.5), three(3));
+  }
+  return Scene::parse(toml);
+}
+
+double distance(const Array& a, const Array& b, std::size_t row) {
+  return std::hypot(a[3 * row] - b[3 * row], a[3 * row + 1] - b[3 * row + 1], a[3 * row + 2] - b[3 * row + 2]);
+}
+
+}  // namespace
+
+TEST_CASE("piles gain no energy, do not tunnel, and have finite gradients") {
+  for (unsigned seed = 1; seed <= 12; ++seed) {
+    CAPTURE(seed);
+    const Scene scene = pile(seed, 1.2);
+    const Trajectory path = simulate(scene, {.rows = 601}).trajectory;
+    const Array& energy = path.values.at("world.energy");
+    double rise = 0;
+    double lowest = energy[0];
+    double nearest_plane = 1;
+    double nearest_pair = 1;
+    for (std::size_t row = 0; row < energy.size(); ++row) {
+      rise = std::max(rise, energy[row] - lowest);
+      lowest = std::min(lowest, energy[row]);
+      for (int i = 0; i < bodies; ++i) {
+        const Array& at = path.values.at(fmt::format("b{}.position", i));
+        nearest_plane = std::min({nearest_plane, at[3 * row] + 0.25, at[3 * row + 1] + 0.25, at[3 * row + 2]});
+        for (int j = 0; j < i; ++j)
+          nearest_pair = std::min(nearest_pair, distance(at, path.values.at(fmt::format("b{}.position", j)), row));
+      }
+    }
+    CHECK(rise < 1e-4 * energy[0]);  // Free tumbling and rolling keep their energy to the step's accuracy only.
+    CHECK(nearest_plane > half_width - 1e-5);
+    CHECK(nearest_pair > 2 * half_width - 1e-5);
+
+    const Values slopes =
+        gradient(scene, {"b2.velocity", "b0.mass", "contact.friction", "contact.restitution"}).gradient;
+    for (const auto& slope : slopes) CHECK(std::isfinite(slope.second[0]));
+  }
+}
+
+TEST_CASE("the gradient depends on neither the solver's warm start nor its iteration cap") {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    CAPTURE(seed);
+    const Scene scene = pile(seed, 0.4);
+    const auto slope = [](const Scene& of) { return gradient(of, {"b2.velocity"}).gradient.at("b2.velocity"); };
+    CHECK(relative_error(slope(Scene(scene).configure("contact.lcp.warm_start", "false")), slope(scene)) < 1e-5);
+    CHECK(relative_error(slope(Scene(scene).configure("contact.lcp.iterations", "100000")), slope(scene)) < 1e-5);
+  }
+}
