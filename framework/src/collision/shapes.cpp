@@ -84,24 +84,25 @@ T Shapes<T>::allowance(const ContactId& pair) const {
 /// The tangents turn smoothly with the normal, so that a law can keep state in them. They are those of a fixed pole,
 /// turned the shortest way. That fails only opposite the pole, so the pole is one that no scene lines up with.
 template <class T>
-Mat3<T> Shapes<T>::axes_of(const Vec3<T>& normal) const {
+Mat3<T> Shapes<T>::axes_of(const Vec3<T>& normal, const Mat3<T>* nearby) const {
   if (planar_) return {normal, {-normal.y, normal.x, T(0.0)}, {}};
   static const Vec3<double> pole =
       (1.0 / std::sqrt(0.31 * 0.31 + 0.47 * 0.47 + 0.83 * 0.83)) * Vec3<double>{0.31, 0.47, 0.83};
   static const Vec3<double> across = (1.0 / std::hypot(pole.x, pole.y)) * Vec3<double>{-pole.y, pole.x, 0.0};
-  const Vec3<T> from = Vec3<T>::constant(pole);
-  const Vec3<T> tangent = Vec3<T>::constant(across);
+  const bool follows = nearby != nullptr && dot(value(nearby->x), value(normal)) > -0.5;
+  const Vec3<T> from = follows ? nearby->x : Vec3<T>::constant(pole);
+  const Vec3<T> tangent = follows ? nearby->y : Vec3<T>::constant(across);
   const Vec3<T> turned = tangent - (dot(normal, tangent) / (1.0 + dot(normal, from))) * (normal + from);
   return {normal, turned, cross(normal, turned)};
 }
 
 template <class T>
-ContactFrame<T> Shapes<T>::measure(Contact<T>& contact) {
+ContactFrame<T> Shapes<T>::measure(Contact<T>& contact, const Mat3<T>* nearby) {
   const ContactId& id = contact.id;
   const Placed<T>& a = placed(id.first);
   const Placed<T>& b = placed(id.second);
   const Proximity<T> near = proximity(a.shape, b.shape, planar_, id.feature);
-  const ContactFrame<T> frame{near.point, axes_of(near.normal)};
+  const ContactFrame<T> frame{near.point, axes_of(near.normal, nearby)};
   const std::vector<ShapeInfo>& infos = assembly_.topology.shapes;
   Vec3<T> relative;
   if (!infos[id.first].fixed) relative = -a.velocity_at(near.point);

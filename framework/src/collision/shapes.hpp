@@ -63,7 +63,8 @@ class Shapes {
   T allowance(const ContactId& pair) const;
 
   /// Sets a contact's gap, velocity, extent and material.
-  ContactFrame<T> measure(Contact<T>& contact);
+  /// If `nearby` is given, the tangents are those, turned without twist.
+  ContactFrame<T> measure(Contact<T>& contact, const Mat3<T>* nearby = nullptr);
   /// The same for a model's own row, and `jacobian` for its block.
   void measure_row(Contact<T>& contact, std::vector<T>& jacobian);
 
@@ -72,7 +73,7 @@ class Shapes {
 
  private:
   void place(std::size_t shape);
-  Mat3<T> axes_of(const Vec3<T>& normal) const;
+  Mat3<T> axes_of(const Vec3<T>& normal, const Mat3<T>* nearby) const;
 
   Assembly<T>& assembly_;
   bool planar_;

@@ -38,6 +38,7 @@ void Island<T>::step(const Tick& tick, const std::vector<Lasting<T>>& before, St
   clock_ = T(tick.time);
   record_ = &record;
   inherited_ = &before;
+  problem_.contacts.clear();
   lasting_.clear();
   held_forces_.clear();
   assembly_.contact->step(*this, tick.length);
@@ -112,12 +113,15 @@ void Island<T>::identify(std::span<const ContactId> ids, std::vector<Contact<T>>
 template <class T>
 void Island<T>::measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) {
   identify(ids, out);
+  // Velocities of the problem's own contacts must be comparable with its rows, so their tangents may not twist.
+  const bool posed = std::equal(ids.begin(), ids.end(), problem_.contacts.begin(), problem_.contacts.end(),
+                                [](const ContactId& id, const Contact<T>& contact) { return id == contact.id; });
   std::size_t row = 0;
   for (Contact<T>& contact : out) {
     if (contact.id.second == ContactId::no_shape) {
       shapes_.measure_row(contact, jacobian_);
     } else {
-      shapes_.measure(contact);
+      shapes_.measure(contact, posed ? &problem_.axes(&contact - out.data()) : nullptr);
     }
     contact.first_row = row;
     row += contact.rows;

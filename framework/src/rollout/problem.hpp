@@ -27,6 +27,7 @@ class Problem final : public ContactProblem<T> {
     std::size_t offset, inverse_mass;
   };
   const std::vector<Mover>& movers() const { return movers_; }
+  const Mat3<T>& axes(std::size_t contact) const { return axes_[contact]; }
   /// J^T x, and M^-1 J^T x, for all movers. Valid until the next call.
   const std::vector<T>& generalized(std::span<const T> amounts);
   const std::vector<T>& response(std::span<const T> amounts);

@@ -23,7 +23,7 @@ double read_time(const Table& table, const Node& node, const Timeline& timeline)
   return nearest;
 }
 
-std::shared_ptr<const Recording> own_recording(const Table& table, const Node& file) {
+std::shared_ptr<const Recording> own_recording(const Table& table, const Node& file, const std::string& path) {
   const Reading& reading = table.reading();
   return std::static_pointer_cast<const Recording>(reading.source.cache->get("recording " + file.path, [&] {
     std::vector<Quantity> quantities;
@@ -31,7 +31,7 @@ std::shared_ptr<const Recording> own_recording(const Table& table, const Node& f
       if (!entry.dropped) quantities.push_back(entry.quantity);
     }
     return std::make_shared<const Recording>(
-        read_recording(file.as_file(), reading.source.root["recording"], quantities));
+        read_recording(file.as_file(), reading.source.root["recording"], quantities, {path}));
   }));
 }
 
@@ -67,7 +67,7 @@ std::shared_ptr<const Track> recorded_track(const Table& table, const Selection&
                                             const Timeline& timeline) {
   std::shared_ptr<const Recording> recording = table.reading().source.recording;
   if (!recording && table.node(file_key)) {
-    recording = own_recording(table, table.node(file_key));
+    recording = own_recording(table, table.node(file_key), selection.quantity.path);
     for (const std::string& warning : recording->warnings) table.warn(warning);
   }
   if (!recording) return nullptr;
