@@ -1,14 +1,12 @@
 // A rollout as a part of your own ceres::Problem. examples/own_problem shows one.
 #pragma once
 
+#include <ceres/cost_function.h>
+
 #include <memory>
 #include <saltus/scene.hpp>
 #include <string>
 #include <vector>
-
-namespace ceres {
-class CostFunction;
-}  // namespace ceres
 
 namespace saltus {
 
