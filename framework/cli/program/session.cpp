@@ -69,7 +69,11 @@ Report* Session::report() {
   if (arguments().out.empty() || rank() != 0) return nullptr;
   const Scene& input = scene();
   if (!state_->report) {
-    Report report(arguments().out, fmt::format("saltus {} {}", state_->command, arguments().scene.filename().string()));
+    // Many scenes are called scene.toml, so their folder is what tells them apart.
+    const std::filesystem::path file = arguments().scene;
+    const std::filesystem::path name =
+        file.stem() == "scene" ? file.parent_path().filename() / file.filename() : file.filename();
+    Report report(arguments().out, fmt::format("saltus {} {}", state_->command, name.string()));
     report.protect(arguments().scene);
     report.protect(input);
     for (const auto& recording : arguments().recordings) report.protect(recording);
@@ -79,7 +83,9 @@ Report* Session::report() {
   return &*state_->report;
 }
 
-double Session::now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double Session::now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 void Session::add_seconds(double seconds) { state_->seconds += seconds; }
 
@@ -109,7 +115,9 @@ Json& Session::json() { return state_->json; }
 
 void Session::field(const std::string& label, const std::string& value) { state_->fields.push_back({label, value}); }
 
-void Session::table(const std::vector<std::string>& header, const Rows& rows) { state_->add_block(align(header, rows)); }
+void Session::table(const std::vector<std::string>& header, const Rows& rows) {
+  state_->add_block(align(header, rows));
+}
 
 void Session::paragraph(const std::string& text) { state_->add_block(wrap(text)); }
 

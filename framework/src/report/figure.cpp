@@ -28,6 +28,36 @@ std::string stroke(const std::string& path, const std::string& color, Style styl
                      style == Style::dashed ? R"( stroke-dasharray="5 3.5")" : "");
 }
 
+/// Adds the points after `first`, up to `last`, that make a visible difference (Douglas and Peucker).
+void add_corners(const std::vector<Figure::Pixel>& points, std::size_t first, std::size_t last, std::string& path) {
+  const auto [x0, y0] = points[first];
+  const double dx = points[last][0] - x0;
+  const double dy = points[last][1] - y0;
+  std::size_t farthest = first;
+  double largest = 0.08;  // Pixels.
+  for (std::size_t i = first + 1; i < last; ++i) {
+    const auto [x, y] = points[i];
+    const double share = std::clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy + 1e-12), 0.0, 1.0);
+    const double distance = std::hypot(x - x0 - share * dx, y - y0 - share * dy);
+    if (distance > largest) std::tie(farthest, largest) = std::pair(i, distance);
+  }
+  if (farthest == first) {
+    path += fmt::format("L{:.1f} {:.1f}", points[last][0], points[last][1]);
+    return;
+  }
+  add_corners(points, first, farthest, path);
+  add_corners(points, farthest, last, path);
+}
+
+std::string polyline(const std::vector<Figure::Pixel>& points) {
+  constexpr std::size_t stretch = 256;  // Bounds the time and the depth that a noisy series takes.
+  std::string path = fmt::format("M{:.1f} {:.1f}", points[0][0], points[0][1]);
+  for (std::size_t first = 0; first + 1 < points.size(); first += stretch) {
+    add_corners(points, first, std::min(first + stretch, points.size() - 1), path);
+  }
+  return path;
+}
+
 std::string dot(const Figure::Pixel& at, const std::string& color, double radius) {
   return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}"/>)", at[0], at[1], radius, color);
 }
@@ -81,21 +111,15 @@ void Figure::add_curve(const std::vector<double>& x, const std::vector<double>& 
   const auto x_at = [&](std::size_t i) { return x.empty() ? static_cast<double>(i) : x[i]; };
   const auto shown = [&](std::size_t i) { return i < y.size() && x_.can_show(x_at(i)) && y_.can_show(y[i]); };
   std::string path, dots;
-  Pixel last{};
+  std::vector<Pixel> run;
   for (std::size_t i = 0; i < y.size(); ++i) {
     if (!shown(i)) continue;
     const Pixel at = pixel(x_at(i), y[i]);
-    const bool first = i == 0 || !shown(i - 1);
-    const bool final = !shown(i + 1);
-    // What cannot be seen is left out, which keeps a long series small.
-    if (!first && !final && std::hypot(at[0] - last[0], at[1] - last[1]) < 0.6) continue;
-    if (!first && style == Style::steps) {
-      path += fmt::format("H{:.1f}V{:.1f}", at[0], at[1]);
-    } else {
-      path += fmt::format("{}{:.1f} {:.1f}", first ? 'M' : 'L', at[0], at[1]);
-    }
-    if (has_points(style) || (first && final)) dots += dot(at, color, y.size() > 200 ? 1.5 : 3);
-    last = at;
+    // A step narrower than a pixel would only roughen the line.
+    if (style == Style::steps && !run.empty() && at[0] - run.back()[0] > 1) run.push_back({at[0], run.back()[1]});
+    run.push_back(at);
+    if (has_points(style) || (run.size() == 1 && !shown(i + 1))) dots += dot(at, color, y.size() > 200 ? 1.5 : 3);
+    if (!shown(i + 1)) path += polyline(std::exchange(run, {}));
   }
   content_ += stroke(path, color, style) + dots;
 }

@@ -68,15 +68,27 @@ void add_impacts(const std::vector<Impact>& impacts, Page& page) {
   if (impacts.empty()) return;
   std::vector<std::vector<std::string>> rows;
   std::vector<double> times;
-  for (const Impact& impact : impacts) {
-    if (rows.size() == most_impacts_listed) break;
-    const std::string remark = remark_on(impact);
-    rows.push_back({fmt::format("{:.6f}", impact.time),
-                    impact.between[0] + ", " + impact.between[1] + (remark.empty() ? "" : " (" + remark + ")"),
-                    fmt::format("{:.4g}", impact.speed), fmt::format("{:.4g}", impact.impulse)});
-    times.push_back(impact.time);
+  auto first = impacts.begin();
+  while (first != impacts.end() && rows.size() < most_impacts_listed) {
+    // All particles of a cloth may land at once.
+    const auto end = std::find_if(first, impacts.end(), [&](const Impact& other) {
+      return other.between != first->between || other.time - first->time > 1e-9;
+    });
+    double speed = 0;
+    double impulse = 0;
+    for (auto one = first; one != end; ++one) {
+      speed = std::max(speed, one->speed);
+      impulse += one->impulse;
+    }
+    std::string between = first->between[0] + ", " + first->between[1];
+    if (end - first > 1) between += fmt::format(" at {} points", end - first);
+    if (!remark_on(*first).empty()) between += " (" + remark_on(*first) + ")";
+    rows.push_back(
+        {fmt::format("{:.6f}", first->time), between, fmt::format("{:.4g}", speed), fmt::format("{:.4g}", impulse)});
+    times.push_back(first->time);
+    first = end;
   }
-  page.add_table(rows.size() == impacts.size() ? "Impacts" : fmt::format("Impacts: the first {}", rows.size()),
+  page.add_table(first == impacts.end() ? "Impacts" : fmt::format("Impacts: the first {}", first - impacts.begin()),
                  {"time (s)", "between", "speed (m/s)", "impulse (N s)"}, rows, times);
 }
 

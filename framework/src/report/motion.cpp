@@ -16,6 +16,7 @@ constexpr std::size_t animation_numbers = 1'400'000;
 constexpr std::size_t most_rows = 100'001;
 constexpr std::size_t most_grid_frames = 121;
 constexpr std::size_t most_frames = 361;
+constexpr std::size_t most_trails = 24;
 constexpr std::size_t most_goals = 64;
 
 struct Sizes {
@@ -33,6 +34,28 @@ Sizes sizes_of(const Scene& scene) {
   return sizes;
 }
 
+std::map<std::string, std::vector<Animation::Point>> trails_in(const Animation& animation) {
+  std::map<std::string, std::vector<Animation::Point>> trails;
+  std::map<std::string, double> points_in_mean;
+  const auto add = [&](const std::string& name, const std::vector<Animation::Point>& path) {
+    const std::string owner = owner_of(name);
+    double& count = points_in_mean[owner];
+    if (count == 0) trails[owner] = path;
+    if (name != owner) return;
+    count += 1;
+    std::vector<Animation::Point>& mean = trails[owner];
+    for (std::size_t frame = 0; frame < path.size(); ++frame) {
+      for (int k = 0; k < 3; ++k) mean[frame][k] += (path[frame][k] - mean[frame][k]) / count;
+    }
+  };
+  for (const Animation::Marker& marker : animation.markers) add(marker.name, marker.position);
+  for (const Animation::Solid& solid : animation.solids) {
+    if (!solid.fixed) add(solid.name, solid.position);
+  }
+  if (trails.size() > most_trails) trails.clear();
+  return trails;
+}
+
 DrawnMotion::Take record_take(const Scene& scene) {
   const Sizes sizes = sizes_of(scene);
   std::size_t rows = std::min(most_rows, trajectory_numbers / sizes.columns);
@@ -41,6 +64,7 @@ DrawnMotion::Take record_take(const Scene& scene) {
   const bool only_grids = sizes.cells > 0 && sizes.columns == 1;
   if (!only_grids)
     take.animation = animate(scene, std::clamp<std::size_t>(animation_numbers / sizes.columns, 2, most_frames));
+  take.trails = trails_in(take.animation);
   return take;
 }
 

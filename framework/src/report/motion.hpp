@@ -1,6 +1,7 @@
 // A scene's motion, gathered once for all the pictures of it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <saltus/report.hpp>
 #include <string>
@@ -15,6 +16,8 @@ struct DrawnMotion {
   struct Take {
     Result result;  ///< With its trajectory.
     Animation animation;
+    /// By owner, the path of a body, of the middle of a model's particles, or of its last link. None in a crowd.
+    std::map<std::string, std::vector<Animation::Point>> trails;
   };
 
   /// What a `target` loss asks for.

@@ -16,7 +16,7 @@ using Solid = Animation::Solid;
 // The same view as the page starts with, in radians.
 constexpr double azimuth = 0.5;
 constexpr double elevation = 0.4;
-constexpr std::size_t most_paths = 24;
+constexpr std::size_t most_solids_repeated = 24;
 constexpr std::size_t most_keys = 8;
 
 double dot(const Point& a, const Point& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -88,13 +88,13 @@ class Drawing {
     draw_solids(after, 0, true, 1);
     if (motion_.before) {
       const Animation& before = motion_.before->animation;
-      draw_paths(before, Series::Style::dashed);
+      draw_paths(*motion_.before, Series::Style::dashed);
       draw_pose(before, before.time.size() - 1, 0.15);
     }
     const std::size_t last = after.time.size() - 1;
-    const std::size_t ghosts = after.lines.size() > 100 || after.solids.size() > most_paths ? 1 : 6;
+    const std::size_t ghosts = after.lines.size() > 100 || after.solids.size() > most_solids_repeated ? 1 : 6;
     for (std::size_t k = 0; k < ghosts; ++k) draw_pose(after, k * last / ghosts, k == 0 ? 0.35 : 0.2);
-    draw_paths(after, Series::Style::line);
+    draw_paths(motion_.after, Series::Style::line);
     draw_pose(after, last, 1);
     for (const Point& goal : motion_.goals) {
       figure_.add(
@@ -264,24 +264,15 @@ class Drawing {
     draw_solids(animation, frame, false, opacity);
   }
 
-  void draw_path(const std::string& name, const std::vector<Point>& points, Series::Style style) {
-    std::vector<double> x, y;
-    for (const Point& point : points) {
-      x.push_back(dot(point, view_.right));
-      y.push_back(dot(point, view_.up));
+  void draw_paths(const DrawnMotion::Take& take, Series::Style style) {
+    for (const auto& [owner, points] : take.trails) {
+      std::vector<double> x, y;
+      for (const Point& point : points) {
+        x.push_back(dot(point, view_.right));
+        y.push_back(dot(point, view_.up));
+      }
+      figure_.add_curve(x, y, motion_.color_of(owner), style);
     }
-    figure_.add_curve(x, y, motion_.color_of(name), style);
-  }
-
-  /// Of each body, and of a model's last link or particle.
-  void draw_paths(const Animation& animation, Series::Style style) {
-    std::map<std::string, const std::vector<Point>*> paths;
-    for (const Animation::Marker& marker : animation.markers) paths[owner_of(marker.name)] = &marker.position;
-    for (const Solid& solid : animation.solids) {
-      if (!solid.fixed) paths[owner_of(solid.name)] = &solid.position;
-    }
-    if (paths.size() > most_paths) return;
-    for (const auto& [owner, points] : paths) draw_path(owner, *points, style);
   }
 
   const DrawnMotion& motion_;

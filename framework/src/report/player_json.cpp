@@ -51,14 +51,22 @@ std::string solid_json(const DrawnMotion& motion, const Animation::Solid& solid)
                      numbers(solid.half), solid.fixed, position.json(), axes.json());
 }
 
-std::string take_json(const DrawnMotion& motion, const Animation& animation) {
+std::string take_json(const DrawnMotion& motion, const DrawnMotion::Take& take) {
+  const Animation& animation = take.animation;
+  std::vector<std::string> trails;
+  for (const auto& [owner, points] : take.trails) {
+    Floats position;
+    for (const Point& point : points) position.add(point);
+    trails.push_back(fmt::format(R"({{"color":"{}","position":{}}})", motion.color_of(owner), position.json()));
+  }
   Floats markers;
   for (std::size_t frame = 0; frame < animation.time.size(); ++frame) {
     for (const Animation::Marker& marker : animation.markers) markers.add(marker.position[frame]);
   }
   return fmt::format(
-      R"({{"time":{},"solids":{},"markers":{},"markerColors":{},"lines":{}}})", numbers(animation.time),
-      list_of(animation.solids, [&](const auto& solid) { return solid_json(motion, solid); }), markers.json(),
+      R"({{"trails":[{}],"time":{},"solids":{},"markers":{},"markerColors":{},"lines":{}}})", fmt::join(trails, ","),
+      numbers(animation.time), list_of(animation.solids, [&](const auto& solid) { return solid_json(motion, solid); }),
+      markers.json(),
       list_of(animation.markers, [&](const auto& marker) { return quote_json(motion.color_of(marker.name)); }),
       list_of(animation.lines, numbers<std::array<std::size_t, 2>>));
 }
@@ -83,8 +91,8 @@ std::string player_json(const DrawnMotion& motion, const std::vector<Film>& film
       R"({{"duration":{},"planar":{},"up":{},"owners":{},"goals":{},"impacts":{},"after":{},"before":{},"films":{}}})",
       motion.scene.duration(), motion.planar(), motion.up, list_of(motion.owners, owner_json, most_named),
       list_of(motion.goals, numbers<Point>), list_of(motion.after.result.impacts, impact_json, most_impacts),
-      shapes ? take_json(motion, motion.after.animation) : "null",
-      shapes && motion.before ? take_json(motion, motion.before->animation) : "null", list_of(films, film_json));
+      shapes ? take_json(motion, motion.after) : "null",
+      shapes && motion.before ? take_json(motion, *motion.before) : "null", list_of(films, film_json));
 }
 
 }  // namespace saltus

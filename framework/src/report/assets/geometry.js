@@ -64,6 +64,10 @@ class Take {
   constructor(data, planar) {
     this.time = data.time;
     this.solids = data.solids.map((s) => ({...s, position: readFloats(s.position), turns: readFloats(s.axes)}));
+    this.trails = data.trails.map(({color, position}) => {
+      const floats = readFloats(position);
+      return {color, points: this.time.map((_, frame) => pointAt(floats, frame))};
+    });
     this.markers = readFloats(data.markers);
     this.markerColors = data.markerColors;
     this.lines = data.lines;
@@ -107,19 +111,6 @@ class Take {
         for (const corner of cornersOf(solid)) growBounds(bounds, corner, solid.kind === 'box' ? 0 : solid.radius);
       }
     }
-  }
-
-  /** The path of each body, and of a model's last link or particle, with a function from a frame to its place. */
-  trails() {
-    const byColor = new Map();
-    this.markerColors.forEach((color, i) => byColor.set(color, {color, place: (k) => this.marker(i, k)}));
-    const byOwner = new Map();
-    for (const {name, color, position} of this.solids.filter((s) => !s.fixed)) {
-      byColor.delete(color);
-      byOwner.set(name.split('.')[0], {color, place: (k) => pointAt(position, k)});
-    }
-    const trails = [...byOwner.values(), ...byColor.values()];
-    return trails.length <= 24 ? trails : [];
   }
 }
 

@@ -44,15 +44,14 @@ class Stage {
     const pose = this.after.pose(time);
     this.drawSurroundings(pose.solids);
     if (this.before && this.shown.before) {
-      if (this.shown.paths) this.drawTrails(this.before, 0, [5, 5]);
+      if (this.shown.paths) this.drawTrails(this.before, '70', [5, 5]);
       painter.context.globalAlpha = this.before.triangles.length > 0 ? 0.1 : 0.25;
       const earlier = this.before.pose(time);
       this.drawPose(this.before, {...earlier, solids: earlier.solids.filter((solid) => !solid.fixed)});
       painter.context.globalAlpha = 1;
     }
-    if (this.shown.paths && camera.planar) this.drawTrails(this.after, pose.frame);
-    this.drawPose(this.after, pose);
-    if (this.shown.paths && !camera.planar) this.drawTrails(this.after, pose.frame);
+    if (this.shown.paths) this.drawTrails(this.after, '38');
+    this.drawPose(this.after, pose, this.shown.paths ? pose.frame : 0);
     this.drawImpacts(pose.solids, time, flash);
     for (const goal of this.motion.goals) painter.goal(goal);
   }
@@ -110,22 +109,24 @@ class Stage {
     painter.text(`${Number(length.toPrecision(1))} m`, end, y + 17, 'right');
   }
 
-  /** Faint along the whole way, and strong up to `frame`. */
-  drawTrails(take, frame, dashes) {
-    for (const {color, place} of take.trails()) {
-      const points = take.time.map((_, k) => place(k));
-      this.painter.line(points, color + (dashes ? '70' : '38'), 1.3, dashes);
-      this.painter.line(points.slice(0, frame + 1), color + 'b0', 1.8);
-    }
+  drawTrails(take, opacity, dashes) {
+    for (const {color, points} of take.trails) this.painter.line(points, color + opacity, 1.3, dashes);
   }
 
-  drawPose(take, {solids, markers}) {
+  /** The trails are drawn up to frame `traced`, in short pieces, so that solids hide those behind them. */
+  drawPose(take, {solids, markers}, traced = 0) {
     const {camera, painter} = this;
     const pixels = markers.map((point) => camera.project(point));
     const items = [];
     const add = (center, radius, paint, solid) => items.push({center, radius, paint, solid, at: camera.project(center)});
     const middle = (points) => points.reduce((sum, point) => along(sum, point, 1 / points.length), [0, 0, 0]);
 
+    for (const {color, points} of take.trails) {
+      for (let k = 0; k < traced; k += 3) {
+        const piece = points.slice(k, Math.min(k + 3, traced) + 1);
+        add(middle(piece), 0, () => painter.line(piece, tint(color, 0.25), 1.8), {kind: 'trail', fixed: true});
+      }
+    }
     for (const corners of take.triangles) {
       const points = corners.map((k) => markers[k]);
       add(middle(points), 0, () => painter.triangle(points, corners.map((k) => pixels[k]), take.markerColors[corners[0]]));
@@ -144,7 +145,7 @@ class Stage {
     for (const solid of solids.filter(({kind}) => kind !== 'plane')) {
       add(solid.center, solid.radius + Math.hypot(...solid.half), () => painter.solid(solid), solid);
     }
-    // In the plane, obstacles go under all else and lines over the solids that they are tied to.
+    // In the plane, obstacles and trails go under all else, and lines over the solids that they are tied to.
     const layer = ({solid}) => (solid ? (solid.fixed ? 0 : 1) : 2);
     items.sort(camera.planar ? (a, b) => layer(a) - layer(b) : (a, b) => a.at[2] - b.at[2]);
     for (const item of camera.planar ? items : this.sortedRoundBoxes(items)) item.paint();
