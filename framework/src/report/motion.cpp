@@ -10,7 +10,7 @@ namespace saltus {
 namespace {
 
 // How many numbers each output may hold. A larger motion gets fewer instants.
-constexpr std::size_t trajectory_numbers = 4'000'000;
+constexpr std::size_t trajectory_numbers = 2'000'000;
 constexpr std::size_t grid_numbers = 24'000'000;
 constexpr std::size_t animation_numbers = 1'400'000;
 constexpr std::size_t most_rows = 100'001;

@@ -130,7 +130,7 @@ class Painter {
   triangle(points, pixels, color) {
     const normal = unit(cross(minus(points[1], points[0]), minus(points[2], points[0])));
     const lit = Math.sign(dot(normal, this.camera.toward)) * dot(normal, this.camera.light);
-    const shade = tint(color, 0.65 * lit - 0.15);
+    const shade = tint(color, 0.5 * lit + 0.1);
     this.polygon(pixels, shade, shade, 0.6);
   }
 

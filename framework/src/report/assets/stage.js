@@ -88,7 +88,7 @@ class Stage {
     }
     for (const y of ys) {
       const pixel = camera.project([0, y, 0])[1];
-      if (pixel > 12 && pixel < camera.height - 22) painter.text(`${y} m`, 7, pixel + 4, 'left');
+      if (pixel > 18 && pixel < camera.height - 22) painter.text(`${y} m`, 7, pixel - 4, 'left');
     }
   }
 
