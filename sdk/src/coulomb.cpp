@@ -20,6 +20,7 @@ bool slides(const Mode& mode) { return mode.kind == Mode::sliding || mode.kind =
 template <class T>
 struct CoulombSolver<T>::Work {
   CoulombNewton newton;
+  CoulombNewton::Accuracy accuracy{};
   std::vector<double> solution;
   std::vector<T> unknowns, response, residual;
 
@@ -43,7 +44,8 @@ struct CoulombSolver<T>::Work {
     for (const Contact<T>& contact : problem.contacts) {
       newton.state.push_back({.impulse = (warm ? value(problem.duration) : 0.0) * contact.last_force});
     }
-    if (!newton.solve(most_steps)) {
+    accuracy = newton.solve(most_steps);
+    if (accuracy == CoulombNewton::Accuracy::failed) {
       problem.warn(
           "the contact solver did not converge, so impulses and gradients are approximate; raise `iterations` in the "
           "law's table, or lower the friction");
@@ -108,7 +110,7 @@ struct CoulombSolver<T>::Work {
     expand(problem, impulses);
     if (solution.empty()) return;
     pose(problem);
-    const LinearSystem* system = newton.linearize();
+    const LinearSystem* system = newton.linearize(accuracy);
     if (system == nullptr) throw JobError("friction jams the contacts here, so their impulses have no derivative");
     evaluate(problem, impulses);
     system->differentiate(solution, residual, unknowns);
@@ -132,6 +134,7 @@ template <class T>
 void CoulombSolver<T>::solve(ContactProblem<T>& problem, std::span<T> impulses) {
   if (problem.contacts.empty()) return;
   problem.log().decide(work_->newton.state, [&](auto& /*state*/) { work_->search(problem, iterations, warm_start); });
+  work_->accuracy = problem.log().agree(work_->accuracy);
   if constexpr (is_differentiated<T>) {
     work_->differentiate(problem, impulses);
   } else {

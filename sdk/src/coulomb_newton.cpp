@@ -14,9 +14,13 @@ constexpr double relative_softness = 1e-9;
 // Errors are velocities, over the problem's scale.
 constexpr double exact_error = 1e-14;
 constexpr double stalled_error = 1e-11;
+constexpr double swept_error = 1e-6;
 constexpr double rounding = 2e-15;
 /// Slower slip than this is rounding or softness, and has no direction.
 constexpr double least_slip = 1e-12;
+
+/// With more unknowns than this, Newton steps are rationed by their cost, and sweeps take over.
+constexpr double large_problem = 300;
 
 double largest(const Vec& v) { return std::max({std::abs(v.x), std::abs(v.y), std::abs(v.z)}); }
 double tangent_norm(const Vec& v) { return std::sqrt(v.y * v.y + v.z * v.z); }
@@ -54,7 +58,11 @@ void CoulombNewton::read_blocks(const SparseRows& matrix) {
       };
       const Mat3<double> block{column(0), column(1), column(2)};
       couplings_.push_back({other, block});
-      if (other == i) terms[i].mobility = (block.x.x + block.y.y + block.z.z) / rows;
+      if (other == i) {
+        terms[i].mobility = (block.x.x + block.y.y + block.z.z) / rows;
+        terms[i].normal_mobility = block.x.x;
+        terms[i].surface_mobility = std::max(block.y.y, block.z.z) + std::abs(block.y.z);
+      }
       at += columns;
     }
     starts_.push_back(couplings_.size());
@@ -87,11 +95,12 @@ Vec CoulombNewton::velocity_of(std::size_t contact) const {
   return sum;
 }
 
-Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, Mode& mode) const {
+Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, double normal_mass, double surface_mass,
+                           Mode& mode) const {
   const Term& term = terms[contact];
-  const double mass = 1.0 / term.mobility;
-  const Vec trial = state[contact].impulse - mass * velocity;
-  const double noise = speed_ * mass;
+  const Vec trial =
+      state[contact].impulse - Vec{normal_mass * velocity.x, surface_mass * velocity.y, surface_mass * velocity.z};
+  const double noise = speed_ * surface_mass;
   if (term.bounded) {
     const double side = term.limit > 0.0 || std::abs(trial.x) > least_slip * noise ? std::copysign(1.0, trial.x) : 0.0;
     mode = std::abs(trial.x) < term.limit ? Mode{Mode::stuck, 1} : Mode{Mode::saturated, 0, {side, 0.0, 0.0}};
@@ -103,7 +112,11 @@ Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, Mode& mode)
     mode = {Mode::stuck, term.rows};
     return trial;
   }
-  const double load = cone_ == Cone::exact ? trial.x : (trial.x + friction * drag) / (1.0 + friction * friction);
+  double load = trial.x;
+  if (cone_ == Cone::relaxed) {
+    const double lift = friction * normal_mass / surface_mass;
+    load = (load + lift * drag) / (1.0 + lift * friction);
+  }
   if (!(load > rounding * noise)) {
     mode = {};
     return {};
@@ -132,7 +145,8 @@ double CoulombNewton::classify() {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Mode::Kind before = state[i].mode.kind;
     const Vec velocity = velocity_of(i);
-    const Vec miss = project(i, velocity, state[i].mode) - state[i].impulse;
+    const double mass = 1.0 / terms[i].mobility;
+    const Vec miss = project(i, velocity, mass, mass, state[i].mode) - state[i].impulse;
     error = std::max(error, terms[i].mobility * largest(miss));
     sum += velocity.x + miss.y + miss.z;
     modes_changed_ = modes_changed_ || state[i].mode.kind != before;
@@ -140,7 +154,13 @@ double CoulombNewton::classify() {
   return std::isfinite(sum) ? error / speed_ : std::numeric_limits<double>::infinity();
 }
 
-const LinearSystem* CoulombNewton::linearize() {
+const LinearSystem* CoulombNewton::linearize(Accuracy accuracy) {
+  // Redundant contacts would amplify the error of an inexact solution by 1 / softness.
+  damping_ = accuracy == Accuracy::exact ? 0.0 : 10.0 * swept_error;
+  return factor() ? &system_ : nullptr;
+}
+
+bool CoulombNewton::factor() {
   bases_.resize(terms.size());
   int size = 0;
   std::size_t most_entries = 0;
@@ -178,12 +198,12 @@ const LinearSystem* CoulombNewton::linearize() {
   }
   reduced_.starts[size] = count;
   unknowns_.resize(size);
-  return system_.factor(reduced_) ? &system_ : nullptr;
+  return system_.factor(reduced_);
 }
 
 bool CoulombNewton::step() {
   --steps_left_;
-  if (linearize() == nullptr) return false;
+  if (!factor()) return false;
   // Without the unknowns, only saturated rows give an impulse.
   bool any_saturated = false;
   for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -220,7 +240,11 @@ bool CoulombNewton::converge(int most_steps, double tolerance) {
 void CoulombNewton::sweep(int count) {
   for (; count > 0; --count) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      state[i].impulse = project(i, (0.5 / (1.0 + damping_)) * velocity_of(i), state[i].mode);
+      const Term& term = terms[i];
+      const auto mass = [&](double mobility) { return 0.9 / (mobility + (damping_ + 0.01) * term.mobility); };
+      const double normal_mass = mass(term.normal_mobility);
+      state[i].impulse = project(i, velocity_of(i), normal_mass,
+                                 term.rows > 1 ? mass(term.surface_mobility) : normal_mass, state[i].mode);
     }
   }
 }
@@ -263,8 +287,8 @@ bool CoulombNewton::relax(bool follow, int most_steps) {
   return false;
 }
 
-bool CoulombNewton::solve(int most_steps) {
-  steps_left_ = most_steps;
+/// Plain Newton steps, and then the slower ways. It leaves the best impulses that it met.
+bool CoulombNewton::search() {
   best_ = state;
   if (converge(10, exact_error)) return true;
 
@@ -281,9 +305,24 @@ bool CoulombNewton::solve(int most_steps) {
     state = best_;
   }
   damping_ = 0;
-  classify();
-  sweep(100);
-  return classify() <= stalled_error;
+  return false;
+}
+
+bool CoulombNewton::sweep_to_tolerance(int most_sweeps) {
+  for (; classify() > swept_error; most_sweeps -= 10) {
+    if (most_sweeps <= 0) return false;
+    sweep(10);
+  }
+  return true;
+}
+
+CoulombNewton::Accuracy CoulombNewton::solve(int most_steps) {
+  double size = 0;
+  for (const Term& term : terms) size += term.friction > 0.0 ? term.rows : 1;
+  const bool large = size > large_problem;
+  steps_left_ = large ? static_cast<int>(most_steps * std::pow(large_problem / size, 3)) : most_steps;
+  if (search()) return Accuracy::exact;
+  return sweep_to_tolerance(most_steps) && large ? Accuracy::swept : Accuracy::failed;
 }
 
 }  // namespace saltus

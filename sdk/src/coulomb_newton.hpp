@@ -43,8 +43,9 @@ class CoulombNewton {
     Vec3<double> velocity;  ///< With the restitution's share.
 
     // Set by pose().
-    double mobility = 0;  ///< 1/kg: the mean of its diagonal in W.
-    double softness = 0;  ///< 1/kg: Tikhonov's term, which picks the least norm.
+    double mobility = 0;                               ///< 1/kg: the mean of its diagonal in W.
+    double normal_mobility = 0, surface_mobility = 0;  ///< 1/kg: the latter in its most mobile direction.
+    double softness = 0;                               ///< 1/kg: Tikhonov's term, which picks the least norm.
   };
 
   explicit CoulombNewton(Cone cone) : cone_(cone) {}
@@ -54,10 +55,15 @@ class CoulombNewton {
   std::vector<SolvedContact> state;
 
   void pose(const SparseRows& matrix);
-  /// Leaves the best impulses and their modes in `state`. False if they are no solution.
-  bool solve(int most_steps);
+  enum class Accuracy : char {
+    exact,
+    swept,  ///< A large problem, whose velocities are right to 1e-6 but whose impulses may not be the least.
+    failed,
+  };
+  /// Leaves the best impulses and their modes in `state`.
+  Accuracy solve(int most_steps);
   /// Factors the linear problem of the modes in `state`. Null if it is singular.
-  const LinearSystem* linearize();
+  const LinearSystem* linearize(Accuracy accuracy);
   Cone cone() const { return cone_; }
 
  private:
@@ -74,13 +80,17 @@ class CoulombNewton {
   void read_blocks(const SparseRows& matrix);
   void choose_softness();
   Vec3<double> velocity_of(std::size_t contact) const;
-  Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, Mode& mode) const;
+  Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, double normal_mass, double surface_mass,
+                       Mode& mode) const;
   double classify();
+  bool factor();
   bool step();
   bool converge(int most_steps, double tolerance);
   void sweep(int count);
   void remember_if_best();
   bool relax(bool follow, int most_steps);
+  bool search();
+  bool sweep_to_tolerance(int most_sweeps);
 
   Cone cone_;
   std::vector<Coupling> couplings_;  ///< Contact by contact, with rising `other`.
