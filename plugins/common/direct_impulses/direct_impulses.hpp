@@ -1,5 +1,5 @@
 // Each contact gives the impulse that it would give alone, on its share of the bodies' mass. All act at once, so
-// their order does not matter, and a fixed number of passes with Nesterov's momentum lets them feel each other.
+// their order does not matter, and passes with Nesterov's momentum lets them feel each other.
 // Contacts that share no body are solved exactly. The derivative runs through the passes.
 #pragma once
 
@@ -12,7 +12,7 @@ template <class T>
 class DirectImpulses {
  public:
   void declare(Parameters<T>& p) {
-    p.option(passes_, "passes", {.range = {1, 10000}, .help = "over contacts that share a body"});
+    p.option(passes_, "passes", {.range = {1, 10000}, .help = "the most, over contacts that share a body"});
   }
 
   /// Improves the impulses that it is given.
@@ -25,14 +25,20 @@ class DirectImpulses {
     for (int pass = 0; pass < passes_; ++pass) {
       problem.respond(ahead_, response_);
       const T momentum(pass / (pass + 3.0));
+      double change = 0;
+      double size = 0;
       for (std::size_t i = 0; i < shares_.size(); ++i) {
         const Contact<T>& contact = problem.contacts[i];
         const Vec3<T> impulse = limited(problem, contact, stopping(contact, shares_[i]));
         for (std::size_t k = 0, row = contact.first_row; k < contact.rows; ++k, ++row) {
+          change = std::max(change, std::abs(value(impulse[k]) - value(ahead_[row])));
+          size = std::max(size, std::abs(value(impulse[k])));
           ahead_[row] = add_scaled(impulse[k], momentum, impulse[k] - impulses[row]);
           impulses[row] = impulse[k];
         }
       }
+      // Whole rounds, so that the derivatives settle too where the values start out right.
+      if ((pass + 1) % passes_in_round == 0 && problem.log().agree(change <= 1e-5 * size)) return;
     }
   }
 
@@ -97,7 +103,9 @@ class DirectImpulses {
     return {impulse.x, scale * impulse.y, scale * impulse.z};
   }
 
-  int passes_ = 40;
+  static constexpr int passes_in_round = 40;
+
+  int passes_ = 400;
   CoulombSolver<T> exact_;
   std::vector<Share> shares_;
   std::vector<T> ahead_, response_;

@@ -14,14 +14,14 @@ class Pbd final : public ContactModel<T> {
   void declare(Parameters<T>& p) override { direct_.declare(p); }
 
   void step(World<T>& world, double h) override {
-    world.save(start);
     world.advance(T(h));
     world.log().decide(ids_, [&](std::vector<ContactId>& ids) { find_contacts(world, ids); });
     if (ids_.empty()) return;
-    world.save(end);
-    world.restore(start);
+    // The velocities before the step, but in the contacts' present axes.
+    world.save(0);
+    world.kick(T(-h));
     world.measure(ids_, before_);
-    world.restore(end);
+    world.restore(0);
     project_positions(world, h);
     if (!ids_.empty()) correct_velocities(world, h);
   }
@@ -31,7 +31,7 @@ class Pbd final : public ContactModel<T> {
   }
 
  private:
-  static constexpr std::size_t start = 0, end = 1;
+  static constexpr double resting_speed = 1e-7;  ///< m/s
 
   /// The overlaps, and the gaps that undoing them could close.
   void find_contacts(World<T>& world, std::vector<ContactId>& ids) {
@@ -86,7 +86,7 @@ class Pbd final : public ContactModel<T> {
     amounts_.assign(problem.rows, T(0.0));
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       const Contact<T>& contact = problem.contacts[i];
-      if (!before_[i].lasting && !contact.bounded && std::abs(value(before_[i].velocity.x)) > 0.0) continue;
+      if (!before_[i].lasting && !contact.bounded && std::abs(value(before_[i].velocity.x)) > resting_speed) continue;
       for (std::size_t row = contact.first_row; row < contact.first_row + contact.rows; ++row) {
         amounts_[row] = std::exchange(impulses_[row], T(0.0)) / h;
       }

@@ -81,7 +81,7 @@ TEST_CASE("a stack stands: exactly under a heavy top with a converged solver, an
   };
   for (const Promise& promise :
        {Promise{"lcp", 100, 1e-7}, {"convex", 100, 1e-7}, {"impulse", 1, 2e-3}, {"pbd", 1, 2e-3}}) {
-    CAPTURE(promise.model);
+    CAPTURE(std::string(promise.model));
     const Result result = simulate(under(promise.model, 1.0, 240, stack).set("top.mass", promise.mass));
     CHECK(distance(result.final.at("top.position"), {0, 0.03, 0.5}) < promise.motion);
     CHECK(result.warnings.empty());
