@@ -44,8 +44,9 @@ Scene lying(double duration, const LoadOptions& load) {
                   load);
 }
 
+/// It presses down a little: with no gap and no approach, the least tilt would decide which corners touch.
 Scene sliding(double duration, const LoadOptions& load) {
-  return lying(duration, load).set("box.velocity", {1.5, 1.0, 0.0});
+  return lying(duration, load).set("box.velocity", {1.5, 1.0, -0.01});
 }
 
 double length(const Array& v) { return std::hypot(v[0], v[1], v[2]); }
