@@ -34,6 +34,36 @@ void add_point(Series& series, double x, double error) {
   series.y.push_back(std::max(error, rounding));
 }
 
+/// Lines that lie on each other would hide all but the last, so they become one with all their names.
+Plot merged(Plot plot) {
+  std::vector<Series> distinct;
+  for (const Series& series : plot.series) {
+    const auto coincides = [&](const Series& other) {
+      return std::equal(series.y.begin(), series.y.end(), other.y.begin(), other.y.end(), [](double a, double b) {
+        return !(std::abs(a - b) > 1e-3 * std::abs(a) + 1e-9);
+      });
+    };
+    const auto twin = std::find_if(distinct.begin(), distinct.end(), coincides);
+    if (twin == distinct.end()) {
+      distinct.push_back(series);
+    } else {
+      twin->label += ", " + series.label;
+    }
+  }
+  plot.series = distinct;
+  return plot;
+}
+
+/// The mean of each ten steps, since the compliant model's cosine swings from one step to the next.
+Series by_tens(const std::string& label, const std::vector<double>& values) {
+  Series series{label};
+  for (std::size_t first = 0; first + 10 <= values.size(); first += 10) {
+    series.x.push_back(static_cast<double>(first) + 4.5);
+    series.y.push_back(std::accumulate(values.data() + first, values.data() + first + 10, 0.0) / 10);
+  }
+  return series;
+}
+
 double dot(const Array& a, const Array& b) {
   return std::inner_product(a.data.begin(), a.data.end(), b.data.begin(), 0.0);
 }
@@ -79,7 +109,7 @@ void add_controls(const std::string& stem, Plot plot, Output& output) {
   Series optimal{"optimal", plot.series[0].x, {}, Series::Style::dashed};
   for (const double time : optimal.x) optimal.y.push_back(best.force(time));
   plot.series.push_back(optimal);
-  output.report->add_plot(stem, plot);
+  output.report->add_plot(stem, merged(plot));
 }
 
 }  // namespace
@@ -88,7 +118,7 @@ void study_steps(const Task& task, Output& output) {
   Plot gradients{task.name + ": the gradient's error", "steps", "relative error", {}, true, true};
   Plot losses{task.name + ": the loss's error", "steps", "relative error", {}, true, true};
   const std::vector<long> factors{1,  3,   7,  19,
-                                  47, 101, 301};  // Not multiples, so that impacts fall anywhere in a step.
+                                  47, 101, 301};  // Multiples, so that each piece of a force keeps its length.
   std::vector<Row> rows;
   for (auto& [name, scene] : saltus::contact_choices(task.scene)) {
     Series gradient{name, {}, {}, Series::Style::line_and_points};
@@ -112,8 +142,8 @@ void study_steps(const Task& task, Output& output) {
                {"model", fmt::format("loss, {} steps", few), fmt::format("loss, {}", many),
                 fmt::format("gradient, {}", few), fmt::format("gradient, {}", many)},
                rows);
-  output.report->add_plot(task.name + ".steps.loss", losses);
-  output.report->add_plot(task.name + ".steps.gradient", gradients);
+  output.report->add_plot(task.name + ".steps.loss", merged(losses));
+  output.report->add_plot(task.name + ".steps.gradient", merged(gradients));
 }
 
 void study_stiffness(const Task& task, Output& output) {
@@ -145,7 +175,7 @@ void study_descent(const Task& task, Output& output) {
     return saltus::simulate(Scene(task.scene).set(task.variable, value)).loss;
   };
   Plot losses{task.name + ": gradient descent", "step", "loss", {}, false, task.least_loss == 0};
-  Plot cosines{task.name + ": the cosine with the true gradient", "step", "cosine"};
+  Plot cosines{task.name + ": the cosine with the true gradient", "step", "cosine, the mean of ten steps"};
   Plot descent_controls{"The force that gradient descent learns", "time (s)", "force along x (N)"};
   Plot ceres_controls{"The force that Ceres learns", "time (s)", "force along x (N)"};
   std::vector<Row> rows;
@@ -162,7 +192,7 @@ void study_descent(const Task& task, Output& output) {
                     std::to_string(optimum.evaluations)});
     if (name.find('+') != std::string::npos) continue;  // Their lines would lie on that of `toi`.
     losses.series.push_back({name, {}, descent.losses});
-    cosines.series.push_back({name, {}, descent.cosines});
+    cosines.series.push_back(by_tens(name, descent.cosines));
     if (solution.shape.size() < 2) continue;
     descent_controls.series.push_back(control(name, descent.solution));
     ceres_controls.series.push_back(control(name, solution));
@@ -171,8 +201,8 @@ void study_descent(const Task& task, Output& output) {
                            task.name, descent_steps, task.rate, task.least_loss),
                {"model", "first cosine", "cosine <= 0 at", "descent", "under toi", "Ceres", "under toi", "evaluations"},
                rows);
-  output.report->add_plot(task.name + ".descent", losses);
-  output.report->add_plot(task.name + ".cosine", cosines);
+  output.report->add_plot(task.name + ".descent", merged(losses));
+  output.report->add_plot(task.name + ".cosine", merged(cosines));
   if (ceres_controls.series.empty()) return;
   add_controls(task.name + ".force.descent", descent_controls, output);
   add_controls(task.name + ".force.ceres", ceres_controls, output);

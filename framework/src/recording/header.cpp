@@ -189,7 +189,10 @@ class HeaderReader {
     const std::optional<Components> part = paths_.find(path);
     for (std::size_t i = 0; part && i < part->count; ++i) {
       const Slot slot{part->quantity, part->first + i};
-      if (columns_.contains(slot)) continue;
+      if (columns_.contains(slot)) {
+        columns_[slot].needed = true;
+        continue;
+      }
       fail(
           fmt::format("the column {} is missing, and a loss tracks {}; add it, map it with `columns` under "
                       "[recording], or track only what was recorded",

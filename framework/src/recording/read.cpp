@@ -106,6 +106,7 @@ class RowReader {
       table_.fail(header_.row.line, fmt::format("a recording needs at least 2 rows of numbers under its header, not {}",
                                                 recording_.time.size()));
     }
+    refuse_empty_columns();
     for (const Series& series : quantities_) tidy(*series.quantity, recording_);
     report_missing();
   }
@@ -151,6 +152,18 @@ class RowReader {
       if (std::isnan(number) && missing_++ == 0) first_missing_ = {row.line, column.cell};
       Array& values = *targets_[i];
       values[values.size() - values.size() / values.shape[0] + column.component] = number;
+    }
+  }
+
+  /// A loss over no measurements would be zero, and look like a perfect fit.
+  void refuse_empty_columns() const {
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      const Column& column = header_.columns[i];
+      const Array& values = *targets_[i];
+      std::size_t at = column.component;
+      while (at < values.size() && std::isnan(values[at])) at += values.size() / values.shape[0];
+      if (at < values.size() || !column.needed) continue;
+      table_.fail(header_.row.line, fmt::format("the column {} has no numbers, and a loss tracks it", in_quotes(header_.row.cells[column.cell])));
     }
   }
 
