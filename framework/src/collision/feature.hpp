@@ -8,9 +8,11 @@
 
 namespace saltus::collision {
 
-/// m. Each region reaches this far past its border, so that exactly aligned shapes rest well inside theirs, and a
-/// contact that leaves one region has already entered the next.
+/// m. Between boxes each region reaches this far past its border, so that exactly aligned shapes rest well inside
+/// theirs, and a contact that leaves one region has already entered the next.
 inline constexpr double border = 1e-7;
+/// m: the same for round shapes. Past a border their normal turns, so a contact would seem to be leaving.
+inline constexpr double round_border = 1e-9;
 /// m: the extent of a region that has no border.
 inline constexpr double boundless = 1e30;
 
@@ -65,8 +67,9 @@ Vec3<double> outward(const Shape<T>& shape, const Part& part) {
 /// How far past its border a region reaches, for boxes and capsules. Neighbouring regions are prisms along different
 /// normals, so away from touching they would leave a wedge between them; the reach grows with the gap to cover it.
 template <class T>
-T reach(const T& gap) {
-  return sqrt(border * border + 0.01 * (gap * gap));
+T reach(ShapeKind second, const T& gap) {
+  const double least = second == ShapeKind::box ? border : round_border;
+  return sqrt(least * least + 0.01 * (gap * gap));
 }
 
 /// Pairs are worked out with the later ShapeKind first, so a plane or a box comes before a capsule or a sphere.

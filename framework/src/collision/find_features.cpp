@@ -71,9 +71,10 @@ class Manifold {
     const std::uint32_t id = Feature{of_a, of_b}.id();
     const Proximity<double> near = proximity(a, b, planar, id);
     if (!(near.gap < margin_ && near.gap >= least_gap && near.extent > -1e-9) || count_ == offers_.size()) return;
-    const double beyond = reach(near.gap);
-    const bool inside = near.extent > beyond - 0.5 * border;
-    offers_[count_++] = {id, inside, near.point.x, near.point.y, near.point.z, 4.0 * (inside ? border : beyond)};
+    const double beyond = reach(b.kind, near.gap);
+    const bool inside = near.extent > beyond - 0.5 * reach(b.kind, 0.0);
+    offers_[count_++] = {id,           inside,       near.point.x,
+                         near.point.y, near.point.z, 4.0 * (inside ? border : std::max(beyond, border))};
   }
 
   /// Features inside their regions come first; one that is past its border only fills a place left empty.
@@ -155,9 +156,10 @@ void offer_crossings(Manifold& pair, std::size_t i, std::size_t j, const Point& 
   }
 }
 
-/// A box that slides over level tiles comes up to the next tile's side, and must not trip on it.
+/// A box that slides over level tiles comes up to the next tile's side, and must not trip on it. So aligned boxes
+/// that meet only along an edge have no feature until they are `border` deep one way, which then tells the normal.
 bool only_skims(const Manifold& pair, const Axis& axis) {
-  if (axis.gap <= border) return false;
+  if (pair.b.kind != ShapeKind::box || axis.gap <= -border) return false;
   for (std::size_t k = 0; k < core_axes(ShapeKind::box, pair.planar); ++k) {
     for (const Point& side : {pair.a.rotation.column(k), pair.b.rotation.column(k)}) {
       if (std::abs(dot(side, axis.normal)) < 1e-3 && along(pair.a, pair.b, pair.planar, side).gap > -border)

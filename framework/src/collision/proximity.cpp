@@ -171,7 +171,7 @@ Proximity<T> off_plane(const Shape<T>& a, const Shape<T>& b, bool planar, std::u
   const Span<T> span = between_cores(a, b, planar, Feature::from_id(feature));
   const T gap = span.distance - rounding_radius(a) - rounding_radius(b);
   return {gap, span.normal, span.from + (rounding_radius(a) + 0.5 * gap) * span.normal,
-          b.kind == ShapeKind::sphere ? span.extent + border : span.extent + reach(gap)};
+          b.kind == ShapeKind::sphere ? span.extent + round_border : span.extent + reach(b.kind, gap)};
 }
 
 }  // namespace

@@ -77,8 +77,12 @@ class Draw {
  public:
   explicit Draw(bool planar) : planar_(planar) {}
 
-  double between(double low, double high) { return low + (high - low) * static_cast<double>(engine_() >> 11) * 0x1p-53; }
-  Point vector(double size) { return {between(-size, size), between(-size, size), planar_ ? 0.0 : between(-size, size)}; }
+  double between(double low, double high) {
+    return low + (high - low) * static_cast<double>(engine_() >> 11) * 0x1p-53;
+  }
+  Point vector(double size) {
+    return {between(-size, size), between(-size, size), planar_ ? 0.0 : between(-size, size)};
+  }
   Point spin(double size) { return planar_ ? Point{0, 0, between(-size, size)} : vector(size); }
 
   /// Half of them are aligned with the axes, or nearly so.
@@ -216,6 +220,8 @@ TEST_CASE("ids last while a box slides and rocks") {
 
 TEST_CASE("a box does not trip on the side of a level tile") {
   CHECK(features_of(box({1, 1, 1}), box({0.5, 0.5, 0.5}, {-1.51, 0, 1.5 - 1e-10}), 0.05).empty());
+  CHECK(features_of(box({1, 1, 1}), box({0.5, 0.5, 0.5}, {-1.5, 0, 1.5})).empty());
+  check_rests(box({1, 1, 1}), box({0.5, 0.5, 0.5}, {-1.49, 0, 1.5}), 4);
   CHECK(features_of(box({1, 1, 1}), box({0.5, 0.5, 0.5}, {-1.51, 0, 1.4}), 0.05).size() == 4);
 }
 
