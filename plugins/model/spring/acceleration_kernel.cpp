@@ -6,7 +6,7 @@ namespace saltus::spring {
 namespace {
 
 /// With fewer patches, handing the state from core to core costs more than a second thread saves.
-constexpr std::size_t fewest_threaded_patches = 8;
+constexpr std::size_t fewest_threaded_patches = 4;
 
 /// This thread's memory for one patch, aligned to a cache line.
 double* scratch(std::size_t count) {
@@ -17,7 +17,9 @@ double* scratch(std::size_t count) {
   return static_cast<double*>(std::align(64, count * sizeof(double), start, room));
 }
 
-std::size_t state_size(const Patch& patch, bool actuated) { return 8 * patch.rows() + (actuated ? patch.spring.size() : 0); }
+std::size_t state_size(const Patch& patch, bool actuated) {
+  return 8 * patch.rows() + (actuated ? patch.spring.size() : 0);
+}
 
 template <class X>
 X* data_or_null(std::span<X> buffer) {
@@ -149,7 +151,8 @@ void AccelerationKernel::add_spring_adjoints(std::size_t index, const Saved& sav
   sorted_[index].common_adjoints = common;
 }
 
-void AccelerationKernel::add_particle_adjoints(const Saved& saved, std::span<const double> from, Outputs adjoints) const {
+void AccelerationKernel::add_particle_adjoints(const Saved& saved, std::span<const double> from,
+                                               Outputs adjoints) const {
   for (std::size_t i = 0; i < inverse_mass_.size(); ++i) {
     if (inverse_mass_[i] == 0.0) continue;
     for (std::size_t k = 0; k < axes_; ++k) {
