@@ -29,6 +29,23 @@ bool once_in(const std::string& text, const std::string& part) {
 
 std::string without_time(const std::string& json) { return json.substr(0, json.rfind("\"seconds\"")); }
 
+/// The results go into COMMAND1 and COMMAND2.
+void check_same_on_two_ranks(std::vector<std::string> job, const Scratch& scratch) {
+  const std::string name = job[0];
+  INFO(name);
+  job.insert(job.end(), {"--json", "--out", name + "1"});
+  const Outcome one = run_saltus(job, scratch.path());
+  REQUIRE_MESSAGE(one.status == 0, one.err);
+  job.back() = name + "2";
+  const Outcome two = on_two_ranks("bin/saltus", job, scratch.path());
+  REQUIRE_MESSAGE(two.status == 0, two.err);
+  CHECK(without_time(two.out) == without_time(one.out));
+  for (const auto& file : std::filesystem::directory_iterator(scratch.path() / (name + "1"))) {
+    INFO(file.path());
+    CHECK((contents_of(scratch.path() / (name + "2") / file.path().filename()) == contents_of(file.path())));
+  }
+}
+
 }  // namespace
 
 TEST_CASE("both ranks get every result, and the same error") {
@@ -69,23 +86,24 @@ TEST_CASE("two ranks print and write exactly what one does") {
     plane.ground = { normal = [0, 1] }
     body.ball = { shape = "sphere", radius = 0.1, position = [0, 1] }
     loss.track = { type = "tracking", of = "ball.position" })");
-  const std::vector<std::vector<std::string>> jobs = {
-      {"optimize", "scene.toml"},
-      {"collect", "scene.toml", "--count", "3"},
-      {"fit", "guess.toml", "collect1", "--wrt", "contact.restitution"}};
-  for (std::vector<std::string> job : jobs) {
-    const std::string name = job[0];
-    INFO(name);
-    job.insert(job.end(), {"--json", "--out", name + "1"});
-    const Outcome one = run_saltus(job, scratch.path());
-    REQUIRE_MESSAGE(one.status == 0, one.err);
-    job.back() = name + "2";
-    const Outcome two = on_two_ranks("bin/saltus", job, scratch.path());
-    REQUIRE_MESSAGE(two.status == 0, two.err);
-    if (name != "collect") CHECK(without_time(two.out) == without_time(one.out));
-    for (const auto& file : std::filesystem::directory_iterator(scratch.path() / (name + "1"))) {
-      if (file.path().extension() != ".csv" && file.path().extension() != ".toml") continue;
-      CHECK(contents_of(scratch.path() / (name + "2") / file.path().filename()) == contents_of(file.path()));
-    }
-  }
+  check_same_on_two_ranks({"optimize", "scene.toml"}, scratch);
+  check_same_on_two_ranks({"collect", "scene.toml", "--count", "3"}, scratch);
+  check_same_on_two_ranks({"fit", "guess.toml", "collect1", "--wrt", "contact.restitution"}, scratch);
+}
+
+TEST_CASE("two ranks train the same weights as one" *
+          doctest::skip(!std::filesystem::exists(build_file("lib/saltus/model_residual.so")))) {
+  const Scratch scratch;
+  scratch.write("wheel.urdf", R"(<robot name="wheel"><link name="base"/>
+    <link name="rim"><inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
+    <joint name="axle" type="continuous"><parent link="base"/><child link="rim"/><axis xyz="0 0 1"/></joint></robot>)");
+  scratch.write("scene.toml", R"(
+    world = { duration = 1, steps = 100 }
+    model.wheel = { type = "arm", urdf = "wheel.urdf" }
+    model.gap = { type = "residual", of = "wheel" }
+    collect = { "wheel.velocity" = [-2, 2] })");
+  REQUIRE(
+      run_saltus({"collect", "scene.toml", "--set", "wheel.damping=1", "--count", "6", "--out", "data"}, scratch.path())
+          .status == 0);
+  check_same_on_two_ranks({"train", "scene.toml", "data", "--iterations", "20", "--checks", "2"}, scratch);
 }
