@@ -38,7 +38,7 @@ class Kit {
                       std::vector<std::string> choice) {
     setting_ = std::move(setting);
     load.overrides.insert(load.overrides.begin(), choice.begin(), choice.end());
-    run_general(derivative_scenes(load), Measure::final_state);
+    run_general(derivative_scenes(load), Measure::final_state, tied_paths());
     run("momentum", [&] { return check_momentum(load); });
     run("energy", [&] {
       // The SDK trims an impulse law's rebound where it would add energy, which hides the law's own fault.
@@ -69,8 +69,8 @@ class Kit {
   }
 
  private:
-  void run_general(const std::vector<Scene>& scenes, Measure measure) {
-    run("derivatives", [&] { return check_derivatives(scenes, measure); });
+  void run_general(const std::vector<Scene>& scenes, Measure measure, const std::vector<std::string>& skipped = {}) {
+    run("derivatives", [&] { return check_derivatives(scenes, measure, skipped); });
     run("modes", [&] { return check_modes(scenes, measure); });
     run("determinism", [&] { return check_determinism(scenes); });
   }

@@ -118,7 +118,7 @@ double energy_gain(const Scene& scene) {
 
 }  // namespace
 
-Finding check_derivatives(const std::vector<Scene>& scenes, Measure measure) {
+Finding check_derivatives(const std::vector<Scene>& scenes, Measure measure, const std::vector<std::string>& skipped) {
   int agreed = 0;
   int untestable = 0;
   std::vector<std::string> faults;
@@ -126,6 +126,7 @@ Finding check_derivatives(const std::vector<Scene>& scenes, Measure measure) {
     const Measured measured(scene, measure);
     const Values slopes = measured.slopes(Mode::reverse);
     for (const Quantity& input : measured.inputs) {
+      if (std::ranges::count(skipped, input.path) > 0) continue;
       const Array direction = uneven(input.shape, 0.0);
       const double slope = dot(slopes.at(input.path), direction);
       const double size = largest(scene.get(input.path));

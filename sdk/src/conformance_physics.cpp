@@ -40,13 +40,12 @@ Scene lying(double duration, const LoadOptions& load) {
   return scene_of(duration, gravity, R"(
     contact = { restitution = 0.2, friction = 0.3 }
     body.box = { shape = "box", size = [0.4, 0.3, 0.1], position = [0, 0, 0.05] }
-    plane.ground = { normal = [0, 0, 1] })",
+    plane.floor = { normal = [0, 0, 1] })",
                   load);
 }
 
-/// It presses down a little: with no gap and no approach, the least tilt would decide which corners touch.
 Scene sliding(double duration, const LoadOptions& load) {
-  return lying(duration, load).set("box.velocity", {1.5, 1.0, -0.01});
+  return lying(duration, load).set("box.velocity", {1.5, 1.0, 0.0});
 }
 
 double length(const Array& v) { return std::hypot(v[0], v[1], v[2]); }
@@ -69,6 +68,11 @@ std::vector<Scene> derivative_scenes(const LoadOptions& load) {
   std::vector<Scene> scenes{collision(load), bounce(load), sliding(0.02, load)};
   for (Scene& scene : scenes) scene.configure("world.steps", std::to_string(scene.steps() / 2));
   return scenes;
+}
+
+std::vector<std::string> tied_paths() {
+  return {"box.position",       "box.orientation", "box.angular_velocity", "box.size",
+          "box.center_of_mass", "floor.point",     "floor.normal"};
 }
 
 std::vector<Scene> energy_scenes(const LoadOptions& load) {

@@ -9,12 +9,14 @@ namespace saltus::test {
 namespace {
 
 Scene example(const std::string& name) {
-  return Scene::load(source_file("examples/" + name + "/scene.toml"), {.plugin_paths = {build_file("examples/" + name)}});
+  return Scene::load(source_file("examples/" + name + "/scene.toml"),
+                     {.plugin_paths = {build_file("examples/" + name)}});
 }
 
 TEST_CASE("the example plugins conform") {
   for (const std::string name : {"hunt_crossley", "bristle", "poisson"}) {
-    for (const auto& check : check_plugin("contact", name, {{.plugin_paths = {build_file("examples/" + name)}}}).checks) {
+    for (const auto& check :
+         check_plugin("contact", name, {{.plugin_paths = {build_file("examples/" + name)}}}).checks) {
       CHECK_MESSAGE(check.passed, name, ", ", check.setting, ", ", check.name, ": ", check.finding);
     }
   }
@@ -23,6 +25,7 @@ TEST_CASE("the example plugins conform") {
 TEST_CASE("Hunt and Crossley's rebound is that of the closed form, and so is its slope") {
   Scene scene = example("hunt_crossley");
   scene.set("world.gravity", {0, 0}).set("ball.velocity", {0, -1}).set("contact.friction", 0.0);
+  scene.set("ball.position", {0, 0.15}).configure("world.duration", "0.1");
   const Result result = gradient(scene, {"ball.position"});
   // For any stiffness, x - ln(1 + x) with x = loss * depth_rate is the same on the way in and out.
   const auto invariant = [](double depth_rate) { return 0.4 * depth_rate - std::log(1 + 0.4 * depth_rate); };
