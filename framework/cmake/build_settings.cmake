@@ -26,8 +26,9 @@ find_package(fmt REQUIRED)
 
 # What the public headers need of Ceres and Eigen: ceres/jet.h, and no library.
 add_library(saltus_jet INTERFACE)
-target_include_directories(saltus_jet SYSTEM INTERFACE
-  $<BUILD_INTERFACE:$<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>>)
+# Read now: a project that fetches saltus does not see the imported target.
+get_target_property(ceres_includes Ceres::ceres INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(saltus_jet SYSTEM INTERFACE "$<BUILD_INTERFACE:${ceres_includes}>")
 target_link_libraries(saltus_jet INTERFACE Eigen3::Eigen)
 # With wider alignment a Jet changes size, and plugins built with -march=native would not fit.
 target_compile_definitions(saltus_jet INTERFACE EIGEN_MAX_ALIGN_BYTES=16)
