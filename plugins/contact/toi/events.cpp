@@ -54,7 +54,7 @@ void EventFinder::find_resting(std::vector<ContactId>& resting) {
   resting_ids_.clear();
   resting_.clear();
   slips_.clear();
-  slip_ends_ = false;
+  horizon_share_ = 0;
   arriving_.reset();
   double fastest = 0;
   for (const Contact<double>& contact : measured_) {
@@ -71,16 +71,20 @@ void EventFinder::find_resting(std::vector<ContactId>& resting) {
   work_ += 1.0 + count * count / 16.0;
 }
 
-bool EventFinder::any_slip_ends(const Resolver<double>& resolver) const {
+/// The least share of its slip that a slipping contact keeps by the end of the span that is held; zero if one ends.
+double EventFinder::slip_kept(const Resolver<double>& resolver) const {
+  double least = 1;
   auto slip = slips_.begin();
   for (const Contact<double>& held : resolver.held()) {
     if (slip == slips_.end() || slip->id != held.id) continue;
-    if (dot((slip++)->direction, held.velocity) <= 0.5 * resting_speed) return true;
+    const double speed = dot(slip->direction, held.velocity);
+    least = std::min(least, speed > 0.5 * resting_speed ? speed / slip->speed : 0.0);
+    ++slip;
   }
-  return false;
+  return least;
 }
 
-double EventFinder::slipping_span(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
+double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
   if (arriving_ || force_events_ >= most_force_events) return 0.0;
   for (std::size_t i = 0; i < resting_.size(); ++i) {
     const Contact<double>& contact = resting_[i];
@@ -89,17 +93,27 @@ double EventFinder::slipping_span(Resolver<double>& resolver, ImpulseLaw<double>
     const bool stuck = !contains(struck_, contact.id) &&
                        norm(along_surface(contact, contact.last_force)) < 0.999 * friction_limit(contact);
     if (norm(slip) > resting_speed && !stuck && friction_limit(resolver.held()[i]) > 0.0)
-      slips_.push_back({contact.id, slip / norm(slip)});
+      slips_.push_back({contact.id, slip / norm(slip), norm(slip)});
   }
-  if (!any_slip_ends(resolver)) return 0.0;
+  if (slip_kept(resolver) > 0.0) return 0.0;
 
-  double shorter = 0.5 * span;
-  for (;; shorter *= 0.125) {
-    resolver.hold(*world_, law, resting_ids_, shorter);
-    slip_ends_ = !any_slip_ends(resolver);
-    if (slip_ends_) return shorter;
-    if (shorter < 1e-4 * step_) return span;
+  const auto kept_after = [&](double share) {
+    resolver.hold(*world_, law, resting_ids_, share * span);
+    return slip_kept(resolver);
+  };
+  double share = 0.5;
+  double kept = 0;
+  while ((kept = kept_after(share)) == 0.0) {
+    if (share * span < 1e-4 * step_) return 1.0;
+    share *= 0.125;
   }
+  // The forces also cancel what error the velocities start with, so they are right only for about the span solved for.
+  // Shares come from a ladder, so that they have no derivative.
+  const double stop = std::min(share / (1.0 - kept), 1.0);
+  const double rung = std::exp2(std::floor(4.0 * std::log2(0.95 * stop)) / 4.0);
+  if (rung > share && kept_after(rung) > 0.0) share = rung;
+  horizon_share_ = 1.5 * share;
+  return share;
 }
 
 void EventFinder::move_to(double time) {
@@ -163,17 +177,22 @@ void EventFinder::find_lost_supports(const Resolver<double>& resolver, Event& ev
 
 Event EventFinder::advance_to_event(const Resolver<double>& resolver, double left) {
   world_->save(interval_slot);
+  const bool cut_short = horizon_share_ > 0.0 && horizon_share_ < 1.0;
+  if (cut_short) left *= horizon_share_;
   const std::optional<Touch> touch = arriving_ ? Touch{0.0, *arriving_} : world_->advance_to_touch(left, resting_ids_);
   Event event{.kind = touch ? Event::Kind::impact : Event::Kind::none, .time = touch ? touch->time : left};
   now_ = event.time;
   if (!touch && left <= 0.0) world_->advance(left);
   if (event.time > 0.0 && force_events_ < most_force_events) {
-    if (slip_ends_) find_stops(event);
+    if (horizon_share_ > 0.0) find_stops(event);
     find_lost_supports(resolver, event);
   }
   struck_.clear();
-  if (event.kind == Event::Kind::none) return event;
-
+  if (event.kind == Event::Kind::none) {
+    if (!cut_short) return event;
+    event = {.kind = Event::Kind::pause, .time = left, .share = horizon_share_};
+    guarded_.clear();
+  }
   stalled_ = event.time > 0.0 ? 0 : stalled_ + 1;
   if (event.kind == Event::Kind::impact) {
     describe_impact(touch->contact, event.time);

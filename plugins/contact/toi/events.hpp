@@ -15,10 +15,12 @@ struct Event {
     impact,   ///< The guard is the gap.
     stop,     ///< The guard is the slip along `direction`.
     support,  ///< The guard is the extent.
+    pause,    ///< A slip that was about to stop went on. No guard: the time is `share` of what was left.
   };
   Kind kind = Kind::none;
   double time = 0;   ///< s from the start of the interval.
   double slope = 0;  ///< Of the guard, by the length of the discrete advance. Zero if no derivative follows.
+  double share = 0;
   Vec3<double> direction;
 
   template <class T>
@@ -42,9 +44,9 @@ class EventFinder {
   /// The contacts to hold during the next interval.
   void find_resting(std::vector<ContactId>& resting);
 
-  /// Once they are held for `span`: if a slip would end within it, a shorter span for which it goes on, so that the
-  /// forces held are those of slipping. Otherwise zero.
-  double slipping_span(Resolver<double>& resolver, ImpulseLaw<double>& law, double span);
+  /// Once they are held for `span`: if a slip would end within it, a share of it for which the slip goes on, so that
+  /// the forces held are those of slipping. Otherwise zero.
+  double slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span);
 
   /// Advances the world to the first event in the next `left` seconds, or by all of them.
   Event advance_to_event(const Resolver<double>& resolver, double left);
@@ -63,10 +65,11 @@ class EventFinder {
   struct Slip {
     ContactId id;
     Vec3<double> direction;
+    double speed;
   };
 
   bool rests(const Contact<double>& contact) const;
-  bool any_slip_ends(const Resolver<double>& resolver) const;
+  double slip_kept(const Resolver<double>& resolver) const;
   void move_to(double time);
   double guard_now(const Event& event, std::span<const ContactId> ids);
   void take_if_earlier(Event candidate, const ContactId& id, double at_start, double level, Event& event);
@@ -85,7 +88,8 @@ class EventFinder {
   std::vector<Contact<double>> measured_, resting_;
   std::optional<ContactId> arriving_;  ///< Touches and approaches at the start of the interval.
   std::vector<Slip> slips_;
-  bool slip_ends_ = false, grazing_ = false;
+  double horizon_share_ = 0;  ///< Of the time left, for which the forces of slipping may be held; zero if none ends.
+  bool grazing_ = false;
   double leaving_speed_ = 0;  ///< m/s: after the latest impact, a slower rebound is held.
   std::vector<std::size_t> reached_, owner_;
   std::vector<char> marked_;

@@ -35,7 +35,7 @@ class TimeOfImpact final : public ContactModel<T> {
         if constexpr (is_differentiated<T>) world.advance(left);
         return resolver_.remove_drift(world);
       }
-      left -= advance_to(world, event);
+      left -= advance_to(world, event, left);
       resolver_.remove_drift(world);
       if (event.kind == Event::Kind::impact) strike(world);
       if (world.log().agree(finder_.exhausted(most_events_))) return give_up_events(world, left, h);
@@ -61,15 +61,15 @@ class TimeOfImpact final : public ContactModel<T> {
     world.log().decide(ids_, [&](std::vector<ContactId>& resting) { finder_.find_resting(resting); });
     resolver_.hold(world, *law_, ids_, span);
     if (ids_.empty()) return;
-    double shorter = 0;
-    search(world, shorter,
-           [&](auto& finder, auto& resolver) { return finder.slipping_span(resolver, law(resolver), value(span)); });
-    if (shorter > 0.0) resolver_.hold(world, *law_, ids_, T(shorter));
+    double share = 0;
+    search(world, share,
+           [&](auto& finder, auto& resolver) { return finder.slipping_share(resolver, law(resolver), value(span)); });
+    if (share > 0.0) resolver_.hold(world, *law_, ids_, share * span);
   }
 
   /// Returns the event's time. In doubles the search has left the world there.
-  T advance_to(World<T>& world, const Event& event) {
-    T time(event.time);
+  T advance_to(World<T>& world, const Event& event, const T& left) {
+    T time = with_value(event.share * left, event.time);
     world.log().decide(ids_, [&](std::vector<ContactId>& guarded) { guarded = finder_.guarded(); });
     if constexpr (is_differentiated<T>) {
       if (event.slope != 0.0) {

@@ -14,12 +14,12 @@ TEST_CASE("the slope of three bounces is the same for any number of steps") {
   // Dropped from h: after n bounces it left at t_n with the speed e^n v, where v = sqrt(2 g h).
   const auto height = [](double h) {
     const double v = std::sqrt(2 * 9.8 * h);
-    const double t = 2.3 - v / 9.8 * (1 + 2 * 0.8 + 2 * 0.64);
+    const double t = 2.0 - v / 9.8 * (1 + 2 * 0.8 + 2 * 0.64);
     return 0.512 * v * t - 4.9 * t * t;
   };
   for (const int steps : {1, 2, 7, 1000}) {
     const Result result = gradient(Scene::parse(fmt::format(R"(
-      world = {{ gravity = [0, -9.8], duration = 2.3, steps = {} }}
+      world = {{ gravity = [0, -9.8], duration = 2.0, steps = {} }}
       contact.restitution = 0.8
       body.ball = {{ shape = "sphere", radius = 0.1, position = [0, 1.1] }}
       plane.ground.normal = [0, 1]
