@@ -5,6 +5,9 @@
 namespace saltus {
 namespace {
 
+/// So few numbers cost less to add than a call does.
+constexpr std::size_t body_velocities = 6;
+
 template <class Handle, std::size_t count>
 std::size_t checked(Handle handle) {
   const auto index = static_cast<std::size_t>(handle);
@@ -91,14 +94,22 @@ void Mechanics<T>::exert_all() {
 }
 
 template <class T>
-void Mechanics<T>::combine(Rate out, Rate x, const T& s, Rate y) {
+[[gnu::flatten]] void Mechanics<T>::combine(Rate out, Rate x, const T& s, Rate y) {
   require_finite(s);
   const std::size_t result = rate_index(out);
   const std::size_t first = rate_index(x);
   const std::size_t second = rate_index(y);
   for (Part<T>* part : *parts_) {
-    if (part->v[first].size() != part->v[second].size()) throw JobError("it reads a scratch vector before writing it");
-    saltus::combine(part->v[result], part->v[first], s, part->v[second]);
+    const Vector<T>& base = part->v[first];
+    const Vector<T>& added = part->v[second];
+    Vector<T>& sum = part->v[result];
+    const std::size_t size = base.size();
+    if (added.size() != size) throw JobError("it reads a scratch vector before writing it");
+    if (size > body_velocities || sum.size() != size) {
+      saltus::combine(sum, base, s, added);
+      continue;
+    }
+    for (std::size_t i = 0; i < size; ++i) sum.set(i, add_scaled<T>(base[i], s, added[i]));
   }
 }
 

@@ -64,6 +64,10 @@ void Timeline::cut_at(const std::vector<double>& times) {
 }
 
 Tick Timeline::next(const Tick& tick) const {
+  if (times_.empty() && cuts_.empty()) {
+    const long base = tick.base + 1;
+    return {base, base, 0, grid_time(base), base == steps_ ? 0.0 : even_step_, even_step_};
+  }
   Tick after{.index = tick.index + 1, .base = tick.base, .cut = tick.cut, .before = tick.length};
   after.time = tick.ends_on_cut ? cuts_[after.cut++] : grid_time(++after.base);
   return measured(after);

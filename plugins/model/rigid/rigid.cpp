@@ -41,6 +41,8 @@ class Rigid final : public Model<T> {
 
   void prepare(const Section& section) override {
     inverse_mass_ = 1.0 / mass_;
+    falling_.reset(axes_ + turn_axes());
+    for (std::size_t i = 0; i < axes_; ++i) falling_.set(i, (*gravity_)[i]);
     const Vec3<T> solid = solid_inertia();
     for (std::size_t axis = 0; axis < 3; ++axis) {
       moments_[axis] = follow(inertia_, axis, solid[inertia_.size() == 1 ? 2 : axis]);
@@ -52,6 +54,12 @@ class Rigid final : public Model<T> {
   }
 
   void accelerate(const Motion<T>& motion, Vector<T>& a) override {
+    if (motion.force.empty() && motion.drive.empty() && !torque_.acts() && (planar() || isotropic())) {
+      for (std::size_t i = 0; i < falling_.size(); ++i) a.set(i, falling_[i]);  // Nothing turns it.
+      if (!force_.acts()) return;
+      for (std::size_t i = 0; i < axes_; ++i) a.set(i, add_scaled(falling_[i], inverse_mass_, force_[i]));
+      return;
+    }
     for (std::size_t i = 0; i < axes_; ++i)
       a.set(i, add_scaled((*gravity_)[i], inverse_mass_, load(motion, force_, 0, i)));
     if (planar()) {
@@ -64,7 +72,10 @@ class Rigid final : public Model<T> {
 
   void displace(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) override {
     for (std::size_t i = 0; i < 3; ++i) out.set(i, add_scaled<T>(q[i], h, v[i]));
-    if (planar()) return;
+    if (!planar()) turn(out, q, h, v);
+  }
+
+  [[gnu::noinline]] static void turn(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) {
     const Quaternion<T> turned = Quaternion<T>::from_rotation_vector(h * read(v, 3)) * attitude(q);
     out.set(3, turned.w);
     write(out, 4, turned.v);
@@ -150,7 +161,9 @@ class Rigid final : public Model<T> {
     if (fixed_ && planar()) return {spatial(position_), Mat3<T>::about_z(orientation_[0])};
     if (fixed_)
       return {spatial(position_), Quaternion<T>{orientation_[0], read(orientation_, 1)}.normalized().matrix()};
-    if (planar()) return {spatial(q), Mat3<T>::about_z(q[2]), spatial(v), {T(0.0), T(0.0), v[2]}};
+    const bool unturned = !is_differentiated<T> && value(q[2]) == 0.0;
+    if (planar())
+      return {spatial(q), unturned ? Mat3<T>{} : Mat3<T>::about_z(q[2]), spatial(v), {T(0.0), T(0.0), v[2]}};
     return {read(q, 0), attitude(q).matrix(), read(v, 0), read(v, 3)};
   }
 
@@ -237,6 +250,7 @@ class Rigid final : public Model<T> {
   std::size_t axes_ = 3;
   const Vec3<T>* gravity_ = nullptr;
   T inverse_mass_{};
+  Vector<T> falling_;  ///< The acceleration under gravity alone.
   Vec3<T> moments_, inverse_moments_;
 };
 
