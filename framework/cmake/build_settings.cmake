@@ -44,6 +44,12 @@ function(saltus_use_precompiled target)
   target_link_libraries(${target} PRIVATE saltus_jet fmt::fmt)
   target_precompile_headers(${target} REUSE_FROM saltus_precompiled)
   set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "")
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    # The header was compiled with -fPIC, and a program would get -fPIE.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  endif()
 endfunction()
 
 # Adds each folder that matches the patterns and has a CMakeLists.txt.
