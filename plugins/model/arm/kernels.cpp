@@ -66,8 +66,8 @@ class Workshop {
   /// L is the sum over the bodies of W . (I A + V x* I V), where V, A and W are a body's velocity, its acceleration,
   /// and the velocity that it would have if the joints moved at the rates `weights`. Turning a joint with the axis S
   /// turns all beyond it, which changes L as much as turning V, A and W of its parent the other way, by -S x.
-  void transpose_inverse(Numbers v, Numbers a, const Vec3<double>& gravity, std::span<double> by_q,
-                         std::span<double> by_v) {
+  [[gnu::flatten]] void transpose_inverse(Numbers v, Numbers a, const Vec3<double>& gravity, std::span<double> by_q,
+                                          std::span<double> by_v) {
     dynamics.inverse(v, a, gravity, force_);
     const std::vector<Body>& bodies = mechanism.tree->bodies;
     const auto& placed = dynamics.placed();
@@ -203,7 +203,8 @@ bool Kernels::prepare(const Mechanism<Var>& mechanism) {
   plain.segments.clear();
   for (const auto& [offset, axis, inertia] : mechanism.segments) {
     const Symmetric<double> rotational{vector(inertia.rotational.diagonal), vector(inertia.rotational.off)};
-    plain.segments.push_back({vector(offset), vector(axis), {number(inertia.mass), vector(inertia.moment), rotational}});
+    plain.segments.push_back(
+        {vector(offset), vector(axis), {number(inertia.mass), vector(inertia.moment), rotational}});
   }
   parts_->shop.reset();
   return !varied && !mechanism.simplified;

@@ -74,6 +74,7 @@ class Reader {
 
   Outline read(std::string text) {
     blank_declarations(text);
+    if (text.find('<') == std::string::npos) throw InputError(file_ + ": it holds no XML; a URDF starts with <robot>");
     tinyxml2::XMLDocument document;
     const Element& robot = parse(document, text);
     const std::vector<const Element*> links = children(robot, "link"), joints = children(robot, "joint");
@@ -116,9 +117,10 @@ class Reader {
     if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS || document.RootElement() == nullptr) {
       const std::string_view report = document.ErrorStr();
       const std::size_t detail = report.find("XMLElement name=");
-      throw InputError(fmt::format("{}:{}: this is not well-formed XML ({}{}); check the tags and quotes there", file_,
-                                   std::max(1, document.ErrorLineNum()), document.ErrorName(),
-                                   detail == std::string_view::npos ? "" : fmt::format(" in <{}>", report.substr(detail + 16))));
+      throw InputError(
+          fmt::format("{}:{}: this is not well-formed XML ({}{}); check the tags and quotes there", file_,
+                      std::max(1, document.ErrorLineNum()), document.ErrorName(),
+                      detail == std::string_view::npos ? "" : fmt::format(" in <{}>", report.substr(detail + 16))));
     }
     const Element& robot = *document.RootElement();
     if (std::string_view(robot.Name()) != "robot") {
@@ -169,7 +171,8 @@ class Reader {
       if (name.empty()) fail(*element, "it needs a name");
       const auto [earlier, is_new] = indices.emplace(name, parts.size());
       if (!is_new) {
-        fail(*element, fmt::format("the name is taken by line {}; rename one", elements[earlier->second]->GetLineNum()));
+        fail(*element,
+             fmt::format("the name is taken by line {}; rename one", elements[earlier->second]->GetLineNum()));
       }
       parts.push_back({name, where(*element)});
     }
@@ -183,8 +186,8 @@ class Reader {
     if (found == indices.end()) {
       std::vector<std::string> known;
       for (const auto& entry : indices) known.push_back(entry.first);
-      fail(element,
-           fmt::format("<{}> names the {} '{}', which is never defined{}", element.Name(), kind, name, suggestion(name, known)));
+      fail(element, fmt::format("<{}> names the {} '{}', which is never defined{}", element.Name(), kind, name,
+                                suggestion(name, known)));
     }
     printer_.PushAttribute(kind, std::to_string(found->second).c_str());
     return found->second;
@@ -199,7 +202,8 @@ class Reader {
     const auto refuse = [&](std::string_view why) {
       fail(element, fmt::format("<{} {}=\"{}\"> {}", element.Name(), attribute.name, text.substr(0, 80), why));
     };
-    if (text.find('$') != std::string_view::npos) refuse("holds a xacro expression; expand the file with `xacro` first");
+    if (text.find('$') != std::string_view::npos)
+      refuse("holds a xacro expression; expand the file with `xacro` first");
     if (text.find(',') != std::string_view::npos) refuse("has a comma; write 1.5, and part numbers by spaces");
     std::vector<double> numbers;
     for (std::string_view word : words_of(text)) {
@@ -212,7 +216,8 @@ class Reader {
       if (attribute.allowed == Allowed::above_zero && x <= 0) refuse("must be positive");
       numbers.push_back(std::clamp(x, -endless_number, endless_number));
     }
-    if (numbers.size() != attribute.count) refuse(attribute.count == 1 ? "must be one number" : "must be three numbers");
+    if (numbers.size() != attribute.count)
+      refuse(attribute.count == 1 ? "must be one number" : "must be three numbers");
     printer_.PushAttribute(attribute.name, fmt::format("{}", fmt::join(numbers, " ")).c_str());
   }
 
@@ -237,8 +242,12 @@ class Reader {
       constexpr Allowed moment = Allowed::not_negative;
       copy_leaf(&required_child(*inertial, "mass"), "mass", {{"value", 1, nullptr, moment}});
       copy_leaf(&required_child(*inertial, "inertia"), "inertia",
-                {{"ixx", 1, nullptr, moment}, {"iyy", 1, nullptr, moment}, {"izz", 1, nullptr, moment},
-                 {"ixy", 1, "0"}, {"ixz", 1, "0"}, {"iyz", 1, "0"}});
+                {{"ixx", 1, nullptr, moment},
+                 {"iyy", 1, nullptr, moment},
+                 {"izz", 1, nullptr, moment},
+                 {"ixy", 1, "0"},
+                 {"ixz", 1, "0"},
+                 {"iyz", 1, "0"}});
       printer_.CloseElement();
     }
     for (const Element* collision : children(link, "collision")) copy_collision(*collision, outline_.links[index].name);
@@ -289,8 +298,10 @@ class Reader {
     printer_.PushAttribute("type", type.c_str());
     const std::size_t parent = copy_end(joint, "parent"), child = copy_end(joint, "child");
     if (joint_of_link_[child] != none) {
-      fail(joint, fmt::format("the link '{}' already hangs from the joint '{}'; a URDF is a tree, so close a loop with a spring",
-                              outline_.links[child].name, outline_.joints[joint_of_link_[child]].name));
+      fail(joint,
+           fmt::format(
+               "the link '{}' already hangs from the joint '{}'; a URDF is a tree, so close a loop with a spring",
+               outline_.links[child].name, outline_.joints[joint_of_link_[child]].name));
     }
     joint_of_link_[child] = index;
     links_below_[parent].push_back(child);
@@ -306,7 +317,8 @@ class Reader {
     if (limited) {
       const Element& limit = required_child(joint, "limit");
       printer_.OpenElement("limit");
-      for (const char* name : {"lower", "upper", "effort", "velocity"}) copy_attribute(limit, {name, 1, "0", Allowed::endless});
+      for (const char* name : {"lower", "upper", "effort", "velocity"})
+        copy_attribute(limit, {name, 1, "0", Allowed::endless});
       printer_.CloseElement();
       for (const char* idle : {"effort", "velocity"}) used_.erase(limit.FindAttribute(idle));
     }
@@ -336,8 +348,9 @@ class Reader {
     if (order.size() == joint_of_link_.size()) return;
     std::size_t link = 0;
     while (std::find(order.begin(), order.end(), link) != order.end()) ++link;
-    throw InputError(fmt::format("{}: the parents of the link '{}' form a cycle and never reach a root; a URDF is a tree",
-                                 outline_.joints[joint_of_link_[link]].where, outline_.links[link].name));
+    throw InputError(
+        fmt::format("{}: the parents of the link '{}' form a cycle and never reach a root; a URDF is a tree",
+                    outline_.joints[joint_of_link_[link]].where, outline_.links[link].name));
   }
 
   void collect_unused(const Element& element, std::set<std::string>& unused) const {
@@ -360,12 +373,13 @@ class Reader {
 
   void warn_of_the_rest(const Element& robot) {
     if (!meshes_.empty()) {
-      outline_.warnings.push_back(fmt::format("{}: collision meshes are skipped, on {}; add `shapes` to links that must touch",
-                                              file_, listed(meshes_)));
+      outline_.warnings.push_back(fmt::format(
+          "{}: collision meshes are skipped, on {}; add `shapes` to links that must touch", file_, listed(meshes_)));
     }
     std::set<std::string> unused;
     collect_unused(robot, unused);
-    if (!unused.empty()) outline_.warnings.push_back(fmt::format("{}: not used: {}", file_, listed({unused.begin(), unused.end()})));
+    if (!unused.empty())
+      outline_.warnings.push_back(fmt::format("{}: not used: {}", file_, listed({unused.begin(), unused.end()})));
   }
 
   std::string file_;
@@ -374,8 +388,8 @@ class Reader {
   Indices link_index_, joint_index_;
   std::vector<std::size_t> joint_of_link_;
   std::vector<std::vector<std::size_t>> links_below_;
-  std::set<const void*> used_;     // Elements and attributes that act.
-  std::set<const void*> named_;    // Elements that have a warning of their own.
+  std::set<const void*> used_;       // Elements and attributes that act.
+  std::set<const void*> named_;      // Elements that have a warning of their own.
   std::vector<std::string> meshes_;  // The links that have any.
 };
 

@@ -1,0 +1,149 @@
+// URDFs as people have them, and the keys that refer to them.
+#include <cmath>
+
+#include "robots.hpp"
+
+namespace saltus::test {
+namespace {
+
+const std::string world = "\n[world]\ngravity = [0, -9.8, 0]\nduration = 0.2\nsteps = 20\n";
+
+void check_refused(const std::string& urdf, const std::string& keys, const std::vector<std::string>& words) {
+  const ArmScene file(urdf, keys + world);
+  const std::string message = error_of([&] { simulate(file.load()); });
+  for (const std::string& word : words) CHECK_MESSAGE(contains(message, word), word, " is not in: ", message);
+}
+
+std::string with_joint(const std::string& joint) { return replaced(bar_urdf, "</robot>", joint + "</robot>"); }
+std::string in_hinge(const std::string& element) { return replaced(bar_urdf, "<axis", element + "<axis"); }
+std::string in_bar(const std::string& element) { return replaced(bar_urdf, "<inertial>", element + "<inertial>"); }
+
+Array fall(const std::string& urdf) { return simulate(ArmScene(urdf, world).load()).final.at("arm.position"); }
+
+}  // namespace
+
+TEST_CASE("a broken URDF is refused with its file, line and element") {
+  struct Fault {
+    std::string from, to;
+    std::vector<std::string> words;
+  };
+  const std::vector<Fault> faults{
+      {R"(value="2")", R"(value="1,5")", {"robot.urdf:6", "link 'bar'", "<mass", "comma"}},
+      {R"(value="2")", R"(value="-2")", {"robot.urdf:6", "link 'bar'", "negative"}},
+      {R"(value="2")", R"(value="nan")", {"robot.urdf:6", "not a number"}},
+      {R"(value="2")", R"(value="2 kg")", {"robot.urdf:6", "not a number"}},
+      {R"(value="2")", R"(value="50%s%n")", {"robot.urdf:6", "50%s%n"}},
+      {R"(value="2")", R"(value="${mass}")", {"robot.urdf:6", "xacro"}},
+      {R"(<mass value="2"/>)", "", {"robot.urdf:4", "link 'bar'", "<mass>"}},
+      {R"(<mass value="2"/>)", R"(<mass value="2"/><mass value="3"/>)", {"robot.urdf:6", "second <mass>"}},
+      {R"(izz="0.1")", R"(izz="-0.1")", {"robot.urdf:7", "izz"}},
+      {R"(xyz="0.5 0 0")", R"(xyz="0.5 0")", {"robot.urdf:5", "three numbers"}},
+      {R"(<child link="bar"/>)", R"(<child link="baar"/>)", {"robot.urdf:13", "joint 'hinge'", "baar", "'bar'"}},
+      {R"(<parent link="base"/>)", R"(<parent link="tip"/>)", {"robot.urdf:11", "joint 'hinge'", "cycle"}},
+      {R"(<link name="tip"/>)", R"(<link name="tip"/><link name="stray"/>)", {"robot.urdf:10", "link 'stray'"}},
+      {R"(<link name="tip"/>)", R"(<link name="bar"/>)", {"robot.urdf:10", "link 'bar'", "line 3"}},
+      {R"(xyz="0 0 1")", R"(xyz="0 0 0")", {"robot.urdf:11", "joint 'hinge'", "<axis>"}},
+      {R"(lower="-1")", R"(lower="2")", {"robot.urdf:11", "joint 'hinge'", "<limit>"}},
+      {R"(<limit lower="-1" upper="1"/>)", "", {"robot.urdf:11", "joint 'hinge'", "<limit>"}},
+      {"revolute", "floating", {"robot.urdf:11", "joint 'hinge'", "floating"}},
+      {"<axis", R"(<mimic joint="ghost"/><axis)", {"robot.urdf:14", "joint 'hinge'", "ghost"}},
+      {"<axis", R"(<mimic joint="hinge"/><axis)", {"robot.urdf:11", "itself"}},
+      {"<axis", R"(<xacro:limits/><axis)", {"robot.urdf:14", "xacro"}},
+      {"</inertial>", "", {"robot.urdf:", "XML"}},
+  };
+  for (const Fault& fault : faults) {
+    CAPTURE(fault.to);
+    check_refused(replaced(bar_urdf, fault.from, fault.to), "", fault.words);
+  }
+  check_refused(with_joint(R"(<joint name="loop" type="fixed"><parent link="base"/><child link="tip"/></joint>)"), "",
+                {"robot.urdf:22", "joint 'loop'", "'tip'", "'weld'"});
+  check_refused(replaced(crane_with_mimic("swing"), R"(<child link="jib"/>)", R"(<child link="jib"/><mimic joint="swing"/>)"), "",
+                {"joint 'luff'", "cycle"});
+  check_refused(replaced(bar_urdf, R"(type="fixed")", R"(type="continuous")"), "", {"'weld'", "no inertia"});
+  check_refused("", "", {"robot.urdf"});
+  check_refused("<mujoco/>", "", {"robot.urdf:1", "<robot>"});
+
+  std::string many = "<robot>";
+  for (int i = 0; i <= 2000; ++i) many += fmt::format("<link name='{}'/>", i);
+  check_refused(many + "</robot>", "", {"2000"});
+}
+
+TEST_CASE("other spellings of a URDF give the same motion") {
+  const Array expected = fall(bar_urdf);
+  REQUIRE(expected[0] < -0.1);
+  CHECK(fall(replaced(bar_urdf, R"(value="2")", R"(value=" +2.0e0 ")")) == expected);
+  CHECK(fall(replaced(bar_urdf, "0.5 0 0", ".5\t0\r\n  0 ")) == expected);
+  CHECK(fall(replaced(bar_urdf, "0 0 1", "0 0 4")) == expected);
+  CHECK(fall(replaced(bar_urdf, R"(upper="1")", R"(upper="inf")")) == expected);
+  CHECK(fall(replaced(bar_urdf, "hinge", "charnière 100%s%n")) == expected);
+  CHECK(fall("\xEF\xBB\xBF<!-- generated -->\n<?xml version='1.0'?>" + bar_urdf) == expected);
+  CHECK(fall(replaced(replaced(bar_urdf, "revolute", "continuous"), R"(lower="-1" upper="1")", R"(lower="0" upper="0")")) == expected);
+}
+
+TEST_CASE("whatever a URDF holds acts or is named in a warning") {
+  const auto warnings = [](const std::string& urdf) { return ArmScene(urdf, world).load().warnings(); };
+  CHECK(warnings(bar_urdf).empty());
+  CHECK(any_contains(warnings(in_hinge("<safety_controller/>")), "<safety_controller>"));
+  CHECK(any_contains(warnings(in_hinge(R"(<origin xzy="1 0 0"/>)")), "`xzy` of <origin>"));
+  CHECK(any_contains(warnings(with_joint("<transmission/>")), "<transmission>"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, "lower", R"(effort="5" lower)")), "`effort` of <limit>"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, "revolute", "continuous")), "<limit> of a continuous joint"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, R"(lower="-1")", R"(lower="1")")), "limits are equal"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, R"(izz="0.1")", R"(izz="0.5")")), "inertia of bar"));
+  CHECK(any_contains(warnings(in_bar("<collision><geometry><cone/></geometry></collision>")), "<cone>"));
+
+  const std::string mesh = R"(<collision><geometry><mesh filename="a%20b.stl"/></geometry></collision>)";
+  const std::vector<std::string> of_meshes = warnings(in_bar(mesh + mesh));
+  REQUIRE(of_meshes.size() == 1);
+  CHECK(contains(of_meshes[0], "meshes are skipped, on bar;"));
+}
+
+TEST_CASE("defaults come from the file, one number for each joint") {
+  std::string urdf = replaced(crane_with_mimic("swing"), R"(<child link="hook"/>)", R"(<child link="hook"/><dynamics damping="0.4" friction="0.2"/>)");
+  urdf = replaced(urdf, R"(lower="-10")", R"(lower="0.25")");
+  const ArmScene file(urdf, world);
+  const Scene scene = file.load();
+  CHECK(scene.get("arm.position") == Array{0, 0, 0.25, 0});
+  CHECK(relative_error(scene.get("arm.damping"), {0, 0.9, 0, 0}) < 1e-15);
+  CHECK(relative_error(scene.get("arm.joint_friction"), {0, 0.3, 0, 0}) < 1e-15);
+  CHECK(scene.get("arm.armature") == Array{0, 0, 0, 0});
+  CHECK(scene.get("arm.tower.inertia") == Array{0.05, 0.045, 0.012, 0.002, -0.003, 0.001});
+  CHECK(file.load({"arm.limits=false"}).get("arm.position") == Array{0, 0, 0, 0});
+}
+
+TEST_CASE("a link's parameters can be set in the scene, and are saved with it") {
+  const Array expected = fall(replaced(bar_urdf, R"(value="2")", R"(value="5")"));
+  CHECK(simulate(ArmScene(bar_urdf, "bar.mass = 5" + world).load()).final.at("arm.position") == expected);
+  const ArmScene file(bar_urdf, world);
+  CHECK(simulate(file.load({"arm.bar.mass=5"})).final.at("arm.position") == expected);
+  const Scratch out;
+  file.load().set("arm.bar.mass", 5.0).save(out.path() / "saved.toml");
+  CHECK(simulate(Scene::load(out.path() / "saved.toml")).final.at("arm.position") == expected);
+}
+
+TEST_CASE("keys that do not fit the URDF are refused") {
+  check_refused(bar_urdf, "position = [1.2]", {"scene.toml:4", "'hinge'", "limits"});
+  check_refused(bar_urdf, "position = [0, 0]", {"scene.toml:4", "hinge"});
+  check_refused(bar_urdf, R"(joints = ["hinje"])", {"scene.toml:4", "hinje", "'hinge'"});
+  check_refused(bar_urdf, R"(joints = ["hinge", "hinge"])", {"twice"});
+  check_refused(bar_urdf, R"(joints = ["hinge", "weld"])", {"'weld' is fixed"});
+  check_refused(crane_urdf(), R"(joints = ["slew"])", {"lacks", "'luff'"});
+  check_refused(crane_with_mimic("swing"), "locked = { swing = 0 }", {"mimics 'luff'"});
+  check_refused(bar_urdf, "bar.mas = 1", {"bar.mas"});
+  check_refused(bar_urdf, R"(shapes = [{ link = "top", shape = "sphere", radius = 1 }])", {"'top'", "'tip'"});
+  check_refused(bar_urdf, R"(shapes = [{ link = "tip", shape = "sphere" }])", {"radius"});
+  check_refused(bar_urdf, R"(shapes = [{ link = "tip", shape = "sphere", radius = -1 }])", {"radius"});
+  check_refused(bar_urdf, R"(shapes = [{ link = "tip", shape = "box", radius = 1 }])", {"no radius"});
+  CHECK(contains(error_of([] { ArmScene(crane_urdf(), world).load({"world.gravity=[0, -9.8]"}); }), "x-y plane"));
+}
+
+TEST_CASE("a planar scene places the base, whichever way the file's frames point") {
+  const std::string planar = "position = [0.5]\nbase_position = [1, 2]\nbase_orientation = 0.25\n[world]\nduration = 1\nsteps = 1";
+  const std::string rolled = replaced(bar_urdf, R"(<axis xyz="0 0 1"/>)", R"(<axis xyz="0 1 0"/><origin xyz="0 0 0.3" rpy="1.5708 0 0"/>)");
+  for (const std::string& urdf : {bar_urdf, rolled}) {
+    const Array tip = final_value(ArmScene(urdf, planar).load(), "arm.tip.position");
+    CHECK(relative_error(tip, {1 + std::cos(0.75), 2 + std::sin(0.75)}) < 1e-14);
+  }
+}
+
+}  // namespace saltus::test
