@@ -23,13 +23,13 @@ constexpr double most_numbers = 5e8;
 /// A draw that overlaps or diverges is drawn again, up to this many times in all.
 constexpr std::size_t most_attempts = 20;
 
-struct Rollout {
+struct Collected {
   Recording recording;
   std::size_t failed_draws = 0;
   std::string failure;  ///< Why the first failed.
 };
 
-std::string pack(const Rollout& rollout) {
+std::string pack(const Collected& rollout) {
   Packer packer;
   const Recording& recording = rollout.recording;
   packer(rollout.failed_draws, rollout.failure, recording.time, recording.values.size(), recording.warnings.size());
@@ -38,9 +38,9 @@ std::string pack(const Rollout& rollout) {
   return std::move(packer.bytes);
 }
 
-Rollout unpack(std::string_view bytes) {
+Collected unpack(std::string_view bytes) {
   Unpacker unpacker{bytes};
-  Rollout rollout;
+  Collected rollout;
   Recording& recording = rollout.recording;
   std::size_t paths = 0, warnings = 0;
   unpacker(rollout.failed_draws, rollout.failure, recording.time, paths, warnings);
@@ -102,7 +102,8 @@ class Collector {
       const Quantity quantity = scene_.describe(path);
       if (quantity.role != Quantity::Role::signal) continue;
       const Array old = scene_.get(path);
-      scene_.configure(path, fmt::format("{{ value = {}, pieces = {} }}", zeros_as_toml(quantity.shape_in_time), rows_ - 1));
+      scene_.configure(path,
+                       fmt::format("{{ value = {}, pieces = {} }}", zeros_as_toml(quantity.shape_in_time), rows_ - 1));
       Array pieces = scene_.get(path);
       const std::size_t width = element_count(quantity.shape_in_time);
       for (std::size_t i = 0; i < pieces.size(); ++i) {
@@ -112,14 +113,15 @@ class Collector {
     }
   }
 
-  Rollout run(std::uint64_t seed) const {
-    Rollout rollout;
+  Collected run(std::uint64_t seed) const {
+    Collected rollout;
     for (;; ++rollout.failed_draws) {
       const auto give_up = [&](const Error& error) {
         if (rollout.failure.empty()) rollout.failure = error.what();
         return !draws() || rollout.failed_draws + 1 == most_attempts;
       };
-      const std::string preface = draws() ? fmt::format("{} draws in a row from [collect] failed: ", most_attempts) : "";
+      const std::string preface =
+          draws() ? fmt::format("{} draws in a row from [collect] failed: ", most_attempts) : "";
       try {
         rollout.recording = record(drawn_scene(derived_seed(seed, rollout.failed_draws)));
         return rollout;
@@ -230,9 +232,10 @@ Collection collect(const Scene& scene, const CollectOptions& options) {
   Collector collector(scene);
   const double numbers = collector.numbers_in_a_rollout() * static_cast<double>(options.count);
   if (numbers > most_numbers) {
-    throw InputError(fmt::format("the rollouts would hold {:.3g} numbers, and the limit is {:.3g}; collect fewer, or "
-                                 "record fewer rows with `every` under [collect]",
-                                 numbers, most_numbers));
+    throw InputError(
+        fmt::format("the rollouts would hold {:.3g} numbers, and the limit is {:.3g}; collect fewer, or "
+                    "record fewer rows with `every` under [collect]",
+                    numbers, most_numbers));
   }
   collector.divide_signals();
 
@@ -249,7 +252,7 @@ Collection collect(const Scene& scene, const CollectOptions& options) {
   std::size_t failed_draws = 0, warned = 0;
   std::string failure, warning;
   for (std::string& bytes : results) {
-    Rollout rollout = unpack(std::exchange(bytes, {}));
+    Collected rollout = unpack(std::exchange(bytes, {}));
     rollout.recording.name = fmt::format("rollout {}", collection.recordings.size());
     failed_draws += rollout.failed_draws;
     if (failure.empty()) failure = rollout.failure;
@@ -258,12 +261,14 @@ Collection collect(const Scene& scene, const CollectOptions& options) {
     collection.recordings.push_back(std::move(rollout.recording));
   }
   if (failed_draws > 0) {
-    collection.warnings.push_back(fmt::format("{} draws failed and were drawn again; the first: {}", failed_draws, failure));
+    collection.warnings.push_back(
+        fmt::format("{} draws failed and were drawn again; the first: {}", failed_draws, failure));
   }
   if (warned > 0) collection.warnings.push_back(fmt::format("{} rollouts gave warnings, such as {}", warned, warning));
   if (!collector.draws() && options.count > 1) {
-    collection.warnings.emplace_back("the scene draws nothing, so all rollouts are the same; list paths and ranges under "
-                                     "[collect], as in \"ball.velocity\" = [-1, 1]");
+    collection.warnings.emplace_back(
+        "the scene draws nothing, so all rollouts are the same; list paths and ranges under "
+        "[collect], as in \"ball.velocity\" = [-1, 1]");
   }
   return collection;
 }

@@ -7,7 +7,7 @@
 namespace saltus {
 
 /// `data_digest` stands for the scene and the recordings, so that a checkpoint of other data is not resumed.
-Training run_course(const Learner& learner, const Course& course, const TrainOptions& options,
+SALTUS_API Training run_course(const Learner& learner, const Course& course, const TrainOptions& options,
                     std::uint64_t data_digest);
 
 }  // namespace saltus

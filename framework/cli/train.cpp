@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <saltus/learn.hpp>
+
+#include "command.hpp"
+
+namespace saltus::cli {
+namespace {
+
+std::string as_clock(double seconds) {
+  const auto whole = static_cast<long>(seconds);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+class Train : public Command {
+  void declare(Arguments& arguments) override {
+    const Range counts{.lower = 1};
+    arguments.scene();
+    arguments.recordings();
+    arguments.add("--model", &options_.model, "Which model to train, if several learn");
+    arguments.add("--iterations", &options_.iterations, "Steps of Adam; default: the model's", counts);
+    arguments.add("--batch", &options_.batch, "Examples in each step; default: the model's", counts);
+    arguments.add("--rate", &options_.rate, "The first learning rate; default: the model's", positive);
+    arguments.add("--final-rate", &options_.final_rate, "The last learning rate; default: in the model's ratio",
+                  positive);
+    arguments.add("--weight-decay", &options_.weight_decay, "Decoupled, as in AdamW; default 0", non_negative);
+    arguments.add("--validation", &options_.validation, "The share of the data held out", zero_to_one);
+    arguments.add("--checks", &options_.checks, "How often it validates and writes a checkpoint", counts);
+    arguments.add("--patience", &options_.patience, "Stop after this many checks without a new best", counts);
+  }
+
+  int run(Session& session) override {
+    const CommonArguments& arguments = session.arguments();
+    const Scene& scene = session.scene();
+    Report* report = session.report();
+    if (report != nullptr) report->reserve({"weights.safetensors", "scene.toml", "training.svg"});
+    if (arguments.out.empty()) {
+      session.warn("without --out the weights are not kept");
+    } else {
+      options_.checkpoint = arguments.out / "training.checkpoint";
+    }
+    options_.seed = arguments.seed;
+    options_.stop_requested = Session::interrupted;
+    options_.progress = [&](const TrainProgress& at) {
+      session.progress(fmt::format("iteration {} of {}, validation loss {:.4g}, {} left", at.iteration, at.iterations,
+                                   at.validation_loss, as_clock(at.seconds_left)));
+    };
+    session.catch_interrupt();
+    const Training training = session.timed([&] { return train(scene, arguments.recordings, options_); });
+    show(session, training);
+    if (report != nullptr) {
+      add_training(*report, scene, training);
+      report->write();  // Before the checkpoint goes, so that one of them is always there.
+      if (!training.interrupted) std::filesystem::remove(options_.checkpoint);
+    }
+    return training.interrupted ? 1 : 0;
+  }
+
+  void show(Session& session, const Training& training) const {
+    session.warn(training.warnings);
+    if (training.interrupted && !options_.checkpoint.empty()) session.warn("interrupted; the same command resumes it");
+    const char* const stop = training.interrupted     ? "interrupted"
+                             : training.stopped_early ? "stopped early"
+                                                      : "complete";
+    Json& json = session.json();
+    json["model"] = training.model;
+    json["validation_loss"] = training.loss;
+    json["initial_validation_loss"] = training.initial_loss;
+    json["iterations"] = training.iterations;
+    json["resumed_from"] = training.resumed_from;
+    json["stop"] = stop;
+    session.field("model", training.model);
+    session.field("validation loss", fmt::format("{:.6g}, from {:.6g}", training.loss, training.initial_loss));
+    session.field("iterations", fmt::format("{} ({})", training.iterations, stop));
+    if (training.resumed_from > 0) session.field("resumed from", fmt::to_string(training.resumed_from));
+  }
+
+  TrainOptions options_;
+};
+
+const Registration<Train> registration("train", "Train a scene's learned model on recordings");
+
+}  // namespace
+}  // namespace saltus::cli
