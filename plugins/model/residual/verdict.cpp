@@ -24,7 +24,8 @@ std::vector<Stretch> windows_of(const std::vector<Stretch>& stretches, const Com
     const std::size_t end = stretch.first + stretch.rows;
     for (std::size_t first = stretch.first, last = first + 1; last < end; first = last++) {
       if (!comparison.can_start(*stretch.recording, first)) continue;
-      while (last + 1 < end && time[last + 1] - time[first] <= duration * (1 + 1e-9)) ++last;
+      if (time[end - 1] - time[first] < 1.5 * duration) last = end - 1;  // A short remainder would say little.
+while (last + 1 < end && time[last + 1] - time[first] <= duration * (1 + 1e-9)) ++last;
       windows.push_back({stretch.recording, first, last - first + 1});
     }
   }
