@@ -102,7 +102,8 @@ void Predictor::forward(const float* weights, bool keep, Pass& pass) const {
   connect(position, axes_, settings_.radius, pass.order, pass.graph);
   auto& [nodes, edges] = pass.features;
   nodes.resize(pass.order.size(), type_at_ + embedding_size);
-  for (std::size_t node = 0; node < nodes.rows(); ++node) node_features(weights, pass, pass.order[node], nodes.row(node));
+  for (std::size_t node = 0; node < nodes.rows(); ++node)
+    node_features(weights, pass, pass.order[node], nodes.row(node));
   edges.resize(pass.graph.senders.index.size(), axes_ + 1);
   for (std::size_t edge = 0; edge < edges.rows(); ++edge) {
     const double* const sender = &position[pass.order[pass.graph.senders.index[edge]] * axes_];
@@ -121,10 +122,12 @@ void Predictor::forward(const float* weights, bool keep, Pass& pass) const {
 /// Calls visit(feature, input, d feature / d input) for each term of the features' Jacobian.
 template <class Visit>
 void Predictor::for_slopes(const Pass& pass, Visit visit) const {
-  const auto& [nodes, edges] = pass.features;
+  const network::Matrix &nodes = pass.features.nodes, &edges = pass.features.edges;
   const double per_radius = 1.0 / settings_.radius;
   for (std::size_t node = 0; node < nodes.rows(); ++node) {
-    const auto feature = [&](std::size_t k) { return Feature{&network::GraphValues::nodes, node * nodes.columns() + k}; };
+    const auto feature = [&](std::size_t k) {
+      return Feature{&network::GraphValues::nodes, node * nodes.columns() + k};
+    };
     const std::size_t particle = pass.order[node];
     for (std::size_t axis = 0; axis < axes_; ++axis) {
       for (std::size_t ago = 0; ago < history_; ++ago) {
@@ -141,7 +144,9 @@ void Predictor::for_slopes(const Pass& pass, Visit visit) const {
     }
   }
   for (std::size_t edge = 0; edge < edges.rows(); ++edge) {
-    const auto feature = [&](std::size_t k) { return Feature{&network::GraphValues::edges, edge * edges.columns() + k}; };
+    const auto feature = [&](std::size_t k) {
+      return Feature{&network::GraphValues::edges, edge * edges.columns() + k};
+    };
     const std::size_t sender = pass.order[pass.graph.senders.index[edge]];
     const std::size_t receiver = pass.order[pass.graph.receivers.index[edge]];
     if (sender == receiver) continue;
@@ -156,10 +161,13 @@ void Predictor::for_slopes(const Pass& pass, Visit visit) const {
   }
 }
 
-void Predictor::backward(const float* weights, Pass& pass, double unit, const Particles<double>& adjoints, float* gradient) const {
-  network_.backward(weights, pass.graph, pass.features, pass.trace, pass.output_change, &pass.feature_changes, gradient);
+void Predictor::backward(const float* weights, Pass& pass, double unit, const Particles<double>& adjoints,
+                         float* gradient) const {
+  network_.backward(weights, pass.graph, pass.features, pass.trace, pass.output_change, &pass.feature_changes,
+                    gradient);
   for (std::size_t node = 0; gradient != nullptr && node < pass.order.size(); ++node) {
-    float* const embedding = gradient + embedding_ + static_cast<std::size_t>(pass.types[pass.order[node]]) * embedding_size;
+    float* const embedding =
+        gradient + embedding_ + static_cast<std::size_t>(pass.types[pass.order[node]]) * embedding_size;
     for (std::size_t i = 0; i < embedding_size; ++i) embedding[i] += pass.feature_changes.nodes.row(node)[type_at_ + i];
   }
   if (adjoints.position.empty() && adjoints.velocity.empty() && adjoints.gravity.empty() && adjoints.bounds.empty()) {

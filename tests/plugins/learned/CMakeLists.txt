@@ -1,0 +1,3 @@
+if(TARGET saltus_network)
+  saltus_add_tests(learned saltus_network)
+endif()
