@@ -1,7 +1,5 @@
 // One training step of the paper-sized graph network, on the workload of the peers' gns.py: the loss, its gradient with
 // respect to every weight, and Adam. The counters are those of the first step, to show that the work is the same.
-#if __has_include("network/graph_network.hpp")
-
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
@@ -102,5 +100,3 @@ void gns_training_step(benchmark::State& state) {
 BENCHMARK(gns_training_step)->Unit(benchmark::kMillisecond)->UseRealTime()->MeasureProcessCPUTime();
 
 }  // namespace
-
-#endif
