@@ -145,6 +145,9 @@ MatchedPicture match_picture(const Array& picture, const Array& field, bool cons
         "the picture was made grey, as the field is; for colours, start the field from a "
         "colour image");
   }
+  if (std::ranges::all_of(picture.data, [](double level) { return level == 0; })) {
+    matched.notes.emplace_back("the picture is black all over; if it has a transparent background, save it on white");
+  }
   for (std::size_t channel = 0; conserved && channel < channels; ++channel) {
     match_amount(matched, field, channel, channels);
   }

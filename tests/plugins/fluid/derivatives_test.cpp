@@ -34,7 +34,8 @@ void check_against_jets(Box box, std::size_t channels, bool walls, bool cubic, c
   const Scratch folder;
   Scene scene = scene_of(box, start, target, folder);
 
-  for (const auto& [precision, tolerance] : {std::pair{"float64", 1e-10}, std::pair{"float32", 1e-3}}) {
+  for (const std::string precision : {"float64", "float32"}) {
+    const double tolerance = precision == "float64" ? 1e-10 : 1e-3;
     scene.configure("smoke.precision", precision);
     for (const Mode mode : modes) {
       INFO(precision << ", mode " << static_cast<int>(mode));

@@ -55,7 +55,8 @@ TEST_CASE("cubic advection keeps a blob that linear advection smears") {
 
 TEST_CASE("a Taylor-Green vortex decays at its viscous rate, with an error of first order") {
   constexpr double viscosity = 0.01;
-  for (const auto& [boundary, waves] : {std::pair{"periodic", 2.0}, std::pair{"walls", 1.0}}) {
+  for (const std::string boundary : {"periodic", "walls"}) {
+    const double waves = boundary == "walls" ? 1 : 2;
     for (const std::string advection : {"linear", "cubic"}) {
       std::vector<double> errors;
       for (const std::size_t cells : {16U, 32U, 64U, 128U}) {

@@ -47,6 +47,7 @@ TEST_CASE("a conserved field gets a target of its own amount, within its own val
 
   CHECK(match_picture(Array({2, 2}, {1, 1, 0, 0}), half_full, true).notes.empty());
   CHECK(any_contains(match_picture(half_full, Array::filled({2, 2}, 0.0), true).notes, "no flow can make"));
+  CHECK(any_contains(match_picture(Array::filled({2, 2}, 0.0), half_full, true).notes, "black all over"));
 }
 
 }  // namespace
