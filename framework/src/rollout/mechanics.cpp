@@ -7,6 +7,8 @@ namespace {
 
 /// So few numbers cost less to add than a call does.
 constexpr std::size_t body_velocities = 6;
+/// Independent parts go through all stages of the integrator so many at a time, while they are in the cache.
+constexpr std::size_t cached_parts = 8;
 
 template <class Handle, std::size_t count>
 std::size_t checked(Handle handle) {
@@ -33,9 +35,18 @@ void Mechanics<T>::select(const Parts<T>& parts) {
 
 template <class T>
 void Mechanics<T>::advance(const Parts<T>& parts, const T& h) {
-  select(parts);
   const std::string* caller = blame_.enter(&assembly_.integrator_label);
-  assembly_.integrator->advance(*this, h);
+  if (any_exerts_ || parts.size() <= cached_parts) {
+    select(parts);
+    assembly_.integrator->advance(*this, h);
+  } else {
+    thread_local Parts<T> batch;
+    for (auto first = parts.begin(); first != parts.end(); first += static_cast<long>(batch.size())) {
+      batch.assign(first, first + std::min<long>(cached_parts, parts.end() - first));
+      select(batch);
+      assembly_.integrator->advance(*this, h);
+    }
+  }
   blame_.enter(caller);
 }
 

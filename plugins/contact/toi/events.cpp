@@ -33,7 +33,8 @@ double friction_limit(const Contact<double>& contact) {
 
 }  // namespace
 
-void EventFinder::start_step(World<double>& world, double h, double shortest_rebound) {
+void EventFinder::start_step(World<double>& world, double h, double shortest_rebound, int most_events) {
+  most_events_ = most_events;
   world_ = &world;
   step_ = h;
   shortest_rebound_ = std::min(shortest_rebound, h);
@@ -67,8 +68,13 @@ void EventFinder::find_resting(std::vector<ContactId>& resting) {
     }
   }
   resting = resting_ids_;
+  work_ += solve_cost();
+}
+
+/// A solve over many contacts costs about their number squared.
+double EventFinder::solve_cost() const {
   const auto count = static_cast<double>(resting_.size());
-  work_ += 1.0 + count * count / 16.0;
+  return 1.0 + count * count / 4.0;
 }
 
 /// The least share of its slip that a slipping contact keeps by the end of the span that is held; zero if one ends.
@@ -85,7 +91,7 @@ double EventFinder::slip_kept(const Resolver<double>& resolver) const {
 }
 
 double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
-  if (arriving_ || force_events_ >= most_force_events) return 0.0;
+  if (arriving_ || force_events_ >= most_force_events || work_ + 4.0 * solve_cost() > most_events_) return 0.0;
   for (std::size_t i = 0; i < resting_.size(); ++i) {
     const Contact<double>& contact = resting_[i];
     const Vec3<double> slip = along_surface(contact, contact.velocity);
@@ -98,6 +104,7 @@ double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double
   if (slip_kept(resolver) > 0.0) return 0.0;
 
   const auto kept_after = [&](double share) {
+    work_ += solve_cost();
     resolver.hold(*world_, law, resting_ids_, share * span);
     return slip_kept(resolver);
   };

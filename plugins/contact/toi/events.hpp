@@ -39,7 +39,7 @@ struct Event {
 class EventFinder {
  public:
   /// A rebound that would last less than `shortest_rebound` seconds is held instead.
-  void start_step(World<double>& world, double h, double shortest_rebound);
+  void start_step(World<double>& world, double h, double shortest_rebound, int most_events);
 
   /// The contacts to hold during the next interval.
   void find_resting(std::vector<ContactId>& resting);
@@ -56,8 +56,8 @@ class EventFinder {
   /// At an impact: the touching contacts that its impulses can reach.
   ImpactTraits find_struck(std::vector<ContactId>& struck);
 
-  /// Whether the step has had more events than `most_events`, counting those of many contacts as several.
-  bool exhausted(int most_events) const { return work_ > most_events || stalled_ > most_stalled; }
+  /// Whether the step has had more than `most_events`, counting those with many contacts as several.
+  bool exhausted() const { return work_ > most_events_ || stalled_ > most_stalled; }
 
  private:
   static constexpr int most_stalled = 1000;
@@ -69,6 +69,7 @@ class EventFinder {
   };
 
   bool rests(const Contact<double>& contact) const;
+  double solve_cost() const;
   double slip_kept(const Resolver<double>& resolver) const;
   void move_to(double time);
   double guard_now(const Event& event, std::span<const ContactId> ids);
@@ -82,7 +83,7 @@ class EventFinder {
   double step_ = 0, shortest_rebound_ = 0;
   double now_ = 0;  ///< How far the world is advanced from the start of the interval.
   double work_ = 0;
-  int stalled_ = 0, force_events_ = 0;
+  int most_events_ = 0, stalled_ = 0, force_events_ = 0;
 
   std::vector<ContactId> ids_, resting_ids_, guarded_, struck_;
   std::vector<Contact<double>> measured_, resting_;

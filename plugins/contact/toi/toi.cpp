@@ -25,7 +25,7 @@ class TimeOfImpact final : public ContactModel<T> {
   double range() const override { return lasting_gap; }
 
   void step(World<T>& world, double h) override {
-    if constexpr (!is_differentiated<T>) finder_.start_step(world, h, shortest_rebound_);
+    if constexpr (!is_differentiated<T>) finder_.start_step(world, h, shortest_rebound_, most_events_);
     for (T left(h);;) {
       hold_resting_contacts(world, span_of(world, left, h));
       Event event;
@@ -38,7 +38,7 @@ class TimeOfImpact final : public ContactModel<T> {
       left -= advance_to(world, event, left);
       resolver_.remove_drift(world);
       if (event.kind == Event::Kind::impact) strike(world);
-      if (world.log().agree(finder_.exhausted(most_events_))) return give_up_events(world, left, h);
+      if (world.log().agree(finder_.exhausted())) return give_up_events(world, left, h);
     }
   }
 
