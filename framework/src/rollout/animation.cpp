@@ -39,6 +39,21 @@ std::vector<Anchor> list_contents(Rollout<double>& rollout, Animation& animation
   return anchors;
 }
 
+/// Particles that step themselves have no frames. Each row of such a position is a marker, from `next` on.
+void add_particles(const Assembly<double>& assembly, std::size_t next, Animation& animation) {
+  for (const Field<double>& field : assembly.fields) {
+    const Quantity& quantity = assembly.schema().entries[field.entry].quantity;
+    if (quantity.layout != Layout::spatial || quantity.shape.size() != 2 || !quantity.path.ends_with(".position"))
+      continue;
+    const std::size_t axes = quantity.shape[1];
+    for (std::size_t at = 0; at < field.now.size(); at += axes, ++next) {
+      if (next == animation.markers.size()) animation.markers.push_back({assembly.parts[field.part].name});
+      animation.markers[next].position.push_back(
+          {field.now[at], field.now[at + 1], axes == 3 ? field.now[at + 2] : 0.0});
+    }
+  }
+}
+
 }  // namespace
 
 Animation animate(const Scene& scene, std::size_t frames) {
@@ -58,6 +73,7 @@ Animation animate(const Scene& scene, std::size_t frames) {
       const Frame<double>& frame = rollout.assembly.parts[anchors[index].model].frames()[anchors[index].frame];
       animation.markers[index].position.push_back(point(frame.position));
     }
+    add_particles(rollout.assembly, anchors.size(), animation);
   });
   return animation;
 }
