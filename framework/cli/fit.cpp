@@ -11,10 +11,10 @@ namespace {
 Rows variable_rows(const Scene& before, const Fit& fitted) {
   Rows rows;
   for (const auto& [path, value] : fitted.variables) {
-    Quantity quantity = before.describe(path);
+    Quantity quantity = fitted.scene.describe(path);
     quantity.shape_in_time = quantity.shape;
     const std::vector<std::string> names = quantity.components();
-    const Array guess = before.get(path);
+    const Array guess = value_before(before, path, value);
     for (std::size_t i = 0; i < value.size(); ++i) {
       const double error = fitted.standard_error.empty() ? NAN : fitted.standard_error.at(path)[i];
       rows.push_back({names[i], brief(guess[i]), std::isinf(error) ? "not determined" : brief(value[i]),

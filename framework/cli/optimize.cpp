@@ -32,7 +32,9 @@ class Optimize final : public Command {
     json["variables"] = optimum.variables;
 
     Rows rows;
-    for (const auto& [path, value] : optimum.variables) rows.push_back({path, brief(scene.get(path)), brief(value)});
+    for (const auto& [path, value] : optimum.variables) {
+      rows.push_back({path, brief(value_before(scene, path, value)), brief(value)});
+    }
     const std::vector<std::string> header{"variable", "before", "after"};
     session.table(header, rows);
     session.field("loss", fmt::format("{} before, {} after", brief(optimum.initial_loss), brief(optimum.result.loss)));

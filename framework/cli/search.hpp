@@ -19,6 +19,15 @@ inline Monitor terminal_monitor(Session& session) {
   return {show, &Session::interrupted};
 }
 
+/// A setting of a contact model that is not in use is no path of the scene as given, and keeps its value.
+inline Array value_before(const Scene& scene, const std::string& path, const Array& after) {
+  try {
+    return scene.get(path);
+  } catch (const InputError&) {
+    return after;
+  }
+}
+
 inline const char* name_of(Stop stop) {
   constexpr std::array names{"converged", "iteration_limit", "flat", "failed", "interrupted"};
   return names[static_cast<std::size_t>(stop)];

@@ -1,4 +1,4 @@
-// Gradient descent and Adam.
+// The searches that need no Ceres: gradient descent, Adam, and steps off a bound.
 #include <algorithm>
 #include <cmath>
 
@@ -72,6 +72,28 @@ void minimize_adam(const Differentiable& function, const Space& space, double ra
     }
   };
   descend(function, space, rule, search);
+}
+
+bool step_off_bounds(const std::function<double(const Point&)>& loss, const Space& space, std::size_t count,
+                     Search& search) {
+  const double before = search.best_loss();
+  for (std::size_t i = 0; i < count; ++i) {
+    const double bound = search.best()[i];
+    if ((bound == space[i].lower) == (bound == space[i].upper)) continue;
+    for (const double step : {0.4, 0.1}) {
+      if (!search.running()) return false;
+      Point x = search.best();
+      x[i] = space[i].moved(bound, bound == space[i].lower ? step : -step);
+      double found = HUGE_VAL;
+      try {
+        found = loss(x);
+      } catch (const Error&) {  // A rejected step.
+      }
+      // A gain that is only rounding must not move a number that has no effect.
+      search.record(x, found < search.best_loss() - 1e-9 * std::abs(search.best_loss()) ? found : HUGE_VAL);
+    }
+  }
+  return search.best_loss() < before;
 }
 
 }  // namespace saltus

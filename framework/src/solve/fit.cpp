@@ -47,7 +47,6 @@ FitProblem pose(const Scene& scene, const std::vector<Recording>& recordings, co
         "the scene does not say what to compare with the recordings; add a [loss.NAME] table with "
         "type = \"tracking\" and of = \"PATH\"");
   }
-  warnings = variable_warnings(scene, problem.variables);
   if (options.mode == Mode::reverse) warnings.emplace_back("a fit takes its Jacobian in forward mode, not in reverse");
   problem.space = bind_variables(problem.scene, problem.variables, settings.bounds, warnings);
   problem.shared = problem.space.size();
@@ -114,7 +113,7 @@ void state_uncertainty(const FitProblem& problem, const Staged& staged, Point& x
   std::vector<double> stretch;
   for (std::size_t i = 0; i < problem.shared; ++i) stretch.push_back(problem.space[i].stretch(x[i]));
   const double rounding = rounding_of(problem.scene);
-  const Uncertainty uncertainty = estimate_uncertainty(staged.terms, stretch, rounding);
+  const Uncertainty uncertainty = estimate_uncertainty(staged.terms, stretch, rounding, staged.ripple);
   result.standard_error = by_path(problem, uncertainty.standard_error);
 
   const std::vector<std::string> names = names_of_numbers(problem);
@@ -160,6 +159,19 @@ Evaluation predict_at(const FitProblem& problem, const std::vector<Recording>& r
   return predict(std::move(scenes), recordings);
 }
 
+/// What is known against the derivatives, such as a contact model whose slopes are not those of the physics. One
+/// recording stands for all.
+void warn_of_derivatives(const FitProblem& problem, const Scene& followed, Fit& result) {
+  try {
+    const std::vector<std::string> of_motion = simulate(followed).warnings;
+    for (const std::string& warning : gradient(followed, problem.variables, {.mode = Mode::forward}).warnings) {
+      if (std::ranges::count(of_motion, warning) + std::ranges::count(result.warnings, warning) > 0) continue;
+      result.warnings.push_back(problem.recordings.front().name + ": " + warning);
+    }
+  } catch (const JobError&) {  // The search has met this too, and gives it as its reason.
+  }
+}
+
 }  // namespace
 
 Fit fit(const Scene& scene, const std::vector<Recording>& recordings, const FitOptions& options) {
@@ -192,6 +204,7 @@ Fit fit(const Scene& scene, const std::vector<Recording>& recordings, const FitO
   }
   if (result.stop == Stop::failed) result.warnings.push_back(result.reason);
   append_distinct(result.warnings, result.evaluation.warnings);
+  warn_of_derivatives(problem, result.evaluation.predictions.front().scene, result);
   return result;
 }
 

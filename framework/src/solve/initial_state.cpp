@@ -113,6 +113,7 @@ InitialState state_to_estimate(const Scene& scene, const Recording& recording,
 void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers) {
   for (const std::string& path : paths) {
     Array value = scene.get(path);
+    if (value.size() > numbers.size()) throw InputError(path + " has another shape with this recording than without");
     std::copy_n(numbers.begin(), value.size(), value.data.begin());
     numbers = numbers.subspan(value.size());
     scene.set(path, value);

@@ -25,8 +25,8 @@ struct Sample {
 
 class Sampler {
  public:
-  Sampler(const Differentiable& function, const Space& space, Search& search)
-      : function_(function), space_(space), search_(search) {}
+  Sampler(const Differentiable& function, const Space& space, Search& search, long budget)
+      : function_(function), space_(space), search_(search), budget_(budget) {}
 
   Sample at(Point x) {
     Sample sample{std::move(x), HUGE_VAL, std::vector<double>(space_.size())};
@@ -36,6 +36,7 @@ class Sampler {
       sample.problem = error.what();
     }
     search_.record(sample.x, sample.loss);
+    --budget_;
     if (!sample) return sample;
     for (std::size_t i = 0; i < space_.size(); ++i) {
       sample.slope[i] *= space_[i].stretch(sample.x[i]);
@@ -49,11 +50,13 @@ class Sampler {
   const Sample& best() const { return best_; }
   const Space& space() const { return space_; }
   Search& search() { return search_; }
+  bool running() { return budget_ > 0 && search_.running(); }
 
  private:
   const Differentiable& function_;
   const Space& space_;
   Search& search_;
+  long budget_;
   Sample best_;
 };
 
@@ -92,7 +95,7 @@ class Round final : public ceres::FirstOrderFunction, public ceres::IterationCal
     sampler_.search().end_iteration();
     const bool stalled = summary.cost_change * reach_ * origin_.steepest <= 1e-12 * std::abs(sampler_.best().loss);
     const bool done = stalled || (met_bound_ && summary.iteration >= iterations_with_bounds);
-    return done || !sampler_.search().running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
+    return done || !sampler_.running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
   }
 
  private:
@@ -129,18 +132,18 @@ Sample kicked(Sampler& sampler, double reach) {
 
 }  // namespace
 
-void minimize_lbfgs(const Differentiable& function, const Space& space, Search& search) {
+void minimize_lbfgs(const Differentiable& function, const Space& space, Search& search, long budget) {
   // What to try after each round without a gain. Zero is a plain restart.
   constexpr std::array kicks{0.0, 1e-2, 1e-3, 1e-1, 3e-3, 3e-2, 1e-4};
   constexpr double least_gain = 1e-7, least_reach = 1e-10, most_reach = 0.1;
   if (!search.running()) return;
-  Sampler sampler(function, space, search);
+  Sampler sampler(function, space, search, budget);
   const Sample first = sampler.at(search.best());
   if (!first) return search.fail(first.problem);
 
   double reach = most_reach;
   std::size_t idle = 0;
-  while (idle < kicks.size() && sampler.best().steepest > 0 && search.running()) {
+  while (idle < kicks.size() && sampler.best().steepest > 0 && sampler.running()) {
     const Sample before = sampler.best();
     const long iterations_before = search.iterations_left();
     const Sample origin = idle == 0 ? before : kicked(sampler, kicks[idle]);

@@ -30,22 +30,15 @@ class Evaluator final : public ceres::EvaluationCallback {
 
   void PrepareForEvaluation(bool derivatives, bool /*new_point*/) override {
     terms_.clear();
-    if (!search_.running()) return;
-    Point x = moved(space_, origin_, steps_);
-    for (std::size_t i = 0; i < x.size(); ++i) {  // Exactly on the bound, whatever the rounding.
-      if (steps_[i] <= lowest_[i]) x[i] = space_[i].lower;
-      if (steps_[i] >= highest_[i]) x[i] = space_[i].upper;
+    if (search_.running()) evaluate(derivatives);
+    if (!derivatives || !terms_.empty()) return;
+    // Ceres logs an error if it is denied a Jacobian, whereas a zero one ends it quietly.
+    search_.fail("the loss is not finite");
+    stationary_ = false;
+    for (const std::size_t own : function_.own) {
+      const std::size_t n = function_.shared + own;
+      terms_.push_back({.residual = std::vector(n, 0.0), .jacobian = std::vector(n * n, 0.0)});
     }
-    try {
-      terms_ = function_.evaluate(x, derivatives);
-    } catch (const Error& error) {
-      if (derivatives) search_.fail(error.what());
-    }
-    double loss = terms_.empty() ? HUGE_VAL : 0.0;
-    for (const Linearization& term : terms_) loss += term.loss;
-    search_.record(x, loss);
-    if (!std::isfinite(loss)) terms_.clear();
-    if (derivatives && !terms_.empty()) adapt_columns(x, loss);
   }
 
   /// Adds the parameter blocks. Ceres refuses bounds that meet; such a number is held by its zero column.
@@ -67,6 +60,24 @@ class Evaluator final : public ceres::EvaluationCallback {
   bool stationary() const { return stationary_; }
 
  private:
+  void evaluate(bool derivatives) {
+    Point x = moved(space_, origin_, steps_);
+    for (std::size_t i = 0; i < x.size(); ++i) {  // Exactly on the bound, whatever the rounding.
+      if (steps_[i] <= lowest_[i]) x[i] = space_[i].lower;
+      if (steps_[i] >= highest_[i]) x[i] = space_[i].upper;
+    }
+    try {
+      terms_ = function_.evaluate(x, derivatives);
+    } catch (const Error& error) {
+      if (derivatives) search_.fail(error.what());
+    }
+    double loss = terms_.empty() ? HUGE_VAL : 0.0;
+    for (const Linearization& term : terms_) loss += term.loss;
+    search_.record(x, loss);
+    if (!std::isfinite(loss)) terms_.clear();
+    if (derivatives && !terms_.empty()) adapt_columns(x, loss);
+  }
+
   template <class Visit>
   void for_each_entry(Visit visit) {
     for (std::size_t t = 0; t < terms_.size(); ++t) {
@@ -154,13 +165,26 @@ class Referee final : public ceres::IterationCallback {
     if (summary.iteration == 0) return ceres::SOLVER_CONTINUE;
     search_.end_iteration();
     rejections_ = summary.step_is_successful ? 0 : rejections_ + 1;
-    const bool done = rejections_ >= most_rejections_ || (summary.step_is_valid && summary.step_norm < 1e-14);
+    const bool vanishing = summary.step_is_valid && summary.step_norm < 1e-12;
+    const bool done = rejections_ >= most_rejections_ || vanishing || creeping(summary);
     return done || !search_.running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
   }
 
  private:
+  /// Against a jump in the loss, short steps succeed and longer ones fail, and both get ever shorter.
+  bool creeping(const ceres::IterationSummary& summary) {
+    constexpr int most_fruitless = 10;
+    if (search_.best_loss() < (1 - 1e-5) * last_gain_at_) {
+      last_gain_at_ = search_.best_loss();
+      fruitless_ = 0;
+    }
+    fruitless_ += summary.step_is_successful ? 0 : 1;
+    return fruitless_ >= most_fruitless && summary.step_is_successful;
+  }
+
   Search& search_;
-  int most_rejections_, rejections_ = 0;
+  int most_rejections_, rejections_ = 0, fruitless_ = 0;
+  double last_gain_at_ = HUGE_VAL;
 };
 
 /// The first damping is max(loss, 1% of the diagonal). With the loss as its floor no step is longer than 1/2, so
@@ -171,7 +195,7 @@ ceres::Solver::Options options_for(double loss, const Patience& patience) {
   options.linear_solver_type = ceres::DENSE_QR;
   options.max_num_iterations = std::numeric_limits<int>::max();
   options.max_num_line_search_step_size_iterations = 0;
-  options.max_num_consecutive_invalid_steps = patience.rejections;
+  options.max_num_consecutive_invalid_steps = patience.rejections + 1;  // The Referee ends it first, quietly.
   options.jacobi_scaling = false;
   options.initial_trust_region_radius = 100;
   options.max_trust_region_radius = 1e12;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,18 @@ namespace saltus {
 using Differentiable = std::function<double(std::span<const double> x, std::span<double> slope)>;
 
 /// Ceres' L-BFGS, restarted from a little way along the gradient whenever a kink stalls its line search.
-void minimize_lbfgs(const Differentiable& function, const Space& space, Search& search);
+/// It begins no further iteration once it has used `budget` evaluations.
+void minimize_lbfgs(const Differentiable& function, const Space& space, Search& search,
+                    long budget = std::numeric_limits<long>::max());
 
 /// The textbook methods, on the variables as they are, so that a published rate means what it did.
 void minimize_gradient_descent(const Differentiable& function, const Space& space, double rate, Search& search);
 void minimize_adam(const Differentiable& function, const Space& space, double rate, Search& search);
+
+/// A loss can be flat next to a bound: a restitution near zero gives no bounce at all. This tries finite steps off
+/// the bound for each of the first `count` numbers that is on one, and returns whether any lowered the loss.
+bool step_off_bounds(const std::function<double(const Point&)>& loss, const Space& space, std::size_t count,
+                     Search& search);
 
 /// A sum of squares near a point, reduced by QR to one row for each variable:
 ///   loss(x + d) ~ |residual + jacobian d|^2 + (loss - |residual|^2)

@@ -67,29 +67,28 @@ std::vector<X> Misfit::part_of(std::size_t index, const std::vector<X>& all) con
   return part;
 }
 
-std::shared_ptr<Objective> Misfit::objective(std::size_t index) {
+/// It counts its residuals with a rollout of its scene as given, so that scene is put at the first point asked for.
+std::shared_ptr<Objective> Misfit::objective(std::size_t index, const Point& first_point) {
   if (objectives_[index]) return objectives_[index];
   const InitialState& state = problem_.states[index];
   std::vector<std::string> paths = problem_.variables;
   paths.insert(paths.end(), state.paths.begin(), state.paths.end());
-  auto made = std::make_shared<Objective>(scene_.following(first_rows(problem_.recordings[index], share_)), paths,
-                                          GradientOptions{.mode = Mode::forward});
-  if (made->size() != problem_.shared + state.guess.size()) {
-    throw InputError("it changes the shape of a variable; fit only what the recording does not set");
-  }
+  Scene followed = scene_.following(first_rows(problem_.recordings[index], share_));
+  set_all(followed, paths, first_point);
+  auto made = std::make_shared<Objective>(followed, paths, GradientOptions{.mode = Mode::forward});
+  if (made->residual_count() == 0) throw InputError("a fit needs a sum of squares; remove the scene's other losses");
   if (objectives_.size() <= most_kept) objectives_[index] = made;
   return made;
 }
 
 Residuals Misfit::residuals(std::size_t index, const Point& x, Slopes slopes, const std::vector<double>& widths) {
   return naming(problem_.recordings[index], [&] {
-    const std::shared_ptr<Objective> function = objective(index);
     const Space space = part_of(index, problem_.space);
     const Point point = part_of(index, x);
+    const std::shared_ptr<Objective> function = objective(index, point);
     const bool secants = slopes != Slopes::none && !widths.empty();
     Residuals out =
         evaluate_residuals(*function, space, point, secants && widths.size() == point.size() ? Slopes::none : slopes);
-    if (out.values.empty()) throw InputError("a fit needs a sum of squares; remove the scene's other losses");
     if (secants) take_secants(*function, space, point, widths, out);
     return out;
   });

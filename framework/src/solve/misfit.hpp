@@ -49,7 +49,7 @@ class Misfit {
   long evaluations() const { return evaluations_; }
 
  private:
-  std::shared_ptr<Objective> objective(std::size_t index);
+  std::shared_ptr<Objective> objective(std::size_t index, const Point& first_point);
   Residuals residuals(std::size_t index, const Point& x, Slopes slopes, const std::vector<double>& widths = {});
   /// Turns a residual of the mean over rows into that of one row.
   double row_scale(std::size_t index) const;

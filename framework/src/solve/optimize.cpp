@@ -81,8 +81,9 @@ void minimize(const Job& job, Objective& objective, Search& search) {
   if (minimize_levenberg_marquardt(squares, job.space, {}, search)) return;
   if (job.settings.method != Method::automatic) return;
   // A kink holds it. L-BFGS has ways over one, and if it finds better, there may be a valley to follow again.
+  // In chaotic motion it would creep on for ever, so it gets a budget.
   const double stalled_at = search.best_loss();
-  minimize_lbfgs(function, job.space, search);
+  minimize_lbfgs(function, job.space, search, std::max(100L, 2 * search.evaluations()));
   if (search.best_loss() < 0.99 * stalled_at) minimize_levenberg_marquardt(squares, job.space, {}, search);
 }
 
@@ -106,6 +107,11 @@ Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch&
   Search search(watch, starts > 1 ? fmt::format("start {} of {}", index + 1, starts) : "", std::move(start), loss,
                 iteration_cap(job));
   if (std::isfinite(loss)) minimize(job, objective, search);
+  const bool textbook = job.method == Method::gradient_descent || job.method == Method::adam;
+  if (std::isfinite(loss) && !textbook && objective.size() <= few_variables && job.settings.smoothness == 0) {
+    const auto loss_at = [&](const Point& x) { return objective.loss(x); };
+    if (step_off_bounds(loss_at, job.space, objective.size(), search)) minimize(job, objective, search);
+  }
   Outcome outcome = Outcome::of(search);
   outcome.evaluations += static_cast<long>(draws);
   return outcome;
@@ -157,7 +163,7 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
   if (document(scene)["loss"].items.empty()) {
     throw InputError("the scene has no loss to minimise; add a [loss.NAME] table, such as one of type \"target\"");
   }
-  std::vector<std::string> warnings = variable_warnings(scene, job.paths);
+  std::vector<std::string> warnings;
   job.space = bind_variables(job.scene, job.paths, job.settings.bounds, warnings);
   Objective objective(job.scene, job.paths, options.gradient);
   Beginning first{Point(objective.size())};

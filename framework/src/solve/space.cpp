@@ -7,6 +7,9 @@
 #include <numbers>
 #include <random>
 
+#include "derivatives/objective.hpp"
+#include "scene/inspect.hpp"
+
 namespace saltus {
 namespace {
 
@@ -106,15 +109,15 @@ Point moved(const Space& space, const Point& from, std::span<const double> steps
 
 Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const std::vector<Bound>& bounds,
                      std::vector<std::string>& warnings) {
+  const Objective as_given(scene, paths);  // It also knows the paths of contact models that are not in use.
+  scene = as_given.scene_at(as_given.start());
+  for (std::string& warning : variable_warnings(scene, paths)) warnings.push_back(std::move(warning));
   Space space;
-  std::vector<Array> values;
-  for (const std::string& path : paths) {
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    const std::string& path = paths[index];
     const Quantity quantity = scene.describe(path);
-    if (quantity.role == Quantity::Role::result) {
-      throw InputError(fmt::format("'{}' is a result, which cannot be varied; name an input instead", path));
-    }
-    for (const std::string& earlier : std::span(paths).first(values.size())) {
-      if (earlier == path || (is_part_of(path, earlier) && !places_in(scene, path, earlier).empty()) ||
+    for (const std::string& earlier : std::span(paths).first(index)) {
+      if ((is_part_of(path, earlier) && !places_in(scene, path, earlier).empty()) ||
           (is_part_of(earlier, path) && !places_in(scene, earlier, path).empty())) {
         throw InputError(fmt::format("the variables '{}' and '{}' name the same numbers; keep one", earlier, path));
       }
@@ -134,10 +137,9 @@ Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const 
     const double size = typical_size(quantity, value);
     for (Axis& axis : axes) axis.size = axis.lower < axis.upper ? std::min(size, axis.upper - axis.lower) : size;
     space.insert(space.end(), axes.begin(), axes.end());
-    values.push_back(std::move(value));
+    if (value != given) scene.set(path, value);
   }
   if (space.empty()) throw InputError("the variables hold no numbers; name a path that does");
-  for (std::size_t i = 0; i < paths.size(); ++i) scene.set(paths[i], values[i]);
   return space;
 }
 

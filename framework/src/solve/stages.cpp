@@ -17,8 +17,14 @@ constexpr long hasty_iterations = 15;
 struct Candidate {
   Point x;
   double loss = HUGE_VAL;
-  bool stationary = false;
 };
+
+double column_squares(const Linearization& term, std::size_t column) {
+  const std::size_t n = term.residual.size();
+  double squares = 0;
+  for (std::size_t row = 0; row < n; ++row) squares += std::pow(term.jacobian[row * n + column], 2);
+  return squares;
+}
 
 class Stages {
  public:
@@ -40,6 +46,7 @@ class Stages {
     if (!interrupted_ && std::isfinite(staged.outcome.loss)) {
       try {
         staged.terms = whole_.terms(staged.outcome.x, true, widths_);
+        if (staged.rough) staged.ripple = ripple_height(staged.outcome.x);
       } catch (const Error& error) {
         staged.outcome.stop = Stop::failed;
         staged.outcome.failure = error.what();
@@ -85,7 +92,11 @@ class Stages {
                long iterations, const std::vector<double>& widths = {}) {
     if (interrupted_ || !std::isfinite(candidate.loss)) return;
     Search search(watch_, label, candidate.x, candidate.loss, std::min(iterations, settings_.iterations), true);
-    candidate.stationary = minimize_levenberg_marquardt(misfit.squares(widths), problem_.space, patience, search);
+    const SumOfSquares squares = misfit.squares(widths);
+    minimize_levenberg_marquardt(squares, problem_.space, patience, search);
+    if (step_off_bounds([&](const Point& x) { return misfit.loss(x); }, problem_.space, problem_.shared, search)) {
+      minimize_levenberg_marquardt(squares, problem_.space, patience, search);
+    }
     candidate.x = search.best();
     candidate.loss = search.best_loss();
     last_ = Outcome::of(search);
@@ -154,35 +165,43 @@ class Stages {
     evaluations_ += misfit->evaluations();
   }
 
-  /// Chaos fills the loss with ripples, whose slopes are far steeper than the valley's and stop a descent anywhere.
-  /// Then the residuals change less over a finite step than their derivative says.
+  /// Chaos fills the loss with ripples and jumps, which stop a descent anywhere. Then the residuals' derivatives say
+  /// little about their change over a finite step.
   bool is_rough(Misfit& misfit) {
-    constexpr double probe = 0.02, steeper = 4;
-    if (interrupted_ || !std::isfinite(candidates_.front().loss)) return false;
+    constexpr double probe = 0.02;
+    const Candidate& best = candidates_.front();
+    if (interrupted_ || !std::isfinite(best.loss)) return false;
     try {
-      const std::vector<double> exact = column_squares(misfit.terms(candidates_.front().x, true));
-      const std::vector<double> wide =
-          column_squares(misfit.terms(candidates_.front().x, true, std::vector(problem_.shared, probe)));
+      const std::vector<Linearization> exact = misfit.terms(best.x, true);
+      const std::vector<Linearization> wide = misfit.terms(best.x, true, std::vector(problem_.shared, probe));
       for (std::size_t i = 0; i < problem_.shared; ++i) {
-        const double stretch = problem_.space[i].stretch(candidates_.front().x[i]);
-        const bool matters = std::max(exact[i], wide[i]) * stretch * stretch > 1e-12 + 0.01 * candidates_.front().loss;
-        if (matters && (exact[i] > steeper * wide[i] || wide[i] > steeper * exact[i])) return true;
+        double agreed = 0, total = 0;
+        for (std::size_t term = 0; term < exact.size(); ++term) {
+          const double one = column_squares(exact[term], i), other = column_squares(wide[term], i);
+          agreed += std::min(one, other);
+          total += std::max(one, other);
+        }
+        const bool matters = total * std::pow(problem_.space[i].stretch(best.x[i]), 2) > 1e-12 + 0.01 * best.loss;
+        if (matters && agreed < 0.5 * total) return true;
       }
     } catch (const Error&) {  // Too near to where a rollout fails for secants.
     }
     return false;
   }
 
-  std::vector<double> column_squares(const std::vector<Linearization>& terms) const {
-    std::vector<double> squares(problem_.shared, 0.0);
-    for (const Linearization& term : terms) {
-      for (std::size_t row = 0; row < term.residual.size(); ++row) {
-        for (std::size_t i = 0; i < problem_.shared; ++i) {
-          squares[i] += std::pow(term.jacobian[row * term.residual.size() + i], 2);
-        }
-      }
+  /// The standard deviation of the loss over steps too short for the valley itself to show.
+  double ripple_height(const Point& center) {
+    std::vector<double> losses;
+    for (const double share : {-0.1, -0.05, 0.0, 0.05, 0.1}) {
+      Point x = center;
+      for (std::size_t i = 0; i < problem_.shared; ++i) x[i] = problem_.space[i].moved(x[i], share * widths_[i]);
+      if (const double loss = whole_.loss(x); std::isfinite(loss)) losses.push_back(loss);
     }
-    return squares;
+    const auto count = static_cast<double>(losses.size());
+    double mean = 0, squares = 0;
+    for (const double loss : losses) mean += loss / count;
+    for (const double loss : losses) squares += (loss - mean) * (loss - mean);
+    return std::sqrt(squares / std::max(count - 1, 1.0));
   }
 
   /// For each number, the widest step over which the loss rises only a little, and no rollout fails.
@@ -219,9 +238,12 @@ class Stages {
     Candidate& best = candidates_.front();
     const std::string label = "whole recordings";
     if (!widths_.empty()) {
+      const double entered_at = best.loss;
       descend(whole_, best, label, hasty, rough_iterations);
       if (last_.stop == Stop::iteration_limit && settings_.iterations > rough_iterations) last_.stop = Stop::converged;
-      return;
+      // A ripple is shallow. A deep fall means that the model can follow the very bounces that were recorded.
+      if (best.loss > 0.5 * entered_at) return;
+      widths_.clear();
     }
     descend(whole_, best, label, thorough, settings_.iterations);
     // As the outliers lose their pull the other residuals shrink, and with them the size of an outlier.

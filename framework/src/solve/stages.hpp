@@ -22,6 +22,7 @@ struct Staged {
   /// ripples in it. Empty if the search was interrupted or has no derivative there.
   std::vector<Linearization> terms;
   bool rough = false;
+  double ripple = 0;  ///< How much a rough loss varies between points that are nearly the same.
 };
 
 /// `whole` is the problem itself: all rows, at the scene's step. All ranks must call this together.

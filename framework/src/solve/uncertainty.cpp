@@ -88,7 +88,7 @@ std::vector<std::vector<std::size_t>> groups_of(const MatrixXd& projector) {
 }  // namespace
 
 Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const std::vector<double>& stretch,
-                                 double rounding) {
+                                 double rounding, double ripple) {
   const auto n = static_cast<Index>(stretch.size());
   const Normal normal = accumulate(terms, Eigen::Map<const VectorXd>(stretch.data(), n));
   const double least = std::max(rounding, 1e-9 * normal.length.maxCoeff());
@@ -117,7 +117,9 @@ Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const 
     const VectorXd row = inverse.col(i);
     const double sandwich =
         terms.size() >= enough_terms ? count / (count - 1) * row.dot(normal.scatter.lazyProduct(row)) : 0.0;
-    out.standard_error.push_back(stretch[static_cast<std::size_t>(i)] * std::sqrt(std::max(noise * row[i], sandwich)));
+    // The search may have stopped anywhere that the valley rises by less than a ripple.
+    const double variance = std::max(noise * row[i], sandwich) + ripple * row[i];
+    out.standard_error.push_back(stretch[static_cast<std::size_t>(i)] * std::sqrt(variance));
   }
   for (const auto& group : out.undetermined) {
     for (const std::size_t i : group) out.standard_error[i] = HUGE_VAL;

@@ -14,8 +14,8 @@ struct Uncertainty {
 };
 
 /// Each term's own numbers count as unknown too. `stretch` is a large change of each shared number, and one that moves
-/// the residuals by less than `rounding` has no effect.
+/// the residuals by less than `rounding` has no effect. The search cannot tell losses apart that are within `ripple`.
 Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const std::vector<double>& stretch,
-                                 double rounding);
+                                 double rounding, double ripple);
 
 }  // namespace saltus
