@@ -69,8 +69,8 @@ void report_predictions(Report& report, const Evaluation& evaluation, const std:
     // Positions first: they are what is usually measured, and velocities only derived.
     std::vector<std::string> paths;
     for (const auto& entry : prediction.error) paths.push_back(entry.first);
-    std::ranges::stable_partition(paths,
-                                  [&](const auto& path) { return !prediction.scene.describe(path).rate.empty(); });
+    std::stable_partition(paths.begin(), paths.end(),
+                          [&](const auto& path) { return !prediction.scene.describe(path).rate.empty(); });
     paths.resize(std::min(paths.size(), most_plotted_paths));
     for (const std::string& path : paths) {
       report.add_plot(fmt::format("prediction.{}.{}", i + 1, path), plot_of(path, prediction, recordings[i]));
