@@ -76,7 +76,17 @@ class Rigid final : public Model<T> {
   }
 
   [[gnu::noinline]] static void turn(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) {
-    const Quaternion<T> turned = Quaternion<T>::from_rotation_vector(h * read(v, 3)) * attitude(q);
+    const Vec3<T> spin = read(v, 3);
+    Quaternion<T> turned = attitude(q);
+    if (const Vec3<double> rate = value(spin); dot(rate, rate) > 0.0) {
+      turned = Quaternion<T>::from_rotation_vector(h * spin) * turned;
+    } else if constexpr (is_differentiated<T>) {
+      // Without spin only its slope turns the body: dq = h/2 (0, dw) q. Most balls are like this.
+      const Quaternion<T> scaled_attitude{T(0.5 * value(h) * value(turned.w)),
+                                          Vec3<T>::constant((0.5 * value(h)) * value(turned.v))};
+      const Quaternion<T> change = Quaternion<T>{T(0.0), spin} * scaled_attitude;
+      turned = {turned.w + change.w, turned.v + change.v};
+    }
     out.set(3, turned.w);
     write(out, 4, turned.v);
   }
