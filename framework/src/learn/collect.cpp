@@ -8,6 +8,7 @@
 #include <saltus/learn.hpp>
 #include <saltus/simulate.hpp>
 #include <set>
+#include <span>
 
 #include "learn/collect_settings.hpp"
 #include "learn/packing.hpp"
