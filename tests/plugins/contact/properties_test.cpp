@@ -78,14 +78,8 @@ TEST_CASE("the order of the bodies changes nothing") {
       std::swap(swapped.bodies[0], swapped.bodies[2]);
       swapped.bodies[0][5] = 'a';  // The names change too, whether the core goes by the file or by the alphabet.
       swapped.bodies[2][5] = 'c';
-      // Friction that lasts on a turning normal has an error of the order of the step, which does depend on the order.
-      const auto final = [&](const Encounter& encounter) {
-        return simulate(encounter.scene(model).set(seed % 2 == 0 ? "contact.restitution" : "contact.friction",
-                                                   seed % 2 == 0 ? 0.8 : 0.0))
-            .final;
-      };
-      const Values first = final(Encounter(seed));
-      const Values second = final(swapped);
+      const Values first = simulate(Encounter(seed).scene(model)).final;
+      const Values second = simulate(swapped.scene(model)).final;
       CHECK(distance(first.at("a.velocity"), second.at("c.velocity")) < 1e-6);
       CHECK(distance(first.at("b.angular_velocity"), second.at("b.angular_velocity")) < 1e-5);
     }
