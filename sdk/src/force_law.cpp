@@ -18,6 +18,14 @@ T carried_mass(ContactProblem<T>& problem, std::span<const Contact<T>> pair) {
   return static_cast<double>(pair.size()) / larger(sum, T(least_mobility));
 }
 
+/// Whether one step of `push` (N) moves the contact farther than its depth within `reach` plus its travel in the step.
+/// For a spring k and a damper c, that takes k h^2 / m or c h / m above 1. It needs no second call of the law.
+template <class T>
+bool overshoots(const ForcePoint<T>& contact, double push, double reach) {
+  const double h = contact.step;
+  return push * h * h > value(contact.mass) * (reach - value(contact.gap) + h * std::abs(value(contact.velocity.x)));
+}
+
 }  // namespace
 
 template <class T>
@@ -50,7 +58,9 @@ void ForceContact<T>::find_forces(ContactProblem<T>& problem, double h) {
     const T mass = carried_mass(problem, pair);
     for (const Contact<T>& contact : pair) {
       const T slip_mobility = sharing_count(problem, contact) * surface_mobility(problem, contact);
-      const Vec3<T> found = force({contact, mass, slip_mobility, h, world_->contact_state(contact.id)});
+      const ForcePoint<T> point{contact, mass, slip_mobility, h, world_->contact_state(contact.id)};
+      const Vec3<T> found = force(point);
+      if (value(found.x) > 0.0 && overshoots(point, value(found.x), reach())) warn_of_long_step();
       for (std::size_t k = 0; k < contact.rows; ++k) forces_[contact.first_row + k] = found[k];
     }
   }
@@ -78,6 +88,13 @@ void ForceContact<T>::add_dry_friction(ContactProblem<T>& problem, double h) {
     problem.contacts[i].bounded = measured_[i].bounded;
     if (measured_[i].bounded) forces_[row] = impulses_[row] / h;
   }
+}
+
+template <class T>
+void ForceContact<T>::warn_of_long_step() {
+  warn(
+      "the step is too long for the contact's force law, which may add energy; raise world.steps, or lower the law's "
+      "stiffness or damping");
 }
 
 template <class T>

@@ -49,9 +49,7 @@ class Compliant final : public ForceContact<T> {
     const T damping = follow(damping_, 0, 2.0 * damping_ratio(c.restitution) * sqrt(stiffness_ * c.mass));
     damped_ = damped_ || value(damping) > 0.0;
     if (c.step * std::max(value(stiffness_) * c.step, 0.5 * value(damping)) > value(c.mass)) {
-      this->warn(
-          "the step is too long for the compliant contact, which may add energy; raise world.steps, or lower "
-          "contact.compliant.stiffness or .damping");
+      this->warn_of_long_step();
     }
     const T push = larger(T(0.0), -stiffness_ * c.gap - damping * c.velocity.x);
     Vec3<T> total = this->smooth_friction(c, c.friction * push, creep_speed_);

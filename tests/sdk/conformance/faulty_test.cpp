@@ -1,6 +1,7 @@
 // The kit must catch plugins with known faults.
 #include <saltus/sdk.hpp>
 #include <saltus/sdk/conformance.hpp>
+#include <saltus/simulate.hpp>
 
 #include "support/support.hpp"
 
@@ -51,6 +52,27 @@ TEST_CASE("the kit catches a dropped derivative, added energy and a wide cone") 
   CHECK(failures("faulty", {"contact.faulty.fault=lively"}).starts_with("energy"));
   CHECK(failures("faulty", {"contact.faulty.fault=grippy"}).starts_with("friction"));
   CHECK(contains(failures("pump"), "energy: it adds"));
+}
+
+/// Foam that stiffens exponentially, and knows nothing of the step.
+template <class T>
+class Foam final : public ForceContact<T> {
+ public:
+  Vec3<T> force(const ForcePoint<T>& c) override { return {200.0 * (exp(-100.0 * c.gap) - 1.0)}; }
+};
+
+TEST_CASE("any force law warns of a step that is too long, and only of that") {
+  register_plugin<Foam>("foam");
+  const Scene scene = Scene::parse(R"(
+    world = { gravity = [0, -9.8], duration = 0.7, steps = 1400 }
+    contact.type = "foam"
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 1], velocity = [2, -1] }
+    plane.ground.normal = [0, 1])");
+  const Scene resting = Scene(scene).set("ball.position", {0, 0.1}).set("ball.velocity", {0, 0});
+  for (const Scene& fine : {scene, resting}) {
+    CHECK(simulate(fine).warnings.empty());
+    CHECK(any_contains(simulate(Scene(fine).configure("world.steps", "20")).warnings, "raise world.steps"));
+  }
 }
 
 }  // namespace

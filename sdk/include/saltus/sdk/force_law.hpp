@@ -5,6 +5,11 @@
 //
 // Gradients converge to the physics only if the force is continuous. If yours jumps, as a damper's does at
 // touchdown, say so in gradient_caveat(). examples/hunt_crossley and examples/bristle are force laws.
+//
+// Common mistakes:
+//  - Keeping an age by `state[0] += step`. That counts whole steps, so the derivative of the touchdown time is lost
+//    at any step size. Start it at gap / velocity.x, the time since touchdown, or sum a rate that is zero at touchdown.
+//  - Expecting `restitution` or `friction` to act by themselves. Only what force() returns acts.
 #pragma once
 
 #include <saltus/plugin/contact_model.hpp>
@@ -40,6 +45,9 @@ class SALTUS_API ForceContact : public ContactModel<T> {
  protected:
   /// Inside force(): tells the user, once for each message.
   void warn(std::string_view message) { world_->warn(message); }
+  /// Inside force(): says that the step is too long. Every law gets this warning once one step of its force moves a
+  /// contact farther than its depth plus its travel. A law that knows its own limit can give it sooner.
+  void warn_of_long_step();
   /// Inside force(): -limit * slip / sqrt(slip^2 + s^2), where s is `creep_speed` plus what keeps the step stable.
   static Vec3<T> smooth_friction(const ForcePoint<T>& contact, const T& limit, const T& creep_speed);
 
