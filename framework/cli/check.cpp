@@ -24,6 +24,8 @@ class Check : public Command {
       rows.push_back({setting, name, passed ? "ok" : "FAILED", finding});
     }
     session.table({"used", "check", "result", "finding"}, rows);
+    const auto passes = std::ranges::count_if(found.checks, &ConformanceCheck::passed);
+    session.paragraph(std::to_string(passes) + " of " + std::to_string(found.checks.size()) + " checks passed.");
     return found.passed() ? 0 : 1;
   }
 

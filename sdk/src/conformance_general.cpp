@@ -142,7 +142,8 @@ Finding check_derivatives(const std::vector<Scene>& scenes, Measure measure, con
     }
   }
   if (faults.empty()) {
-    return {agreed > 0, fmt::format("{} slopes match finite differences; {} have none to match", agreed, untestable)};
+    const std::string rest = untestable > 0 ? fmt::format("; {} could not be compared", untestable) : "";
+    return {agreed > 0, fmt::format("{} slopes match finite differences{}", agreed, rest)};
   }
   const std::size_t count = faults.size();
   faults.resize(std::min<std::size_t>(count, 4));
@@ -202,13 +203,18 @@ Finding check_audit(const Scene& scene, const std::vector<std::string>& wrt) {
   const Audit found = audit(scene, wrt);
   const auto is_caveat = [](const std::string& warning) { return warning.find("toi") != std::string::npos; };
   const bool warns = std::ranges::any_of(found.result.warnings, is_caveat);
+  std::vector<PathAudit> paths = found.paths;  // The wrong ones go last, next to the remark on them.
+  std::stable_partition(paths.begin(), paths.end(),
+                        [](const PathAudit& path) { return path.verdict != Verdict::wrong; });
   std::vector<std::string> verdicts;
   bool wrong = false;
-  for (const PathAudit& path : found.paths) {
+  for (const PathAudit& path : paths) {
     verdicts.push_back(fmt::format("{} is {}", path.path, verdict_name(path.verdict)));
     wrong = wrong || path.verdict == Verdict::wrong;
   }
-  const char* remark = !wrong ? "" : warns ? ", and the gradient comes with a warning" : ", with no gradient_caveat()";
+  const char* remark = !wrong  ? ""
+                       : warns ? ", as expected without toi; users are warned"
+                               : ", with no gradient_caveat()";
   return {!wrong || warns, fmt::format("{}{}", fmt::join(verdicts, ", "), remark)};
 }
 

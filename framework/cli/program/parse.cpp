@@ -53,7 +53,8 @@ class Parser : public Arguments {
 
   void add(const std::string& name, Target target, const std::string& help, const Range& range) override {
     if (bool** flag = std::get_if<bool*>(&target)) {
-      app_.add_flag_callback(name, [place = *flag] { *place = true; }, help);
+      app_.add_flag_callback(
+          name, [place = *flag] { *place = true; }, help);
       return;
     }
     const bool positional = !name.starts_with('-');
@@ -75,6 +76,7 @@ class Parser : public Arguments {
       return {.help = app_.help()};
     } catch (const CLI::ParseError& error) {
       refuse_unknown();
+      refuse_name_without_kind();
       throw InputError(error.what() + ("; see '" + app_.get_name() + " --help'"));
     }
     refuse_unknown();
@@ -103,7 +105,9 @@ class Parser : public Arguments {
   }
 
   static void repeatable(CLI::Option* added) { added->take_all(); }
-  static void all_that_remain(CLI::Option* added) { added->expected(1, -1)->allow_extra_args()->take_all()->required(); }
+  static void all_that_remain(CLI::Option* added) {
+    added->expected(1, -1)->allow_extra_args()->take_all()->required();
+  }
 
   CLI::Option* option(Text name, Text kind, Text help, const std::function<void(Text)>& take) {
     const CLI::callback_t take_each = [take](const CLI::results_t& texts) {
@@ -139,6 +143,16 @@ class Parser : public Arguments {
     if (left.empty()) return;
     throw InputError("unexpected argument '" + left.front() + "'; put quotes round a value that has spaces, or see '" +
                      app_.get_name() + " --help'");
+  }
+
+  /// A lone word fills KIND, so CLI11 would ask for the NAME that the user has just given.
+  void refuse_name_without_kind() const {
+    const CLI::Option* kind = app_.get_option_no_throw("KIND");
+    if (kind == nullptr || kind->count() != 1 || app_.count("NAME") > 0) return;
+    Text word = kind->results().front();
+    if (word == "contact" || word == "integrator" || word == "loss" || word == "model") return;
+    throw InputError("KIND is missing: put " + kind->get_description() + " before the name, as in: " + app_.get_name() +
+                     " contact " + word);
   }
 
   CLI::App app_;

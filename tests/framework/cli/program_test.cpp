@@ -147,6 +147,14 @@ TEST_CASE("--out leaves a stranger's files alone") {
   CHECK(files_in(scratch.path()) == before);
 }
 
+TEST_CASE("a plugin's name without its kind is told what is missing") {
+  const Outcome outcome = run_saltus({"check", "mat"});
+  CHECK(outcome.status == 2);
+  CHECK(contains(outcome.err, "KIND is missing"));
+  CHECK(contains(outcome.err, "saltus check contact mat"));
+  CHECK(contains(run_saltus({"check", "contact"}).err, "NAME is required"));
+}
+
 TEST_CASE("a write that fails half way leaves the earlier results whole") {
   const Scratch scratch;
   const std::string out = scratch.path().string();
