@@ -102,6 +102,7 @@ void find_targets(DrawnMotion& motion) {
   for (std::size_t k = 0; k < losses.items.size(); ++k) {
     const Node& loss = losses.items[k];
     if (loss["type"].text != "target" || !loss["value"]) continue;
+    if (motion.scene.get(losses.keys[k] + ".weight")[0] == 0) continue;
     const std::string& of = loss["of"].text;
     const Layout layout = motion.scene.describe(of).layout;
     const Array value = motion.scene.get(losses.keys[k] + ".value");

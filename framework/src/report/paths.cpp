@@ -223,9 +223,12 @@ class Drawing {
   std::string round_markup(const Solid& solid, std::size_t frame, const char* color) const {
     const std::vector<Point> ends = corners_of(solid, frame);
     const double width = std::max(2 * solid.radius * figure_.pixels_per_unit(), 4.0);
-    return fmt::format(R"(<g stroke-linecap="round"><path d="{0}h0.01" stroke="{1}" stroke-width="{2:.1f}"/>)"
-                       R"(<path d="{0}h0.01" stroke="#fff" stroke-opacity="0.35" stroke-width="{3:.1f}"/></g>)",
-                       through({ends.front(), ends.back()}), color, width, width - 2);
+    // A dot needs some length to be drawn. On a line, that stub would put a corner in place of the cap.
+    const std::string line =
+        through({ends.front(), ends.back()}) + (at(ends.front()) == at(ends.back()) ? "h0.01" : "");
+    return fmt::format(R"(<g stroke-linecap="round"><path d="{0}" stroke="{1}" stroke-width="{2:.1f}"/>)"
+                       R"(<path d="{0}" stroke="#fff" stroke-opacity="0.35" stroke-width="{3:.1f}"/></g>)",
+                       line, color, width, width - 2);
   }
 
   void draw_solids(const Animation& animation, std::size_t frame, bool fixed, double opacity) {

@@ -96,3 +96,17 @@ TEST_CASE("a grid gives frames, a GIF, its end beside its target, and its veloci
   CHECK(gif->SavedImages[3].RasterBits[6 * zoom * gif->SWidth + 2 * zoom] == 0);
   DGifCloseFile(gif, nullptr);
 }
+
+TEST_CASE("a target is marked with a cross only if it has weight") {
+  const Scene scene = Scene::parse(R"(
+        world = { duration = 1, steps = 2 }
+        body.ball = { shape = "sphere", radius = 0.1, position = [0, 1], velocity = [1, 0] }
+        loss.miss = { type = "target", of = "ball.position", value = [2, 1] })");
+  for (const double weight : {0.0, 1.0}) {
+    const Scratch scratch;
+    Report report(scratch.path(), "ball");
+    report.add_motion(Scene(scene).set("miss.weight", weight));
+    report.write();
+    CHECK(contains(contents_of(scratch.path() / "paths.svg"), "l10 10m0 -10l-10 10") == (weight > 0));
+  }
+}
