@@ -16,7 +16,9 @@ endif()
 install(DIRECTORY framework/include/ sdk/include/ DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/saltus)
 install(FILES LICENSE DESTINATION share/doc/saltus)
-install(DIRECTORY examples DESTINATION share/saltus REGEX "/examples/(run|CMakeLists.txt)$|/(build|__pycache__)$" EXCLUDE)
+# Beside docs, since each links to the other.
+install(DIRECTORY examples DESTINATION share/doc/saltus
+        REGEX "/examples/(run|CMakeLists.txt)$|/(build|__pycache__)$" EXCLUDE)
 
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/saltus-config-version.cmake
   COMPATIBILITY SameMinorVersion)
