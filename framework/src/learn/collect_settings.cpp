@@ -5,22 +5,12 @@
 #include <algorithm>
 
 #include "scene/inspect.hpp"
+#include "support/input_named.hpp"
 
 namespace saltus {
 namespace {
 
 constexpr long most_knots = 1'000'000;
-
-Quantity input_named(const Scene& scene, const std::string& path, const Node& where) {
-  Quantity quantity;
-  try {
-    quantity = scene.describe(path);
-  } catch (const InputError& error) {
-    where.fail(error.what());
-  }
-  if (quantity.role == Quantity::Role::result) where.fail(path + " is a result, so it cannot be drawn");
-  return quantity;
-}
 
 std::vector<Quantity> targets_of(const Scene& scene, const std::string& pattern, const Node& where) {
   if (!pattern.starts_with("*.")) return {input_named(scene, pattern, where)};

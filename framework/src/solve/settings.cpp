@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "scene/inspect.hpp"
+#include "support/input_named.hpp"
 
 namespace saltus {
 namespace {
@@ -14,20 +15,6 @@ namespace {
 constexpr std::array<const char*, 5> method_names{"auto", "levenberg_marquardt", "lbfgs", "gradient_descent", "adam"};
 constexpr long most_iterations = 100'000'000;
 constexpr long most_starts = 100'000;
-
-/// What `path` names, or an error at the place where it is written.
-Quantity input_named(const Scene& scene, const std::string& path, const Node& written) {
-  Quantity quantity;
-  try {
-    quantity = scene.describe(path);
-  } catch (const InputError& error) {
-    written.fail(error.what());
-  }
-  if (quantity.role == Quantity::Role::result) {
-    written.fail(fmt::format("'{}' is a result, which cannot be set; name an input instead", path));
-  }
-  return quantity;
-}
 
 std::vector<std::string> read_variables(const Scene& scene, const Node& node) {
   std::vector<std::string> paths;
