@@ -100,7 +100,7 @@ struct CoulombSolver<T>::Work {
     }
   }
 
-  void differentiate(ContactProblem<T>& problem, std::span<T> impulses) requires is_differentiated<T> {
+  void differentiate(ContactProblem<T>& problem, std::span<T> impulses) {
     solution.clear();
     for (const auto& [mode, impulse] : newton.state) {
       for (int k = 0; k < mode.unknowns; ++k) solution.push_back(k > 0 && slides(mode) ? 0.0 : impulse[k]);
@@ -113,7 +113,7 @@ struct CoulombSolver<T>::Work {
     const LinearSystem* system = newton.linearize(accuracy);
     if (system == nullptr) throw JobError("friction jams the contacts here, so their impulses have no derivative");
     evaluate(problem, impulses);
-    system->differentiate(solution, residual, unknowns);
+    if constexpr (is_differentiated<T>) system->differentiate(solution, residual, unknowns);
     expand(problem, impulses);
   }
 };

@@ -19,15 +19,18 @@ class Springs final : public Model<T> {
   using Frames = typename Model<T>::Frames;
 
   void declare(Parameters<T>& p) override {
-    p.add(position_, "position", {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "one row for each particle"});
-    p.add(velocity_, "velocity", {.initial = 0, .unit = "m/s", .layout = Layout::spatial, .help = "one row for each particle"});
+    p.add(position_, "position",
+          {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "one row for each particle"});
+    p.add(velocity_, "velocity",
+          {.initial = 0, .unit = "m/s", .layout = Layout::spatial, .help = "one row for each particle"});
     p.add(mass_, "mass", {.initial = 1, .unit = "kg", .range = positive, .help = "of every particle, or of each"});
     p.option(spring_list_, "springs", "pairs of ends: particles' indices, or names of bodies, points or links");
     p.option(grid_, "grid", "makes particles and springs: { count, size, origin, axes, diagonals, bending }");
     p.add(stiffness_, "stiffness", {.unit = "N/m", .range = non_negative, .help = "of every spring, or of each"});
     p.add(damping_, "damping", {.initial = 0, .unit = "N s/m", .range = non_negative, .help = "along the spring"});
     p.add(rest_length_, "rest_length", {.unit = "m", .range = non_negative, .help = "default: the length as read"});
-    p.add(actuation_, "actuation", {.range = {.lower = -1.0}, .help = "the rest length is rest_length * (1 + actuation)"});
+    p.add(actuation_, "actuation",
+          {.range = {.lower = -1.0}, .help = "the rest length is rest_length * (1 + actuation)"});
     p.add(force_, "force", {.unit = "N", .layout = Layout::spatial, .help = "one row for each particle"});
     p.option(pin_list_, "pinned", "indices of particles that do not move");
     p.add(radius_, "radius", {.unit = "m", .range = positive, .help = "if given, particles collide as spheres"});
@@ -42,7 +45,8 @@ class Springs final : public Model<T> {
     build_particles(setup);
     build_springs(setup);
     if (std::is_same_v<T, Jet> || particles_ + spring_count() < fewest_for_kernel || particles_ == 0) return;
-    kernel_.emplace(setup.template shared<std::vector<Patch>>("patches", [&] { return cut_into_patches(*network_); }), axes_);
+    kernel_.emplace(setup.template shared<std::vector<Patch>>("patches", [&] { return cut_into_patches(*network_); }),
+                    axes_);
   }
 
   void prepare(const Section& /*section*/) override {
@@ -54,7 +58,8 @@ class Springs final : public Model<T> {
     gravity_row_.resize(axes_);
     write(gravity_row_, 0, *gravity_);
     if constexpr (!std::is_same_v<T, Jet>) {
-      if (kernel_) kernel_->prepare(stiffness_.values(), damping_.values(), rest_length_.values(), inverse_mass_.values());
+      if (kernel_)
+        kernel_->prepare(stiffness_.values(), damping_.values(), rest_length_.values(), inverse_mass_.values());
     }
   }
 
@@ -68,7 +73,8 @@ class Springs final : public Model<T> {
     tether_load_.reset(particles_ * axes_);
     for (const std::uint32_t s : network_->tethers) {
       const auto [a, b] = network_->springs[s];
-      const Vec3<T> force = law(s).force(place(coupling, b) - place(coupling, a), pace(coupling, b) - pace(coupling, a));
+      const Vec3<T> force =
+          law(s).force(place(coupling, b) - place(coupling, a), pace(coupling, b) - pace(coupling, a));
       pull(coupling, a, force);
       pull(coupling, b, -force);
     }
@@ -85,12 +91,13 @@ class Springs final : public Model<T> {
     for (std::size_t s = 0; s < spring_count(); ++s) {
       if (network_->is_tether(s)) continue;
       const auto [i, j] = network_->springs[s];
-      const Vec3<T> force = law(s).force(row(motion.q, j) - row(motion.q, i), row(motion.v, j) - row(motion.v, i));
-      write(a, i, row(a, i) + force);
-      write(a, j, row(a, j) - force);
+      const Vec3<T> force =
+          law(s).force(particle(motion.q, j) - particle(motion.q, i), particle(motion.v, j) - particle(motion.v, i));
+      write(a, i, particle(a, i) + force);
+      write(a, j, particle(a, j) - force);
     }
     for (std::size_t i = 0; i < particles_; ++i) {
-      write(a, i, pinned(i) ? Vec3<T>{} : inverse_mass_[i] * row(a, i) + *gravity_);
+      write(a, i, pinned(i) ? Vec3<T>{} : inverse_mass_[i] * particle(a, i) + *gravity_);
     }
   }
 
@@ -101,9 +108,10 @@ class Springs final : public Model<T> {
   T energy(const Vector<T>& q, const Vector<T>& v, Coupling<T>& others) override {
     T sum(0.0);
     for (std::size_t i = 0; i < particles_; ++i) {
-      if (!pinned(i)) sum += mass_.each(i) * (0.5 * dot(row(v, i), row(v, i)) - dot(*gravity_, row(q, i)));
+      if (!pinned(i))
+        sum += mass_.each(i) * (0.5 * dot(particle(v, i), particle(v, i)) - dot(*gravity_, particle(q, i)));
     }
-    const auto at = [&](std::size_t end) { return end < particles_ ? row(q, end) : place(others, end); };
+    const auto at = [&](std::size_t end) { return end < particles_ ? particle(q, end) : place(others, end); };
     for (std::size_t s = 0; s < spring_count(); ++s) {
       sum += law(s).energy(at(network_->springs[s][1]) - at(network_->springs[s][0]));
     }
@@ -127,7 +135,7 @@ class Springs final : public Model<T> {
     Vec3<T> moment;
     T total(0.0);
     for (std::size_t i = 0; i < particles_; ++i) {
-      moment += mass_.each(i) * row(q, i);
+      moment += mass_.each(i) * particle(q, i);
       total += mass_.each(i);
     }
     out.resize(axes_);
@@ -135,7 +143,7 @@ class Springs final : public Model<T> {
   }
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override {
-    for (std::size_t i = 0; i < particles_; ++i) out[i] = {.position = row(q, i), .velocity = row(v, i)};
+    for (std::size_t i = 0; i < particles_; ++i) out[i] = {.position = particle(q, i), .velocity = particle(v, i)};
   }
 
   void shapes(std::span<Shape<T>> out) override {
@@ -157,7 +165,7 @@ class Springs final : public Model<T> {
   std::size_t spring_count() const { return network_->springs.size(); }
   bool pinned(std::size_t particle) const { return network_->pinned[particle]; }
 
-  Vec3<T> row(const Vector<T>& rows, std::size_t i) const {
+  Vec3<T> particle(const Vector<T>& rows, std::size_t i) const {
     return {rows[i * axes_], rows[i * axes_ + 1], axes_ == 3 ? rows[i * axes_ + 2] : T(0.0)};
   }
   void write(Vector<T>& rows, std::size_t i, const Vec3<T>& x) const {
@@ -173,14 +181,16 @@ class Springs final : public Model<T> {
 
   // An end's position and velocity, and a force on it.
   Vec3<T> place(Coupling<T>& coupling, std::size_t end) const {
-    return end < particles_ ? row(coupling.position(id_), end) : coupling.frame(anchors_[end - particles_]).position;
+    return end < particles_ ? particle(coupling.position(id_), end)
+                            : coupling.frame(anchors_[end - particles_]).position;
   }
   Vec3<T> pace(Coupling<T>& coupling, std::size_t end) const {
-    return end < particles_ ? row(coupling.velocity(id_), end) : coupling.frame(anchors_[end - particles_]).velocity;
+    return end < particles_ ? particle(coupling.velocity(id_), end)
+                            : coupling.frame(anchors_[end - particles_]).velocity;
   }
   void pull(Coupling<T>& coupling, std::size_t end, const Vec3<T>& force) {
     if (end >= particles_) return coupling.pull(anchors_[end - particles_], force);
-    write(tether_load_, end, row(tether_load_, end) + force);
+    write(tether_load_, end, particle(tether_load_, end) + force);
   }
 
   /// A body's centre yields alike along each axis. A point or a link may have all its mobility along the spring.
@@ -193,7 +203,8 @@ class Springs final : public Model<T> {
   const Vector<T>& total_load(const Motion<T>& motion) {
     if (force_.acts()) force_.read(signal_load_);
     const Vector<T>* sum = &none_;
-    for (const Vector<T>* part : std::initializer_list<const Vector<T>*>{&motion.force, &motion.drive, &tether_load_, force_.acts() ? &signal_load_ : &none_}) {
+    for (const Vector<T>* part : std::initializer_list<const Vector<T>*>{&motion.force, &motion.drive, &tether_load_,
+                                                                         force_.acts() ? &signal_load_ : &none_}) {
       if (part->empty()) continue;
       if (!sum->empty()) combine(load_, *sum, T(1.0), *part);
       sum = sum->empty() ? part : &load_;
@@ -202,7 +213,9 @@ class Springs final : public Model<T> {
   }
 
   void accelerate_by_kernel(const Motion<T>& motion, const Vector<T>& load, Vector<T>& a) {
-    const auto if_varied = [&](const Tensor<T>& parameter) -> const Vector<T>* { return parameter.varied ? &parameter : &none_; };
+    const auto if_varied = [&](const Tensor<T>& parameter) -> const Vector<T>* {
+      return parameter.varied ? &parameter : &none_;
+    };
     if (actuation_.acts()) actuation_.read(stretch_);
     apply<T>(*kernel_,
              {&motion.q, &motion.v, &load, &gravity_row_, actuation_.acts() ? &stretch_ : &none_, if_varied(stiffness_),
@@ -217,7 +230,8 @@ class Springs final : public Model<T> {
       particles_ = grid->particles();
       if (!position_.given) setup.assign(position_, grid->positions());
     } else if (position_.given) {
-      if (position_.shape.size() != 2) setup.fail("position", "must have one row for each particle, as in [[0, 0], [1, 0]]");
+      if (position_.shape.size() != 2)
+        setup.fail("position", "must have one row for each particle, as in [[0, 0], [1, 0]]");
       particles_ = position_.shape[0];
     } else if (!spring_list_) {
       setup.fail("position", "is missing; give one row for each particle, or a `grid`");
@@ -269,9 +283,11 @@ class Springs final : public Model<T> {
       return;
     }
     for (const Node& name : network_->anchors) anchors_.push_back(setup.anchor(name));
-    const auto anchor_of = [&](std::size_t end) { return end < particles_ ? Anchor{id_, end} : anchors_[end - particles_]; };
+    const auto anchor_of = [&](std::size_t end) {
+      return end < particles_ ? Anchor{id_, end} : anchors_[end - particles_];
+    };
     const auto as_read = [&](std::size_t end) {
-      return end < particles_ ? value(row(position_, end)) : setup.initial_position(anchor_of(end));
+      return end < particles_ ? value(particle(position_, end)) : setup.initial_position(anchor_of(end));
     };
     if (!stiffness_.given) setup.fail("stiffness", "is missing; give one number in N/m for all springs, or one each");
     if (!rest_length_.given) {
