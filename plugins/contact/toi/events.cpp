@@ -1,6 +1,7 @@
 #include "events.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace saltus::toi {
 namespace {
@@ -15,6 +16,14 @@ constexpr int most_force_events = 8;
 /// m: a support is lost this far past its edge, where the collision code no longer finds it.
 constexpr double past_the_edge = 5e-9;
 constexpr double no_edge = 1e3;
+/// A force at least this share of the friction's limit is one of slipping.
+constexpr double slipping_force = 0.999;
+/// Of the time left: the moment in which a contact that has just stuck sheds the derivative of its slip.
+constexpr double settling_share = 1e-6;
+/// The probes for a slip's end shrink by this factor, down to this share of a step.
+constexpr double probe_factor = 0.125, shortest_probe = 1e-4;
+/// The forces of slipping are held for at most this many times the span that they were solved for.
+constexpr double overrun = 1.5;
 
 bool contains(const std::vector<ContactId>& sorted, const ContactId& id) {
   return std::binary_search(sorted.begin(), sorted.end(), id);
@@ -39,6 +48,7 @@ void EventFinder::start_step(World<double>& world, double h, double shortest_reb
   step_ = h;
   shortest_rebound_ = std::min(shortest_rebound, h);
   work_ = stalled_ = force_events_ = 0;
+  settled_ = false;
   struck_.clear();
 }
 
@@ -92,16 +102,24 @@ double EventFinder::slip_kept(const Resolver<double>& resolver) const {
 
 double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
   if (arriving_ || force_events_ >= most_force_events || work_ + 4.0 * solve_cost() > most_events_) return 0.0;
+  bool settles = false;
   for (std::size_t i = 0; i < resting_.size(); ++i) {
     const Contact<double>& contact = resting_[i];
     const Vec3<double> slip = along_surface(contact, contact.velocity);
     // A contact that stuck keeps a slip as small as the integrator's error, which is none.
     const bool stuck = !contains(struck_, contact.id) &&
-                       norm(along_surface(contact, contact.last_force)) < 0.999 * friction_limit(contact);
+                       norm(along_surface(contact, contact.last_force)) < slipping_force * friction_limit(contact);
+    settles = settles || (!stuck && !contains(struck_, contact.id) && norm(slip) <= resting_speed &&
+                          friction_limit(resolver.held()[i]) > 0.0);
     if (norm(slip) > resting_speed && !stuck && friction_limit(resolver.held()[i]) > 0.0)
       slips_.push_back({contact.id, slip / norm(slip), norm(slip)});
   }
-  if (slip_kept(resolver) > 0.0) return 0.0;
+  if (slip_kept(resolver) > 0.0) {
+    // Friction removes an infinitesimal slip at once. A force held for the whole interval would take that long.
+    if (!settles || std::exchange(settled_, true)) return 0.0;
+    slips_.clear();
+    return horizon_share_ = settling_share;
+  }
 
   const auto kept_after = [&](double share) {
     work_ += solve_cost();
@@ -111,15 +129,15 @@ double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double
   double share = 0.5;
   double kept = 0;
   while ((kept = kept_after(share)) == 0.0) {
-    if (share * span < 1e-4 * step_) return 1.0;
-    share *= 0.125;
+    if (share * span < shortest_probe * step_) return 1.0;
+    share *= probe_factor;
   }
   // The forces also cancel what error the velocities start with, so they are right only for about the span solved for.
   // Shares come from a ladder, so that they have no derivative.
   const double stop = std::min(share / (1.0 - kept), 1.0);
   const double rung = std::exp2(std::floor(4.0 * std::log2(0.95 * stop)) / 4.0);
   if (rung > share && kept_after(rung) > 0.0) share = rung;
-  horizon_share_ = 1.5 * share;
+  horizon_share_ = overrun * share;
   return share;
 }
 

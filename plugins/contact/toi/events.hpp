@@ -15,7 +15,7 @@ struct Event {
     impact,   ///< The guard is the gap.
     stop,     ///< The guard is the slip along `direction`.
     support,  ///< The guard is the extent.
-    pause,    ///< A slip that was about to stop went on. No guard: the time is `share` of what was left.
+    pause,    ///< No guard: the forces were solved for `share` of the time left, which is over.
   };
   Kind kind = Kind::none;
   double time = 0;   ///< s from the start of the interval.
@@ -90,7 +90,7 @@ class EventFinder {
   std::optional<ContactId> arriving_;  ///< Touches and approaches at the start of the interval.
   std::vector<Slip> slips_;
   double horizon_share_ = 0;  ///< Of the time left, for which the forces of slipping may be held; zero if none ends.
-  bool grazing_ = false;
+  bool grazing_ = false, settled_ = false;
   double leaving_speed_ = 0;  ///< m/s: after the latest impact, a slower rebound is held.
   std::vector<std::size_t> reached_, owner_;
   std::vector<char> marked_;

@@ -53,7 +53,7 @@ class TimeOfImpact final : public ContactModel<T> {
 
   /// An event at the very end leaves no time to solve for a force over, though the force still matters to the gradient.
   static T span_of(World<T>& world, const T& left, double h) {
-    const double shortest = 1e-6 * h;
+    const double shortest = 1e-3 * h;
     return world.log().agree(value(left) > shortest) ? left : T(shortest);
   }
 

@@ -142,3 +142,38 @@ TEST_CASE("a jam ends, with a warning") {
   CHECK(any_contains(result.warnings, "max_events"));
   CHECK(result.final.at("ball.position")[1] == Approx(0.1).epsilon(1e-5));
 }
+
+TEST_CASE("a mean over time of a velocity has the slope of the impact's time") {
+  // The squared speed is 1 until t = 0.503, then 0.25.
+  const Scene scene = Scene::parse(R"(
+    world = { duration = 1, steps = 10 }
+    contact.restitution = 0.5
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 0.603], velocity = [0, -1] }
+    plane.ground.normal = [0, 1]
+    loss.speed = { type = "target", of = "ball.velocity", value = [0, 0], time = "all" })");
+  for (const Mode mode : {Mode::forward, Mode::reverse}) {
+    const Result result = gradient(scene, {"ball.position.y"}, {.mode = mode});
+    CHECK(result.loss == Approx(0.503 + 0.25 * 0.497).epsilon(1e-10));
+    CHECK(result.gradient.at("ball.position.y")[0] == Approx(0.75).epsilon(1e-8));
+  }
+}
+
+TEST_CASE("a ball that starts rolling keeps 5/7 of a push") {
+  const Result result = gradient(Scene::parse(R"(
+    world = { gravity = [3, -10], duration = 1, steps = 10 }
+    contact.friction = 0.5
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 0.1], velocity = [1, 0], angular_velocity = -10 }
+    plane.ground.normal = [0, 1]
+    loss.x = { type = "linear", of = "ball.position.x", value = 1 })"),
+                                 {"ball.velocity.x"});
+  CHECK(result.gradient.at("ball.velocity.x")[0] == Approx(5.0 / 7).epsilon(1e-7));
+}
+
+TEST_CASE("a ball that swings round its centre of mass within one step hits the floor") {
+  const Result result = simulate(Scene::parse(R"(
+    world = { duration = 1, steps = 1 }
+    contact.restitution = 1
+    body.ball = { shape = "sphere", radius = 0.1, center_of_mass = [0, -0.08], position = [0, 0.15], angular_velocity = 6.283 }
+    plane.ground.normal = [0, 1])"));
+  CHECK(result.impacts.size() == 1);
+}
