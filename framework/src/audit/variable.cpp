@@ -5,6 +5,8 @@
 #include <random>
 #include <saltus/simulate.hpp>
 
+#include "scene/inspect.hpp"
+
 namespace saltus {
 namespace {
 
@@ -37,6 +39,7 @@ Numbers plus_scaled(Numbers a, double factor, const Numbers& b) {
 
 AuditedPath::AuditedPath(const Scene& scene, std::string path)
     : path_(std::move(path)), quantity_(scene.describe(path_)), value_(scene.get(path_)) {
+  require_movable(scene, path_);
   double largest = 0;
   for (const double x : value_.data) largest = std::max(largest, std::abs(x));
   const Range& range = quantity_.range;

@@ -35,8 +35,7 @@ void BroadPhase::guess_reach(double h) {
     const Placed<double>& placed = shapes_.placed(shape);
     balls_[shape].reach = guess_margin * h * shapes_.top_speed[shape];
     // The speed at the start counts for this step too; what came before does not.
-    const double swing = placed.shape.kind == ShapeKind::sphere ? 0.0 : norm(placed.spin) * norm(placed.shape.half);
-    shapes_.top_speed[shape] = norm(placed.velocity) + swing;
+    shapes_.top_speed[shape] = norm(placed.velocity) + swing_speed(placed);
   }
 }
 

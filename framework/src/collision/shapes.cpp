@@ -67,8 +67,9 @@ void Shapes<T>::place(std::size_t shape) {
   if (planar_) out.shape.position.z = T(0.0);
   stamps_[shape] = part.stamp;
   if constexpr (!is_differentiated<T>) {
-    const double swing = local.kind == ShapeKind::sphere ? 0.0 : norm(out.spin) * norm(local.half);
-    top_speed[shape] = std::max(top_speed[shape], norm(out.velocity) + swing);
+    const bool is_ball = local.kind == ShapeKind::sphere && centred_[shape] && info.frame == 0;
+    out.turn_rate = is_ball ? 0.0 : norm(out.spin);
+    top_speed[shape] = std::max(top_speed[shape], norm(out.velocity) + swing_speed(out));
   }
 }
 

@@ -13,12 +13,17 @@ template <class T>
 struct Placed {
   Shape<T> shape;
   Vec3<T> velocity, spin;  ///< Of its centre.
+  /// rad/s, in doubles only: how fast turning changes what it covers. Zero for a ball that spins about its centre.
+  double turn_rate = 0;
 
   Vec3<T> velocity_at(const Vec3<T>& point) const { return velocity + cross(spin, point - shape.position); }
 };
 
 /// The radius of a ball about the centre that holds the shape; not for planes.
 inline double bounding_radius(const Shape<double>& shape) { return shape.radius + norm(shape.half); }
+
+/// m/s: how much faster than its centre any of its surface closes on something.
+inline double swing_speed(const Placed<double>& placed) { return placed.turn_rate * norm(placed.shape.half); }
 
 /// Half the least width; not for planes.
 inline double half_thickness(const Shape<double>& shape, bool planar) {

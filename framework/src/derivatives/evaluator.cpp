@@ -129,6 +129,7 @@ void Evaluator::forward_gradient(std::span<const double> x, std::span<double> sl
 void Evaluator::finite_gradient(std::span<const double> x, std::span<double> slope) {
   std::vector<double> moved(x.begin(), x.end());
   for (const Variable& variable : request.variables) {
+    require_movable(scene_, variable.selection.quantity.path);
     const Range& range = variable.selection.quantity.range;
     for (std::size_t i = variable.offset; i < variable.offset + variable.count; ++i) {
       const double step = 1e-6 * (range.excludes_lower ? std::abs(x[i]) : std::max(1.0, std::abs(x[i])));

@@ -6,16 +6,6 @@
 
 namespace saltus {
 
-/// The pass in doubles, with what it leaves for the others.
-struct PlainPass {
-  explicit PlainPass(const SceneSource& source) : rollout(source) {}
-
-  Rollout<double> rollout;
-  RolloutLog log;
-  Checkpoints checkpoints;
-  Vector<double> x;
-};
-
 class Evaluator {
  public:
   /// Throws InputError if a path is no input of the scene.

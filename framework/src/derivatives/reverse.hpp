@@ -1,23 +1,9 @@
 // Reverse mode over a whole rollout: tapes one segment of steps at a time, from checkpoints, last segment first.
 #pragma once
 
-#include "rollout/rollout.hpp"
+#include "rollout/plain_pass.hpp"
 
 namespace saltus {
-
-/// A stack of checkpoints whose memory is reused.
-class Checkpoints {
- public:
-  void clear() { count_ = 0; }
-  std::size_t size() const { return count_; }
-  const Checkpoint& operator[](std::size_t index) const { return kept_[index]; }
-  Checkpoint& push() { return ++count_ > kept_.size() ? kept_.emplace_back() : kept_[count_ - 1]; }
-  void pop() { --count_; }
-
- private:
-  std::deque<Checkpoint> kept_;
-  std::size_t count_ = 0;
-};
 
 /// How many steps lie between two checkpoints of the pass in doubles.
 long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory);

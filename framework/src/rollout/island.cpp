@@ -39,6 +39,7 @@ void Island<T>::step(const Tick& tick, const std::vector<Lasting<T>>& before, St
   record_ = &record;
   inherited_ = &before;
   problem_.contacts.clear();
+  impact_reported_ = false;
   lasting_.clear();
   held_forces_.clear();
   assembly_.contact->step(*this, tick.length);
@@ -55,7 +56,7 @@ void Island<T>::advance(const T& h) {
 
 template <class T>
 void Island<T>::save(std::size_t slot) {
-  bookmarks_.at(slot) = {clock_, record_->hits.size(), record_->pushes.size()};
+  bookmarks_.at(slot) = {clock_, record_->split_loss, record_->hits.size(), record_->pushes.size()};
   for (Part<T>* part : parts) part->save(slot);
 }
 
@@ -63,6 +64,7 @@ template <class T>
 void Island<T>::restore(std::size_t slot) {
   const Bookmark& bookmark = bookmarks_.at(slot);
   clock_ = bookmark.clock;
+  record_->split_loss = bookmark.split_loss;
   record_->hits.resize(std::min(record_->hits.size(), bookmark.hits));
   record_->pushes.resize(std::min(record_->pushes.size(), bookmark.pushes));
   for (Part<T>* part : parts) part->restore(slot);
@@ -143,12 +145,15 @@ std::optional<Touch> Island<T>::advance_to_touch(double h, std::span<const Conta
 
 template <class T>
 void Island<T>::apply_impulses(std::span<const T> impulses) {
+  const bool splits = std::exchange(impact_reported_, false) && lopsidedness;
+  if (splits) record_->split_loss += lopsidedness(clock_);
   const std::vector<T>& change = problem_.response(impulses);
   for (const auto& mover : problem_.movers()) {
     for (std::size_t i = 0; i < mover.block.count; ++i)
       mover.part->v[0].add(mover.block.first + i, change[mover.offset + i]);
     ++mover.part->stamp;
   }
+  if (splits) record_->split_loss -= lopsidedness(clock_);
   for (std::size_t index = 0; index < problem_.contacts.size(); ++index) {
     const Contact<T>& contact = problem_.contacts[index];
     record_->touched = record_->touched || value(impulses[contact.first_row]) != 0.0;
@@ -212,6 +217,7 @@ void Island<T>::release() {
 
 template <class T>
 void Island<T>::report_impact(std::span<const T> impulses, ImpactTraits traits) {
+  impact_reported_ = true;
   const std::vector<Contact<T>>& contacts = problem_.contacts;
   for (std::size_t first = 0, end = 0; first < contacts.size(); first = end) {
     T impulse(0.0);

@@ -32,12 +32,14 @@ struct StepRecord {
   std::vector<Lasting<T>> lasting;
   std::vector<Hit> hits;
   std::vector<Push> pushes;
+  T split_loss{};  ///< What means over time gain from being split at the impacts.
   bool touched = false;
 
   void clear() {
     lasting.clear();
     hits.clear();
     pushes.clear();
+    split_loss = T(0.0);
     touched = false;
   }
 };
@@ -56,6 +58,8 @@ class Island final : public World<T> {
   std::vector<Candidate> candidates;
   std::vector<std::uint32_t> rows;
   bool keeps_pushes = false;
+  /// If set, Scorer::lopsidedness at a time within the current step.
+  std::function<T(const T&)> lopsidedness;
 
   /// Takes `parts` through a step with the scene's contact model. `before` is sorted.
   void step(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record);
@@ -82,7 +86,7 @@ class Island final : public World<T> {
 
  private:
   struct Bookmark {
-    T clock{};
+    T clock{}, split_loss{};
     std::size_t hits = 0, pushes = 0;
   };
 
@@ -99,6 +103,7 @@ class Island final : public World<T> {
   std::shared_ptr<Sweep> sweep_;
 
   T clock_{};
+  bool impact_reported_ = false;  ///< The next impulses are an impact's.
   std::array<Bookmark, search_slot + 1> bookmarks_;
   StepRecord<T>* record_ = nullptr;
   /// Until the first hold() or release(), the contacts of the step before are the lasting ones.

@@ -100,7 +100,12 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
     assembly.prepare();
     stepper.start(log, recording, keeps_tallies_);
     scorer.start();
-    if constexpr (!is_differentiated<T>) check_step_length();
+    stepper.island().lopsidedness = nullptr;
+    if (request.scores_scene && stepper.has_contact() && scorer.minds_impacts()) {
+      stepper.island().lopsidedness = [this](const T& time) { return scorer.lopsidedness(tick_, time); };
+      scorer.only_squares = false;
+    }
+    if constexpr (!is_differentiated<T>) check_step_length(true);
   });
 
   state_.clear();
@@ -141,42 +146,31 @@ void Rollout<T>::set_variables(const Vector<T>& x) {
 
 template <class T>
 void Rollout<T>::set_signals() {
-  if (signals_.empty()) return;
-  const Timeline& line = timeline();
-  const long step = std::min(tick_.base, line.grid_steps() - 1);
   for (const auto& [signal, pieces] : signals_) {
-    std::size_t piece = 0;
-    if (pieces.by_row) {
-      piece = line.row(tick_.base);
-    } else if (pieces.period == 0.0 && !pieces.linear) {
-      piece = static_cast<std::size_t>(step) * pieces.count / static_cast<std::size_t>(line.grid_steps());
-    } else {
-      // Linear pieces are knots. They span the whole rollout, or the period with the last leading back to the first.
-      const double middle = 0.5 * (line.grid_time(step) + line.grid_time(step + 1));
-      const auto count = static_cast<double>(pieces.count);
-      const double place = pieces.period == 0.0 ? middle / line.duration() * (count - 1.0)
-                                                : std::fmod(middle / pieces.period, 1.0) * count;
-      piece = std::min(static_cast<std::size_t>(place), pieces.count - 1);
-      signal->next = (piece + 1) % pieces.count * signal->width;
-      signal->blend = pieces.linear ? place - static_cast<double>(piece) : 0.0;
-    }
-    signal->current = piece * signal->width;
+    const Timeline::Piece now = timeline().piece(pieces, tick_.base);
+    signal->current = now.index * signal->width;
+    signal->next = (now.index + 1 < pieces.count ? now.index + 1 : 0) * signal->width;
+    signal->blend = now.blend;
   }
 }
 
+/// Later in the rollout only parts with a free rotation are asked, since an impact can spin one up.
 template <class T>
-void Rollout<T>::check_step_length() {
+void Rollout<T>::check_step_length(bool at_start) {
   const double h = assembly.reading.duration / static_cast<double>(assembly.reading.steps);
   Coupling<T>& state = mechanics.at_current_state();
   for (Part<T>* part : stepper.moving_parts()) {
+    if (!at_start && (part->exerts || part->position_count == part->velocity_count)) continue;
     blame.enter(&part->label);
     const double longest = part->model->longest_step(state);
-    if (!(h > longest)) continue;
-    step_advice_ = fmt::format(
-        "a step of {:.3g} s is too long for the stiffness or the damping of {}; set world.steps to {:.0f} or more", h,
-        part->name, std::ceil(1.1 * assembly.reading.duration / longest));
     // The limit is an estimate from the safe side, so only far beyond it is divergence certain.
-    if (h > 2.0 * longest) throw JobError("the motion would diverge from t = 0 s: " + step_advice_);
+    const bool diverges = h > (at_start ? 2.0 : 8.0) * longest;
+    if (!(h > longest) || (!diverges && !step_advice_.empty())) continue;
+    step_advice_ = fmt::format(
+        "a step of {:.3g} s is too long for the stiffness, the damping or the spin of {}; set world.steps to {:.0f} or "
+        "more",
+        h, part->name, std::ceil(1.1 * assembly.reading.duration / longest));
+    if (diverges) throw JobError("the motion would diverge: " + step_advice_);
     notes.warn(step_advice_);
   }
 }
@@ -209,9 +203,13 @@ void Rollout<T>::step() {
     const bool self_steps = !assembly.stepping.empty();
     if (self_steps) self_stepping_.remember();
     stepper.step(tick_);
+    scorer.total += stepper.record.split_loss;
     if (self_steps) self_stepping_.step(tick_.length);
     if (keeps_tallies_) update_tallies();
     if constexpr (!std::is_same_v<T, Var>) check_state();
+    if constexpr (!is_differentiated<T>) {
+      if (!stepper.record.hits.empty() || tick_.index % long_check_period == 0) check_step_length(false);
+    }
   });
   if constexpr (!is_differentiated<T>) {
     const StepRecord<T>& record = stepper.record;

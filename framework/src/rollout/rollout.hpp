@@ -86,7 +86,7 @@ class Rollout {
 
   void set_variables(const Vector<T>& x);
   void set_signals();
-  void check_step_length();
+  void check_step_length(bool at_start);
   void check_state();
   void update_tallies();
   void score_weights();

@@ -3,6 +3,19 @@
 #include "rollout/finite.hpp"
 
 namespace saltus {
+namespace {
+
+bool is_split_by_impacts(const Schedule& schedule) {
+  return schedule.kind == Schedule::Kind::mean && schedule.reads_jump;
+}
+
+/// The share of a step that its start stands for in a mean: half, unless all that is read is constant over steps.
+double share_of_start(const Schedule& schedule) {
+  if (schedule.reads_other || schedule.reads_signal == schedule.reads_force) return 0.5;
+  return schedule.reads_signal ? 1.0 : 0.0;
+}
+
+}  // namespace
 
 template <class T>
 void Scorer<T>::start() {
@@ -26,16 +39,42 @@ void Scorer<T>::score(const Tick& tick) {
       case Schedule::Kind::integral:
         if (!tick.last()) evaluate(part, *count, tick.length);
         break;
-      case Schedule::Kind::mean:  // By the trapezoid rule.
+      case Schedule::Kind::mean:
         if (tick.time >= times[0] - tolerance && tick.time <= times[1] + tolerance) {
           const double before = tick.time > times[0] + tolerance ? tick.before : 0.0;
           const double after = tick.time < times[1] - tolerance ? tick.length : 0.0;
-          evaluate(part, *count, 0.5 * (before + after) / (times[1] - times[0]));
+          const double lean = share_of_start(part.schedule);
+          evaluate(part, *count, ((1.0 - lean) * before + lean * after) / (times[1] - times[0]));
         }
         break;
     }
     ++count;
   }
+}
+
+template <class T>
+bool Scorer<T>::minds_impacts() const {
+  return std::any_of(assembly_.losses.begin(), assembly_.losses.end(),
+                     [](const LossPart<T>& part) { return is_split_by_impacts(part.schedule); });
+}
+
+template <class T>
+T Scorer<T>::lopsidedness(const Tick& tick, const T& time) {
+  const double middle = tick.time + 0.5 * tick.length;
+  const std::string* caller = blame_.plugin;
+  const bool collected = std::exchange(collects, false);
+  T rate(0.0);
+  for (LossPart<T>& part : assembly_.losses) {
+    const std::vector<double>& times = part.schedule.times;
+    if (!is_split_by_impacts(part.schedule) || middle < times[0] || middle > times[1]) continue;
+    blame_.enter(&part.label);
+    sum_ = T(0.0);
+    part.loss->evaluate(*this);
+    rate += part.weight * sum_ / (times[1] - times[0]);
+  }
+  collects = collected;
+  blame_.enter(caller);
+  return rate * (time - middle);
 }
 
 template <class T>

@@ -22,6 +22,12 @@ class Scorer final : public Cost<T> {
   void start();
   void score(const Tick& tick);
 
+  /// Whether some loss is a mean over time of what an impact changes at once.
+  bool minds_impacts() const;
+  /// The trapezoid rule misses a jump at the time t by (before - after) (t - the step's middle). This is that for the
+  /// current values: take it before an impact, less after it.
+  T lopsidedness(const Tick& tick, const T& time);
+
   std::size_t index() const override { return index_; }
   const Vector<T>& read(const Probe& probe) override { return observer_.read(probe); }
   void square(const T& residual) override;

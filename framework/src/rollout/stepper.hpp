@@ -31,6 +31,7 @@ class Stepper {
   bool has_contact() const { return has_contact_; }
   const Parts<T>& moving_parts() const { return moving_; }
   Shapes<T>& shapes() { return shapes_; }
+  Island<T>& island() { return island_; }
   /// Of the latest step. Its `lasting` contacts are part of the state.
   StepRecord<T> record;
 

@@ -13,12 +13,8 @@ constexpr double shortest_share = 1e-9;
 /// After so many samples the interval is no longer split, which bounds the work of a step that is far too long.
 constexpr int most_samples = 20'000;
 
-double turn_rate(const Placed<double>& placed) {
-  return placed.shape.kind == ShapeKind::sphere ? 0.0 : norm(placed.spin);
-}
-
 double closing_speed(const Placed<double>& a, const Placed<double>& b) {
-  return norm(b.velocity - a.velocity) + turn_rate(a) * norm(a.shape.half) + turn_rate(b) * norm(b.shape.half);
+  return norm(b.velocity - a.velocity) + swing_speed(a) + swing_speed(b);
 }
 
 }  // namespace
@@ -122,7 +118,7 @@ void Sweep::examine_pair(const Candidate& pair, Finding& finding) {
   const bool planar = island_.shapes().planar();
   const double span = late_.time - early_.time;
   const double travel = 1.25 * span * std::max(closing_speed(a0, b0), closing_speed(a1, b1));
-  const double turn = span * std::max(turn_rate(a0) + turn_rate(b0), turn_rate(a1) + turn_rate(b1));
+  const double turn = span * std::max(a0.turn_rate + b0.turn_rate, a1.turn_rate + b1.turn_rate);
   const bool has_plane = a0.shape.kind == ShapeKind::plane || b0.shape.kind == ShapeKind::plane;
   const double thickness = half_thickness(a0.shape, planar) + half_thickness(b0.shape, planar);
 

@@ -1,7 +1,8 @@
 // A rollout in doubles that is looked at along the way.
 #pragma once
 
-#include "derivatives/evaluator.hpp"
+#include "rollout/plain_pass.hpp"
+#include "scene/program.hpp"
 
 namespace saltus {
 

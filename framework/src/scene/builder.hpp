@@ -195,6 +195,9 @@ class Builder final : public Neighbours<T> {
       rules.push_back({&pair_binders_[i]->node("between"), assembly_.pairs[i].collide});
     }
     assembly_.topology.connect(std::move(rules));
+    for (const std::size_t rule : assembly_.topology.idle_rules) {
+      pair_binders_[rule]->warn("this pair applies to no two shapes that can touch, so it has no effect");
+    }
   }
 
   ContactModel<T>& add_contact_model(const Node& reference, const std::string& name) {

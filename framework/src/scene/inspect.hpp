@@ -23,6 +23,10 @@ bool has_fixed_frame_time(const Scene& scene);
 /// Warnings about using these paths as variables, such as a setting of a contact model that is not in use.
 std::vector<std::string> variable_warnings(const Scene& scene, const std::vector<std::string>& paths);
 
+/// Throws InputError if a path has no one value to be moved from: a contact model's default that differs from
+/// contact to contact. It still has a gradient, which is that of raising it for all.
+void require_movable(const Scene& scene, const std::string& path);
+
 struct ModelHandle {
   std::string name;
   std::string type;

@@ -1,19 +1,11 @@
 #include "scene/program.hpp"
 
-#include "derivatives/evaluator.hpp"
+#include <fmt/format.h>
+
+#include "scene/assembly.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus {
-
-const Program::Built& Program::built() {
-  const std::lock_guard lock(building_);
-  if (!built_) {
-    const std::shared_ptr<PlainPass> pass = lease<PlainPass>();
-    const Assembly<double>& assembly = pass->rollout.assembly;
-    built_ = {assembly.schema(), assembly.timeline, assembly.dimension(), assembly.fixed_frame_time};
-  }
-  return *built_;
-}
 
 std::shared_ptr<void> Program::take(std::type_index type) {
   const std::lock_guard lock(pooling_);
@@ -48,6 +40,17 @@ std::vector<std::string> variable_warnings(const Scene& scene, const std::vector
     if (schema.entries[schema.input(path).entry].idle) warnings.push_back(idle_warning(path));
   }
   return warnings;
+}
+
+void require_movable(const Scene& scene, const std::string& path) {
+  const Entry* entry = SceneAccess::program(scene)->schema().find(path);
+  if (entry != nullptr && entry->follows && !entry->idle && path.starts_with("contact.") &&
+      !scene.describe(path).given) {
+    throw InputError(
+        fmt::format("{0}: its default differs from contact to contact, so there is no value to start from; give one, "
+                    "as in --set {0}=10",
+                    path));
+  }
 }
 
 std::vector<ModelHandle> instantiate_models(const Scene& scene) {

@@ -37,6 +37,16 @@ std::shared_ptr<const Recording> own_recording(const Table& table, const Node& f
 
 }  // namespace
 
+void Schedule::note(const Source& source) {
+  using From = Source::Kind;
+  const bool is_force = source.kind == From::tally && source.index == 0;
+  reads_signal = reads_signal || source.kind == From::signal;
+  reads_force = reads_force || is_force;
+  reads_other = reads_other || (source.kind != From::signal && source.kind != From::parameter && !is_force);
+  reads_jump =
+      reads_jump || source.kind == From::velocity || source.kind == From::frame_velocity || source.kind == From::energy;
+}
+
 Selection observed_at(const Table& table, std::string_view key) {
   const Node& node = table.node(key);
   const std::string& path = node.as_text();

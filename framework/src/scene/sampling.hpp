@@ -13,6 +13,14 @@ struct Schedule {
   enum class Kind { instants, mean, integral };
   Kind kind = Kind::instants;
   std::vector<double> times;  ///< The instants, or the two ends of the mean.
+
+  /// What the loss reads. It decides how a mean weighs the two ends of each step, and whether impacts split it.
+  bool reads_signal = false;  ///< Holds for the step that starts at the instant.
+  bool reads_force = false;   ///< Holds for the step that ends at it.
+  bool reads_other = false;
+  bool reads_jump = false;  ///< An impact can change it at once.
+
+  void note(const Source& source);
 };
 
 /// The path that the key holds, as a value at one instant.

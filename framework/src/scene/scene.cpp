@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 
-#include "learn/collect_settings.hpp"
-#include "recording/read.hpp"
 #include "scene/document.hpp"
 #include "scene/program.hpp"
-#include "solve/settings.hpp"
 
 namespace saltus {
 namespace {
@@ -65,12 +62,6 @@ SceneSource with_changes(const Scene& scene, bool keeping_defaults, const std::s
 
 std::filesystem::path folder_of(const Node& root) { return root["world"].folder; }
 
-/// Whether the path may pick some numbers of a value. Only the built scene can tell for sure.
-bool looks_indexed(std::string_view path) {
-  const std::size_t dot = path.rfind('.');
-  return dot != std::string_view::npos && dot != path.find('.') && is_index(path.substr(dot + 1));
-}
-
 bool picks_numbers(const Scene& scene, std::string_view path) {
   if (!looks_indexed(path)) return false;
   std::string_view stem = path;
@@ -81,46 +72,12 @@ bool picks_numbers(const Scene& scene, std::string_view path) {
   return false;
 }
 
-Scene checked_scene(Node root, const LoadOptions& options, const std::filesystem::path& folder) {
-  // Indexed paths need the rest of the scene, so they wait, unless a later override replaces their whole value.
-  std::vector<std::pair<std::string, std::string>> indexed;
-  for (const std::string& assignment : options.overrides) {
-    const std::size_t equals = assignment.find('=');
-    const std::size_t first = assignment.find_first_not_of(' ');
-    if (equals == std::string::npos || first >= equals)
-      throw InputError(fmt::format("--set {}: write PATH=VALUE, as in ball.mass=2", assignment));
-    const std::string path = assignment.substr(first, assignment.find_last_not_of(' ', equals - 1) + 1 - first);
-    const std::string text = assignment.substr(equals + 1);
-    if (looks_indexed(path)) {
-      indexed.emplace_back(path, text);
-    } else {
-      std::erase_if(indexed, [&](const auto& waiting) { return waiting.first.starts_with(path + '.'); });
-      put(root, path, parse_value(text, folder));
-    }
-  }
-  Scene scene = SceneAccess::make({std::move(root), options.plugin_paths});
-  for (const auto& [path, text] : indexed) scene.configure(path, text);
-  SceneAccess::program(scene)->schema();
-  check_optimize_table(scene);
-  check_collect_table(scene);
-  check_recording_table(SceneAccess::program(scene)->source().root["recording"]);
-  return scene;
-}
-
 }  // namespace
 
 Scene::Scene() {
   static const auto empty = std::make_shared<const Impl>(
       Impl{std::make_shared<Program>(SceneSource{Node{.kind = Node::Kind::table, .origin = "the scene"}})});
   impl_ = empty;
-}
-
-Scene Scene::load(const std::filesystem::path& file, const LoadOptions& options) {
-  return checked_scene(read_document(file), options, file.parent_path());
-}
-
-Scene Scene::parse(std::string_view toml, const LoadOptions& options) {
-  return checked_scene(parse_document(toml), options, {});
 }
 
 Scene& Scene::configure(std::string_view path, std::string_view toml_value) {

@@ -124,6 +124,11 @@ bool is_index(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789:") == std::string_view::npos;
 }
 
+bool looks_indexed(std::string_view path) {
+  const std::size_t dot = path.rfind('.');
+  return dot != std::string_view::npos && dot != path.find('.') && is_index(path.substr(dot + 1));
+}
+
 std::size_t Schema::add(Entry entry) {
   if (!by_path_.emplace(entry.quantity.path, entries.size()).second) {
     throw InputError(fmt::format("{}: two things have the path {}; rename one", entry.origin, entry.quantity.path));

@@ -10,15 +10,9 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+#include "scene/timeline.hpp"
 
-/// How a signal's pieces are spread over time.
-struct Pieces {
-  std::size_t count = 1;
-  double period = 0;  ///< s; zero if they span the rollout once.
-  bool linear = false;
-  bool by_row = false;  ///< One for each row of the recording being followed.
-};
+namespace saltus {
 
 /// Where a rollout finds a path's current value.
 struct Source {
@@ -100,5 +94,7 @@ std::string shape_text(const Extents& shape);
 std::string range_fault(const Array& numbers, const Range& range);
 /// Whether a word of a path picks numbers: x, y, z, w, 4 or 4:9.
 bool is_index(std::string_view word);
+/// Whether the path may pick some numbers of a value. Only the built scene can tell for sure.
+bool looks_indexed(std::string_view path);
 
 }  // namespace saltus

@@ -49,24 +49,36 @@ class LossBinder final : public Binder<T, LossSetup<T>> {
   LossBinder(Table table, Assembly<T>& assembly, LossPart<T>& part)
       : Binder<T, LossSetup<T>>(std::move(table), assembly.bindings), assembly_(assembly), part_(part) {}
 
-  Probe probe(std::string_view key) override { return add_probe(assembly_, observed_at(this->table(), key)); }
+  Probe probe(std::string_view key) override {
+    Selection selection = observed_at(this->table(), key);
+    part_.schedule.note(this->table().entry(selection.entry).source);
+    return add_probe(assembly_, std::move(selection));
+  }
   Array initial(const Probe& probe) override {
     const Selection& selection = assembly_.probes[probe.id];
     const Entry& entry = this->table().entry(selection.entry);
     if (!entry.initial || entry.quantity.role == Quantity::Role::signal) return {};
     return selection.pick(*entry.initial);
   }
-  void sample(std::string_view key) override { part_.schedule = read_schedule(this->table(), key, assembly_.timeline); }
+  void sample(std::string_view key) override {
+    const Schedule read = read_schedule(this->table(), key, assembly_.timeline);
+    set_times(read.kind, read.times);
+  }
   void sample_at(const std::vector<double>& times) override {
-    part_.schedule = {Schedule::Kind::instants, times};
+    set_times(Schedule::Kind::instants, times);
     for (double& time : part_.schedule.times) time = assembly_.timeline.nearest(time);
   }
-  void sample_integral() override { part_.schedule = {Schedule::Kind::integral, {}}; }
+  void sample_integral() override { set_times(Schedule::Kind::integral, {}); }
   std::shared_ptr<const Track> recorded(const Probe& probe, std::string_view file_key) override {
     return recorded_track(this->table(), assembly_.probes[probe.id], file_key, assembly_.timeline);
   }
 
  private:
+  void set_times(Schedule::Kind kind, const std::vector<double>& times) {
+    part_.schedule.kind = kind;
+    part_.schedule.times = times;
+  }
+
   Assembly<T>& assembly_;
   LossPart<T>& part_;
 };

@@ -191,7 +191,14 @@ void Table::expect_signal(std::size_t id, const Extents& piece) {
     numbers.data.resize(pieces.count * width);
     for (std::size_t i = width; i < numbers.size(); ++i) numbers[i] = numbers[i - width];
   }
-  if (const Node& period = written["period"]) pieces.period = period.as_number(positive);
+  if (const Node& period = written["period"]) {
+    pieces.period = period.as_number(positive);
+    const double needed = reading_.duration / pieces.period * static_cast<double>(pieces.count);
+    if (pieces.count > 1 && needed > static_cast<double>(reading_.steps) * (1.0 + 1e-9)) {
+      period.fail(fmt::format("makes each piece shorter than a step; lengthen it, or set world.steps to {:.0f} or more",
+                              std::ceil(needed)));
+    }
+  }
   if (const Node& way = written["interpolation"]) pieces.linear = way.as_choice({"constant", "linear"}) == "linear";
 
   assign(id, std::move(numbers));

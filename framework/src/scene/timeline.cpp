@@ -63,6 +63,22 @@ void Timeline::cut_at(const std::vector<double>& times) {
               cuts_.end());
 }
 
+Timeline::Piece Timeline::piece(const Pieces& pieces, long base) const {
+  if (pieces.by_row) return {rows_[base]};
+  const long step = std::min(base, steps_ - 1);
+  if (pieces.period == 0.0 && !pieces.linear)
+    return {static_cast<std::size_t>(step) * pieces.count / static_cast<std::size_t>(steps_)};
+  const auto count = static_cast<double>(pieces.count);
+  if (!pieces.linear)
+    return {static_cast<std::size_t>((grid_time(step) + tolerance_) / pieces.period * count) % pieces.count};
+  // Linear pieces are knots. They span the whole rollout, or the period with the last leading back to the first.
+  const double middle = 0.5 * (grid_time(step) + grid_time(step + 1));
+  const double place =
+      pieces.period == 0.0 ? middle / duration_ * (count - 1.0) : std::fmod(middle / pieces.period, 1.0) * count;
+  const std::size_t index = std::min(static_cast<std::size_t>(place), pieces.count - 1);
+  return {index, place - static_cast<double>(index)};
+}
+
 Tick Timeline::next(const Tick& tick) const {
   if (times_.empty() && cuts_.empty()) {
     const long base = tick.base + 1;

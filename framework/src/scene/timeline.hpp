@@ -19,6 +19,14 @@ struct Tick {
   bool last() const { return length == 0.0; }
 };
 
+/// How a signal's pieces are spread over time.
+struct Pieces {
+  std::size_t count = 1;
+  double period = 0;  ///< s; zero if they span the rollout once.
+  bool linear = false;
+  bool by_row = false;  ///< One for each row of the recording being followed.
+};
+
 class Timeline {
  public:
   Timeline() = default;
@@ -40,7 +48,13 @@ class Timeline {
   double grid_time(long base) const {
     return times_.empty() ? duration_ * (static_cast<double>(base) / static_cast<double>(steps_)) : times_[base];
   }
-  std::size_t row(long base) const { return rows_[base]; }
+
+  struct Piece {
+    std::size_t index = 0;
+    double blend = 0;  ///< The share of the next piece.
+  };
+  /// What a signal holds during a step of the grid, or at the end.
+  Piece piece(const Pieces& pieces, long base) const;
 
   Tick first() const { return measured({}); }
   Tick next(const Tick& tick) const;

@@ -123,8 +123,15 @@ void Topology::assign_surfaces() {
   for (RowRef& row : rows) row.surface = surface_of(*parts[row.part], "", true);
 
   surface_count_ = surfaces.size();
+  std::set<int> applied;
   for (const Surface& a : surfaces) {
-    for (const Surface& b : surfaces) rule_table_.push_back(best_rule(rules_, a, b));
+    for (const Surface& b : surfaces) {
+      rule_table_.push_back(best_rule(rules_, a, b));
+      if (can_meet(a, b)) applied.insert(rule_table_.back());
+    }
+  }
+  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
+    if (!applied.contains(static_cast<int>(rule))) idle_rules.push_back(rule);
   }
 }
 

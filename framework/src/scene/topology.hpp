@@ -70,6 +70,9 @@ class Topology {
   /// Lists shapes, rows and groups, and decides which rule holds between each two surfaces. Throws InputError.
   void connect(std::vector<PairRule> pair_rules);
 
+  /// The pairs that apply to no two shapes and no row.
+  std::vector<std::size_t> idle_rules;
+
   /// The index of the pair that applies, or no_rule.
   int rule(std::size_t surface, std::size_t other) const { return rule_table_[surface * surface_count_ + other]; }
   bool may_collide(std::size_t shape, std::size_t other) const;

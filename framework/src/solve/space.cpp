@@ -110,6 +110,7 @@ Point moved(const Space& space, const Point& from, std::span<const double> steps
 Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const std::vector<Bound>& bounds,
                      std::vector<std::string>& warnings) {
   const Objective as_given(scene, paths);  // It also knows the paths of contact models that are not in use.
+  for (const std::string& path : paths) require_movable(scene, path);
   scene = as_given.scene_at(as_given.start());
   for (std::string& warning : variable_warnings(scene, paths)) warnings.push_back(std::move(warning));
   Space space;

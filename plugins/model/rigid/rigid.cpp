@@ -30,6 +30,7 @@ class Rigid final : public Model<T> {
   }
 
   void build(ModelSetup<T>& setup) override {
+    id_ = setup.id();
     axes_ = setup.dimension();
     gravity_ = &setup.gravity();
     build_shape(setup);
@@ -101,6 +102,13 @@ class Rigid final : public Model<T> {
     const Vec3<T> spin = body.rotation.transposed_times(body.spin);
     return mass_ * (0.5 * dot(body.velocity, body.velocity) - dot(*gravity_, body.position)) +
            0.5 * dot(spin, scaled(moments_, spin));
+  }
+
+  /// The integrators are explicit, and add energy once a tumbling body turns by a good part of a radian in a step.
+  double longest_step(Coupling<T>& state) override {
+    if (planar() || isotropic()) return std::numeric_limits<double>::infinity();
+    constexpr double most_turn = 0.2;
+    return most_turn / std::sqrt(norm(value(turning(state.position(id_), state.velocity(id_), {}))));
   }
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override {
@@ -257,7 +265,7 @@ class Rigid final : public Model<T> {
   bool fixed_ = false;
 
   ShapeKind kind_ = ShapeKind::sphere;
-  std::size_t axes_ = 3;
+  std::size_t id_ = 0, axes_ = 3;
   const Vec3<T>* gravity_ = nullptr;
   T inverse_mass_{};
   Vector<T> falling_;  ///< The acceleration under gravity alone.

@@ -140,3 +140,24 @@ TEST_CASE("a recording sets the time, the signals and the start, whose velocity 
   CHECK(result.loss < 1e-20);
   CHECK(result.final.at("ball.velocity")[1] == doctest::Approx(10 * 0.05));
 }
+
+TEST_CASE("a period keeps the rule for pieces, and none may be shorter than a step") {
+  CHECK(final_x("{ value = [[1, 0], [2, 0], [4, 0]], period = 1 }") == final_x("[[1, 0], [2, 0], [4, 0]]"));
+  CHECK(contains(refusal(ball, {"ball.force={ value = [[1, 0], [-1, 0]], period = 0.01 }"}), "200"));
+}
+
+TEST_CASE("what can have no effect, or no meaning, is said") {
+  CHECK(any_contains(Scene::parse(ball + "pair.p = { between = ['ball', 'ball'], friction = 1 }").warnings(),
+                     "no effect"));
+  const Scene soft = Scene::parse(ball, {.overrides = {"contact.type=compliant"}});
+  CHECK(contains(error_of([&] { gradient(soft, {"contact.compliant.damping"}, {.mode = Mode::finite}); }), "--set"));
+}
+
+TEST_CASE("a step too long for a tumbling body gets the number of steps that would do") {
+  const std::string rod = R"(
+    world = { duration = 2, steps = 100 }
+    body.rod = { shape = "capsule", radius = 0.05, length = 0.4, angular_velocity = [20, 10, 0] })";
+  CHECK(any_contains(simulate(Scene::parse(rod)).warnings, "spin of rod"));
+  CHECK(contains(refusal(rod, {"world.steps=20"}), "world.steps"));
+  CHECK(simulate(Scene::parse(rod, {.overrides = {"world.steps=1000"}})).warnings.empty());
+}

@@ -63,3 +63,11 @@ TEST_CASE("tracking is zero without a recording, and otherwise the mean over its
   CHECK(loss_of("{ type = 'tracking', of = 'ball.position', file = '" + file.string() + "' }") ==
         Approx((1.0 + 4.0) / 3));
 }
+
+TEST_CASE("the mean of what is constant over each step is exact") {
+  Scene pushed = with_loss("{ type = 'linear', of = 'ball.force.x', value = 1, time = 'all' }", 2);
+  CHECK(simulate(pushed.configure("ball.force", "[[1, 0], [2, 0]]")).loss == Approx(1.5));
+  Scene resting = with_loss("{ type = 'linear', of = 'ball.contact_force.y', value = 1, time = 'all' }");
+  resting.configure("plane.ground", "{ normal = [0, 1], point = [0, -0.1] }").configure("world.gravity", "[0, -10]");
+  CHECK(simulate(resting.configure("ball.velocity", "[0, 0]")).loss == Approx(10.0));
+}
