@@ -33,13 +33,32 @@ struct Pixels {
     }
     return false;
   }
+
+  /// The level behind what is transparent: black, unless the drawing is so dark that it would vanish there.
+  double background() const {
+    for (std::size_t i = 0; i < width * height; ++i) {
+      if (*std::max_element(at(i), at(i) + 3) * opacity(i) > 65535 / 4.0) return 0;
+    }
+    return 1;
+  }
 };
+
+/// stb allocates the length that a PNG's chunk claims before it finds that the file is shorter.
+void check_chunks(std::string_view png, const std::string& name) {
+  for (std::size_t at = 8; at + 8 <= png.size() && png.substr(at + 4, 4) != "IEND";) {
+    std::size_t length = 0;
+    for (const char byte : png.substr(at, 4)) length = 256 * length + static_cast<unsigned char>(byte);
+    at += 12 + length;
+    if (at > png.size()) refuse_damaged(name);
+  }
+}
 
 Pixels decode(std::string_view bytes, const std::string& name) {
   // stb knows more formats, but those decoders are less tried.
   if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xFF\xD8")) {
     throw InputError(name + ": this is neither a PNG nor a JPEG image; save it as one");
   }
+  if (bytes.starts_with("\x89PNG")) check_chunks(bytes, name);
   const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
   const auto size = static_cast<int>(std::min(bytes.size(), largest_file));
   int width = 0;
@@ -71,10 +90,12 @@ Array parse_image(std::string_view bytes, const std::string& name) {
   Extents shape{pixels.height, pixels.width};
   if (depth > 1) shape.push_back(depth);
   Array grid = Array::filled(shape, 0.0);
+  const double background = pixels.background();
   std::size_t next = 0;
   for (std::size_t row = pixels.height; row-- > 0;) {
     for (std::size_t i = row * pixels.width; i < (row + 1) * pixels.width; ++i) {
-      for (std::size_t c = 0; c < depth; ++c) grid[next++] = pixels.at(i)[c] / 65535.0 * pixels.opacity(i);
+      for (std::size_t c = 0; c < depth; ++c)
+        grid[next++] = std::lerp(background, pixels.at(i)[c] / 65535.0, pixels.opacity(i));
     }
   }
   return grid;

@@ -16,8 +16,8 @@ inline constexpr std::size_t most_pixels = std::size_t{1} << 25U;
 /// Whether the name ends as a PNG's or a JPEG's does.
 SALTUS_API bool is_image_name(const std::filesystem::path& file);
 
-/// Reads PNG or JPEG. What is transparent counts as black, and colours that are all grey as grey.
-/// Throws InputError.
+/// Reads PNG or JPEG. What is transparent counts as black, or as white behind a dark drawing. Colours that are all
+/// grey count as grey. Throws InputError.
 SALTUS_API Array read_image(const std::filesystem::path& file);
 /// The same from memory; `name` is for messages.
 SALTUS_API Array parse_image(std::string_view bytes, const std::string& name);

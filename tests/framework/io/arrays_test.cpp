@@ -38,6 +38,8 @@ TEST_CASE("images read with y upward and levels from 0 to 1") {
   const Array colour = read_image(sample("alpha.png"));
   CHECK(colour.shape == Extents{1, 2, 3});
   CHECK(relative_error(colour, {1, 0, 0, 0.2, 0.2, 0.2}) < 1e-12);
+  const std::string dark_logo = to_png(Array({1, 2, 2}, {0, 1, 0, 0}));  // Opaque black, then transparent.
+  CHECK(parse_image(dark_logo, "a.png") == Array({1, 2}, {0, 1}));
   const Array grey = read_image(sample("grey.jpg"));
   CHECK(grey.shape == Extents{8, 8});
   CHECK(relative_error(grey, Array::filled({8, 8}, 0.4)) < 0.01);
@@ -50,6 +52,9 @@ TEST_CASE("an image round-trips, and a faulty one is refused") {
   const auto error = [](const std::string& bytes) { return error_of([&] { parse_image(bytes, "a.png"); }); };
   CHECK(contains(error(png.substr(0, 45)), "damaged"));
   CHECK(contains(error("GIF89a"), "neither a PNG nor a JPEG"));
+  std::string long_chunk = png;
+  long_chunk[33] = 0x7B;  // The pixels' chunk claims 2 GB.
+  CHECK(contains(error(long_chunk), "damaged"));
   std::string huge = png;
   huge[18] = huge[22] = 0x40;  // The width and the height become 16386.
   CHECK(contains(error(huge), "too large"));
