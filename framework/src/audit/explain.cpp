@@ -62,7 +62,7 @@ class Explainer {
 
   void explain_right() {
     if (!reference_.is_zero() || reference_.scale() > reference_.allowance()) return;  // Not flat, or a minimum.
-    if (touched()) return say("The loss does not change with it here.", "");
+    if (ladder_.own_step() || touched()) return say("The loss does not change with it here.", "");
     say("The loss does not change with it here, and there is no contact at all.",
         "If it is meant to act through a contact, start where that happens, or raise optimize.starts.");
   }
@@ -83,15 +83,14 @@ class Explainer {
     const Impact& extra = left.size() > right.size() ? *l : *r;
     if (extra.time > 0.99 * fine_.duration())
       return words_for(extra) + " falls just at the end, and counts on one side only";
-    return words_for(extra) + (extra.grazing ? " is grazing: it" : "") + " happens on one side only";
+    return words_for(extra) + " happens on one side only, as a grazing one does";
   }
 
   void explain_kink() {
     const Slope& slope = telling_.slope;
     say(fmt::format("No derivative exists: along {} the slope is {:.3g} to the left and {:.3g} to the right, within "
                     "{:.1g} of this value, because {}.",
-                    telling_.direction.name, slope.value - slope.gap / 2, slope.value + slope.gap / 2, slope.width,
-                    kink_event()),
+                    telling_.direction.name, slope.left, slope.right, slope.width, kink_event()),
         "Move the value a little off this point, and audit again.");
   }
 
@@ -159,17 +158,18 @@ class Explainer {
     if (!std::isfinite(audit_.uncertainty)) {
       return say(start + ": on one side of this value the scene is invalid, or diverges.", move);
     }
+    const bool many_impacts = own_.impacts.size() > 20;
     if (const Impact* impact = first_with(own_.impacts, &Impact::grazing)) {
       return say(fmt::format("{}: {} is grazing, where the slope has no bound.", start, words_for(*impact)), move);
     }
-    if (reference_.stalled() || own_.impacts.size() > 20) {
+    if (const Impact* impact = first_with(own_.impacts, &Impact::simultaneous); impact && !many_impacts) {
+      return say(fmt::format("{}: {} is simultaneous with another.", start, words_for(*impact)), move);
+    }
+    if (reference_.stalled() || many_impacts) {
       return say(fmt::format("{}: the loss does not settle as the step shrinks, so the motion is probably chaotic ({} "
                              "impacts).",
                              start, own_.impacts.size()),
                  "Shorten world.duration, or take the loss at an earlier time: a true gradient is of little use here.");
-    }
-    if (const Impact* impact = first_with(own_.impacts, &Impact::simultaneous)) {
-      return say(fmt::format("{}: {} is simultaneous with another.", start, words_for(*impact)), move);
     }
     say(fmt::format("{}: at {} steps the loss still depends too much on where they fall.", start, fine_.steps()),
         ladder_.own_step() ? "Use float64." : fmt::format("Audit with --reference-steps {}.", 8 * fine_.steps()));

@@ -49,9 +49,10 @@ Slope measure_direction(const Level& level, const AuditedPath& variable, const N
   slope.value = -slope.value;
   const Numbers rest = plus_scaled(direction, -1, blocked);
   if (length_of(rest) == 0) return slope;
-  const Slope other = measure_line(level, variable, rest, scale);
-  return {slope.value + other.value, slope.error + other.error, std::min(slope.width, other.width), other.gap,
-          std::max(slope.bend, other.bend)};
+  Slope sum = measure_line(level, variable, rest, scale);
+  sum.value += slope.value;
+  sum.error += slope.error;
+  return sum;
 }
 
 }  // namespace

@@ -49,6 +49,10 @@ Reading read(const Line& line, double width) {
   if (line.one_sided) return reading;
   // Curvature makes a gap in proportion to the width, and a kink one that stays.
   reading.gap = 2 * gap_at(width / 2) - gap_at(width);
+  // A jump whose middle is the value at zero leaves no gap, but doubles the quotient as the stencil halves.
+  if (std::abs(narrow) > 1.5 * std::abs(wide) && std::abs(change) > std::abs(reading.gap)) reading.gap = change;
+  reading.slope.left = (line.center - line.loss(-width)) / width;
+  reading.slope.right = (line.loss(width) - line.center) / width;
   reading.gap_noise = 8 * line.noise / width;
   reading.slope.error += std::max(0.0, std::abs(reading.gap) - reading.gap_noise) / 2;
   return reading;
@@ -63,8 +67,12 @@ double difference_quotient(const Line& line, double width) {
 
 Slope measure_slope(const Line& given, double precision, double scale) {
   const Line line = remembering(given);
-  const auto goal = [&](const Slope& slope) { return precision * std::max({std::abs(slope.value), slope.bend, scale}); };
-  const auto is_noisy = [](const Reading& reading) { return reading.valid() && reading.slope.error < 3 * reading.noise; };
+  const auto goal = [&](const Slope& slope) {
+    return precision * std::max({std::abs(slope.value), slope.bend, scale});
+  };
+  const auto is_noisy = [](const Reading& reading) {
+    return reading.valid() && reading.slope.error < 3 * reading.noise;
+  };
 
   Reading latest = read(line, first_stencil * line.size);
   Slope best = latest.slope;
@@ -78,10 +86,12 @@ Slope measure_slope(const Line& given, double precision, double scale) {
   }
 
   Reading kinked;  // The narrowest stencil so far whose gap has not shrunk.
+  int streak = 0;  // For how many stencils in a row it has not.
   double width = first_stencil * line.size;
   while (best.error > goal(best) && !is_noisy(latest)) {
     // Far from the goal, halving would spend many rollouts on stencils that are no use.
-    const bool far = !latest.valid() || (latest.slope.error > 100 * goal(latest.slope) && latest.slope.error > 1e3 * latest.noise);
+    const bool far =
+        !latest.valid() || (latest.slope.error > 100 * goal(latest.slope) && latest.slope.error > 1e3 * latest.noise);
     width /= far ? 8 : 2;
     if (width < narrowest_stencil * line.size) break;
     const Reading wider = latest;
@@ -89,11 +99,14 @@ Slope measure_slope(const Line& given, double precision, double scale) {
     if (!latest.valid()) continue;
     const double gap = std::abs(latest.gap);
     if (gap > latest.gap_noise && wider.gap != 0 && gap > 0.6 * std::abs(wider.gap) && latest.gap * wider.gap > 0) {
+      streak = kinked.valid() ? streak + 1 : 1;
       kinked = latest;
     } else if (std::abs(kinked.gap) > gap + 2 * latest.gap_noise || gap > latest.gap_noise) {
       kinked = {};  // It was near, not here.
     }
     if (latest.slope.error < best.error) best = latest.slope;
+    // Narrower still, a contact model's own tolerances would blur the two sides.
+    if (kinked.valid() && streak >= 4 && width < 1e-6 * line.size) break;
     if (kinked.valid() && std::abs(kinked.gap) < 4 * latest.gap_noise) break;  // Any narrower, and noise hides it.
   }
   if (!kinked.valid()) return best;

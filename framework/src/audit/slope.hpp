@@ -20,9 +20,10 @@ struct Line {
 struct Slope {
   double value = 0;
   double error = HUGE_VAL;
-  double width = 0;  ///< The stencil reaches this far from zero.
-  double gap = 0;    ///< The right slope minus the left, if that did not shrink with the stencil.
-  double bend = 0;   ///< How much the slope changes nearby; the scale of a slope at a minimum.
+  double width = 0;            ///< The stencil reaches this far from zero.
+  double gap = 0;              ///< The right slope minus the left, if that did not shrink with the stencil.
+  double bend = 0;             ///< How much the slope changes nearby; the scale of a slope at a minimum.
+  double left = 0, right = 0;  ///< The one-sided differences.
 };
 
 /// The narrowest stencil that is ever used, as a share of Line::size.

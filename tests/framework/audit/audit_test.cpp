@@ -57,6 +57,23 @@ TEST_CASE("a touchdown at the very end is a kink, and one just before it is not"
   CHECK(relative_error(near.reference, {0, -1}) < 0.005);
 }
 
+TEST_CASE("grazing and simultaneous impacts are kinks, and are named") {
+  Scene scene = Scene::parse(R"(
+    world = { duration = 1, steps = 100 }
+    contact.restitution = 1
+    body.cue = { shape = "sphere", radius = 0.1, position = [-0.5, 0], velocity = [1, 0] }
+    body.upper = { shape = "sphere", radius = 0.1, position = [0, 0.2] }
+    loss.end = { type = "linear", of = "upper.position", value = [1, 1] })");
+  const PathAudit grazing = audit_of(scene, "cue.position.y");
+  CHECK(grazing.verdict == Verdict::kink);
+  CHECK(contains(grazing.cause, "grazing"));
+  scene.configure("upper.position", "[0, 0.11]")
+      .configure("body.lower", "{ shape = 'sphere', radius = 0.1, position = [0, -0.11] }");
+  const PathAudit simultaneous = audit_of(scene, "cue.position.y");
+  CHECK(simultaneous.verdict == Verdict::kink);
+  CHECK(contains(simultaneous.cause, "simultaneous"));
+}
+
 TEST_CASE("a value at the edge of its range is measured from one side") {
   const PathAudit edge = audit_of(task("bounce"), "contact.restitution");
   CHECK(edge.verdict == Verdict::right);
