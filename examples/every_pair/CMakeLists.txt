@@ -1,2 +1,2 @@
-add_executable(every_pair every_pair.cpp)
-target_link_libraries(every_pair PRIVATE saltus::saltus)
+add_executable(example_every_pair every_pair.cpp)
+target_link_libraries(example_every_pair PRIVATE saltus::saltus)

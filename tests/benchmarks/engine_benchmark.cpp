@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <random>
+#include <saltus/fit.hpp>
 #include <saltus/simulate.hpp>
 
 namespace {
@@ -89,7 +90,7 @@ Scene gas(int side, int layers) {
 
 Scene pile(int side, int layers, const char* type) {
   return Scene::parse(fmt::format(R"(
-    world = {{ gravity = [0, 0, -9.8], duration = 0.25, steps = 60 }}
+    world = {{ gravity = [0, 0, -9.8], duration = 0.15, steps = 36 }}
     contact = {{ type = "{}", restitution = 0.2, friction = 0.3 }})",
                                   type) +
                       balls(side * side * layers, side, 0.104, 0.05));
@@ -127,6 +128,22 @@ void strike_gradient_over_simulation(benchmark::State& state) {
   }
 }
 
+void tenfold_recordings(benchmark::State& state) {
+  Scene scene = Scene::parse(R"(
+    world = { gravity = [0, -9.8], duration = 1, steps = 500 }
+    contact = { restitution = 0.7, friction = 0.2 }
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 1], velocity = [2, 0] }
+    plane.ground.normal = [0, 1]
+    loss.path = { type = "tracking", of = "ball.position" })");
+  const Trajectory path = simulate(scene, {.rows = 51, .paths = {"ball.position", "ball.velocity"}}).trajectory;
+  scene.set("contact.restitution", 0.6);
+  const auto seconds = [&](std::size_t count) {
+    const std::vector<Recording> recordings(count, {"throw", path.time, path.values});
+    return best_seconds([&] { fit(scene, recordings, {.variables = {"contact.restitution"}}); });
+  };
+  for ([[maybe_unused]] const auto once : state) state.counters["fit_ratio"] = seconds(100) / seconds(10);
+}
+
 void tenfold_steps(benchmark::State& state) { compare(state, strike(4800), strike(48000), "cue.force"); }
 void tenfold_bouncing_balls(benchmark::State& state) { compare(state, gas(5, 4), gas(10, 10), "b0.velocity"); }
 void tenfold_springs(benchmark::State& state) { compare(state, cloth(32), cloth(320), "cloth.velocity"); }
@@ -136,6 +153,7 @@ void tenfold_pile(benchmark::State& state, const char* type) {
 }
 
 BENCHMARK(strike_gradient_over_simulation)->Iterations(1);
+BENCHMARK(tenfold_recordings)->Iterations(1);
 BENCHMARK(tenfold_steps)->Iterations(1);
 BENCHMARK(tenfold_bouncing_balls)->Iterations(1);
 BENCHMARK(tenfold_springs)->Iterations(1);

@@ -22,7 +22,9 @@ TEST_CASE("every model rebounds with the restitution, on one point or on four") 
 }
 
 TEST_CASE("the step-boundary models give the published wrong slopes, and warn") {
-  for (const auto& [model, slope] : {std::pair{"lcp", 1.0}, {"convex", 1.0}, {"impulse", 1.0}, {"pbd", 0.0}}) {
+  for (const auto& row : {std::pair{"lcp", 1.0}, {"convex", 1.0}, {"impulse", 1.0}, {"pbd", 0.0}}) {
+    const char* model = row.first;
+    const double slope = row.second;
     CAPTURE(model);
     const Result result = gradient(under(model, 0.2, 200, falling_ball), {"ball.position"});
     CHECK(result.gradient.at("ball.position")[1] == doctest::Approx(slope).epsilon(1e-9));
@@ -58,8 +60,10 @@ TEST_CASE("a sliding box stops where Coulomb says") {
 }
 
 TEST_CASE("a box holds on a slope") {
-  for (const auto& [model, creep] :
+  for (const auto& row :
        {std::pair{"lcp", 1e-9}, {"convex", 1e-9}, {"impulse", 1e-4}, {"pbd", 1e-4}, {"compliant", 0.03}}) {
+    const char* model = row.first;
+    const double creep = row.second;
     CAPTURE(model);
     const Scene scene = under(model, 1.0, 1000, lying_box).set("world.gravity", {2.7, 2.0, -9.2});
     CHECK(distance(simulate(scene).final.at("box.position"), {0, 0, 0.05}) < creep);
