@@ -100,7 +100,7 @@ void BroadPhase::list_near_pairs() {
     ball.strayed = 0;
     ball.skin = topology_.shapes[shape].fixed ? 0.0
                 : balls_.size() <= few_shapes ? endless
-                                              : ball.radius + 3.0 * ball.reach;
+                                              : 1.5 * ball.radius + 4.0 * ball.reach;
     if (placed.kind != ShapeKind::plane) order_.push_back(shape);
   }
   near_.clear();

@@ -52,13 +52,19 @@ void Shapes<T>::start(const std::vector<Overlap>& overlaps) {
 }
 
 template <class T>
-void Shapes<T>::place(std::size_t shape) {
+[[gnu::flatten]] void Shapes<T>::place(std::size_t shape) {
   const ShapeInfo& info = assembly_.topology.shapes[shape];
   Part<T>& part = *parts_[shape];
   const Frame<T>& frame = part.frames()[info.frame];
   const Shape<T>& local = part.shapes[info.local];
   Placed<T>& out = placed_[shape];
-  out = {{local.kind, local.radius, local.half, frame.position, frame.rotation}, frame.velocity, frame.spin};
+  out.shape.kind = local.kind;
+  out.shape.radius = local.radius;
+  out.shape.half = local.half;
+  out.shape.position = frame.position;
+  out.shape.rotation = frame.rotation;
+  out.velocity = frame.velocity;
+  out.spin = frame.spin;
   if (!centred_[shape]) {
     out.shape.position += frame.rotation * local.position;
     out.shape.rotation = frame.rotation * local.rotation;

@@ -71,7 +71,7 @@ Coupling<T>& Mechanics<T>::at_current_state() {
 }
 
 template <class T>
-void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
+[[gnu::flatten]] void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
   const std::size_t result = rate_index(out);
   at_ = position_index(at);
   moving_ = rate_index(moving);
@@ -91,7 +91,7 @@ void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
 }
 
 template <class T>
-void Mechanics<T>::exert_all() {
+[[gnu::noinline]] void Mechanics<T>::exert_all() {
   ++stage_;
   for (Part<T>* part : *parts_) {
     part->force.resize(0);

@@ -227,7 +227,7 @@ void Rollout<T>::run() {
 }
 
 template <class T>
-void Rollout<T>::check_state() {
+[[gnu::flatten]] void Rollout<T>::check_state() {
   const bool thorough = tick_.index % long_check_period == 0 || tick_.index + 1 >= timeline().steps();
   const auto check = [&](const Vector<T>& numbers, const Part<T>& owner) {
     if ((!thorough && numbers.size() >= long_vector) || is_finite(numbers)) return;

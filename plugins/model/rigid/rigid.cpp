@@ -54,13 +54,17 @@ class Rigid final : public Model<T> {
     }
   }
 
-  void accelerate(const Motion<T>& motion, Vector<T>& a) override {
+  [[gnu::flatten]] void accelerate(const Motion<T>& motion, Vector<T>& a) override {
     if (motion.force.empty() && motion.drive.empty() && !torque_.acts() && (planar() || isotropic())) {
-      for (std::size_t i = 0; i < falling_.size(); ++i) a.set(i, falling_[i]);  // Nothing turns it.
-      if (!force_.acts()) return;
-      for (std::size_t i = 0; i < axes_; ++i) a.set(i, add_scaled(falling_[i], inverse_mass_, force_[i]));
+      const std::size_t pushed = force_.acts() ? axes_ : 0;  // Nothing turns it.
+      for (std::size_t i = 0; i < pushed; ++i) a.set(i, add_scaled(falling_[i], inverse_mass_, force_[i]));
+      for (std::size_t i = pushed; i < falling_.size(); ++i) a.set(i, falling_[i]);
       return;
     }
+    accelerate_under_load(motion, a);
+  }
+
+  [[gnu::noinline]] void accelerate_under_load(const Motion<T>& motion, Vector<T>& a) const {
     for (std::size_t i = 0; i < axes_; ++i)
       a.set(i, add_scaled((*gravity_)[i], inverse_mass_, load(motion, force_, 0, i)));
     if (planar()) {
@@ -71,7 +75,7 @@ class Rigid final : public Model<T> {
     write(a, 3, isotropic() ? inverse_moments_.z * torque : turning(motion.q, motion.v, torque));
   }
 
-  void displace(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) override {
+  [[gnu::flatten]] void displace(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) override {
     for (std::size_t i = 0; i < 3; ++i) out.set(i, add_scaled<T>(q[i], h, v[i]));
     if (!planar()) turn(out, q, h, v);
   }

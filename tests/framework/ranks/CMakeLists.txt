@@ -1,7 +1,8 @@
 if(TARGET saltus_mpi)
   find_package(MPI QUIET COMPONENTS C)
   saltus_add_tests(ranks)
-  target_compile_definitions(test_ranks PRIVATE SALTUS_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  target_compile_definitions(test_ranks PRIVATE SALTUS_MPIEXEC="${MPIEXEC_EXECUTABLE}")  # Open MPI leaks by design, which would fail every rank under the asan preset.
+  set_tests_properties(ranks PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
   add_executable(rank_probe probe/rank_probe.cpp)
   target_include_directories(rank_probe PRIVATE ${PROJECT_SOURCE_DIR}/framework/src)

@@ -34,6 +34,10 @@ SALTUS_API void* operator new(std::size_t size) {
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc();
 }
+SALTUS_API void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(size);
+}
 SALTUS_API void operator delete(void* memory) noexcept { std::free(memory); }
 SALTUS_API void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 

@@ -2,9 +2,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 #if defined(other_version)
-EXPORTED const unsigned saltus_plugin[] = {9999};
+EXPORTED _Alignas(8) const unsigned saltus_plugin[] = {9999};
 #elif defined(other_alignment)
-EXPORTED const unsigned saltus_plugin[] = {1, 32, 24, 304, 32, 64};
+EXPORTED _Alignas(8) const unsigned saltus_plugin[] = {1, 32, 24, 304, 32, 64};
 #elif defined(missing_symbol)
 void from_a_later_saltus(void);
 EXPORTED void saltus_plugin(void) { from_a_later_saltus(); }
