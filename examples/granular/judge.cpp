@@ -25,8 +25,9 @@ auto reader(const Array& positions) {
 
 Scene lasting(const Scene& network, std::size_t frames) {
   const double duration = static_cast<double>(frames) * frame_time(network);
-  return Scene(network).configure("world", fmt::format("{{ gravity = [{}], duration = {}, steps = {} }}",
-                                                       fmt::join(network.get("world.gravity").data, ", "), duration, frames));
+  return Scene(network).configure("world",
+                                  fmt::format("{{ gravity = [{}], duration = {}, steps = {} }}",
+                                              fmt::join(network.get("world.gravity").data, ", "), duration, frames));
 }
 
 /// Sets the state that says what the last six frames were.
@@ -77,7 +78,8 @@ void judge_rollout(const Scene& network, const Recording& truth, Errors& errors)
   }
   std::size_t inside = 0;
   for (std::size_t i = 0; i < rollout.size(); i += 2) {
-    inside += rollout[i] >= walls[0] && rollout[i] <= walls[1] && rollout[i + 1] >= walls[2] && rollout[i + 1] <= walls[3];
+    inside +=
+        rollout[i] >= walls[0] && rollout[i] <= walls[1] && rollout[i + 1] >= walls[2] && rollout[i + 1] <= walls[3];
   }
   errors.share_inside = 2 * static_cast<double>(inside) / static_cast<double>(rollout.size());
 }
@@ -108,7 +110,8 @@ Plot snapshots(const Scene& network, const Recording& truth, std::string title) 
   const std::size_t frames = truth.time.size() - given_frames;
   const Array rollout = roll_out(network, truth, start, frames), walls = network.get("sand.bounds");
   const auto x = reader(truth.values.at("sand.position")), predicted = reader(rollout);
-  Plot plot{.title = std::move(title), .x_label = "x (m)", .y_label = "y (m), later frames lower", .equal_scales = true};
+  Plot plot{
+      .title = std::move(title), .x_label = "x (m)", .y_label = "y (m), later frames lower", .equal_scales = true};
   Series actual{.label = "true grains", .style = Series::Style::points};
   Series learned{.label = "network", .style = Series::Style::points};
   Series box;

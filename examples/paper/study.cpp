@@ -39,9 +39,8 @@ Plot merged(Plot plot) {
   std::vector<Series> distinct;
   for (const Series& series : plot.series) {
     const auto coincides = [&](const Series& other) {
-      return std::equal(series.y.begin(), series.y.end(), other.y.begin(), other.y.end(), [](double a, double b) {
-        return !(std::abs(a - b) > 1e-3 * std::abs(a) + 1e-9);
-      });
+      return std::equal(series.y.begin(), series.y.end(), other.y.begin(), other.y.end(),
+                        [](double a, double b) { return !(std::abs(a - b) > 1e-3 * std::abs(a) + 1e-9); });
     };
     const auto twin = std::find_if(distinct.begin(), distinct.end(), coincides);
     if (twin == distinct.end()) {

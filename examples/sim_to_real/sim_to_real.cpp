@@ -97,24 +97,28 @@ struct Study {
     report.add_plot("deviation", {.title = "Mean deviation from MuJoCo",
                                   .x_label = "time (s)",
                                   .y_label = "joint angles (rad)",
-                                  .series = {{"simple", unseen[0].time, before.deviation}, {"learned", unseen[0].time, after.deviation}},
+                                  .series = {{"simple", unseen[0].time, before.deviation},
+                                             {"learned", unseen[0].time, after.deviation}},
                                   .log_y = true});
   }
 
   void show_rollout(const Recording& real) const {
     const Array plain = motion(simple.following(real), {angles}).at(angles);
     const Array corrected = motion(learned.following(real), {angles}).at(angles);
-    const Array plain_steps = single_steps(simple, real).at(speeds), corrected_steps = single_steps(learned, real).at(speeds);
+    const Array plain_steps = single_steps(simple, real).at(speeds),
+                corrected_steps = single_steps(learned, real).at(speeds);
     const std::vector<double> step_times(real.time.begin() + 1, real.time.end());
     for (std::size_t joint = 0; joint < joints; ++joint) {
       const std::string name = joint == 0 ? "shoulder" : "elbow";
-      report.add_plot(name, {.title = "The " + name + " in one unseen rollout",
-                             .x_label = "time (s)",
-                             .y_label = "angle (rad)",
-                             .series = {{"simple", real.time, column_of(plain, joint)},
-                                        {"learned", real.time, column_of(corrected, joint)},
-                                        {"MuJoCo", real.time, column_of(real.values.at(angles), joint), Series::Style::dashed}}});
-      Series given{"learned", step_times, {}, Series::Style::line, 1}, needed{"needed", step_times, {}, Series::Style::dashed, 2};
+      report.add_plot(
+          name, {.title = "The " + name + " in one unseen rollout",
+                 .x_label = "time (s)",
+                 .y_label = "angle (rad)",
+                 .series = {{"simple", real.time, column_of(plain, joint)},
+                            {"learned", real.time, column_of(corrected, joint)},
+                            {"MuJoCo", real.time, column_of(real.values.at(angles), joint), Series::Style::dashed}}});
+      Series given{"learned", step_times, {}, Series::Style::line, 1},
+          needed{"needed", step_times, {}, Series::Style::dashed, 2};
       for (std::size_t i = joint; i < plain_steps.size(); i += joints) {
         given.y.push_back(corrected_steps[i] - plain_steps[i]);
         needed.y.push_back(real.values.at(speeds)[i + joints] - plain_steps[i]);
@@ -148,8 +152,8 @@ struct Study {
       const Scene planned = optimize(model).scene;
       const Array expected = motion(planned, {"arm.hand.position"}).begin()->second;
       const Series& path = plot.series.emplace_back(play(fmt::format("{} plan", name), planned.get(torques)));
-      say(fmt::format("The {} model's plan ends {:.1f} mm from the target in that model, and {:.1f} mm on MuJoCo.", name,
-                      1e3 * distance(row_of(expected, expected.shape[0] - 1), target),
+      say(fmt::format("The {} model's plan ends {:.1f} mm from the target in that model, and {:.1f} mm on MuJoCo.",
+                      name, 1e3 * distance(row_of(expected, expected.shape[0] - 1), target),
                       1e3 * distance({path.x.back(), path.y.back()}, target)));
     }
     plot.series.push_back({"target", {target[0]}, {target[1]}, Series::Style::points});

@@ -10,13 +10,15 @@
 namespace {
 
 saltus::Scene driven_chain(long joints) {
-  const auto file = std::filesystem::temp_directory_path() / fmt::format("saltus_chain_{}.urdf", std::random_device()());
+  const auto file =
+      std::filesystem::temp_directory_path() / fmt::format("saltus_chain_{}.urdf", std::random_device()());
   std::string urdf = R"(<robot name="chain"><link name="link0"/>)";
   for (long i = 1; i <= joints; ++i) {
     urdf += fmt::format(R"(<link name="link{0}"><inertial><origin xyz="0.01 0.02 -0.1"/><mass value="1"/>
         <inertia ixx="0.02" iyy="0.02" izz="0.01"/></inertial></link>
       <joint name="joint{0}" type="continuous"><parent link="link{1}"/><child link="link{0}"/>
-        <origin xyz="0 0 -0.2"/><axis xyz="{2}"/></joint>)", i, i - 1, i % 2 == 0 ? "1 0 0" : "0 1 0");
+        <origin xyz="0 0 -0.2"/><axis xyz="{2}"/></joint>)",
+                        i, i - 1, i % 2 == 0 ? "1 0 0" : "0 1 0");
   }
   std::ofstream(file) << urdf << "</robot>";
   const std::vector<double> each(static_cast<std::size_t>(joints), 0.02);
@@ -24,7 +26,8 @@ saltus::Scene driven_chain(long joints) {
     world = {{ gravity = [0, 0, -9.81], duration = 1, steps = 1000 }}
     integrator.type = "symplectic_euler"
     model.arm = {{ type = "arm", urdf = '{0}', position = [{1}], torque = {{ value = [{1}], pieces = 1000 }} }}
-    loss.pose = {{ type = "target", of = "arm.position", value = [{1}] }})", file.string(), fmt::join(each, ", ")));
+    loss.pose = {{ type = "target", of = "arm.position", value = [{1}] }})",
+                                                         file.string(), fmt::join(each, ", ")));
   std::filesystem::remove(file);
   return scene;
 }

@@ -28,7 +28,8 @@ std::string usage() {
   std::sort(rows.begin(), rows.end());
   return "Differentiable physics whose gradients through contact are right.\n\n"
          "Usage: saltus COMMAND [ARGUMENTS]\n\n" +
-         align({}, rows) + "\n'saltus COMMAND --help' lists a command's arguments, and 'saltus --version' the version.\n";
+         align({}, rows) +
+         "\n'saltus COMMAND --help' lists a command's arguments, and 'saltus --version' the version.\n";
 }
 
 const CommandEntry& find_command(const std::string& name) {
@@ -74,6 +75,9 @@ int main(int count, char** words) {
   FLAGS_minloglevel = google::GLOG_FATAL;
   // Past a limit on file size, fail as on a full disk: with a message, and the earlier results whole.
   std::signal(SIGXFSZ, SIG_IGN);
-  return run_on_ranks([&] { return cli::dispatch({words + 1, words + count}); },
-                      [](const std::string& message) { cli::print_message("saltus: " + message); });
+  return run_on_ranks(
+      [&] {
+        return cli::dispatch({words + 1, words + count});
+      },
+      [](const std::string& message) { cli::print_message("saltus: " + message); });
 }

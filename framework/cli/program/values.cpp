@@ -79,7 +79,8 @@ Mode read_mode(const std::string& text) {
   if (text == "reverse") return Mode::reverse;
   if (text == "forward") return Mode::forward;
   if (text == "finite") return Mode::finite;
-  throw InputError(fmt::format("unknown --mode '{}'{}", text, suggestion(text, {"auto", "reverse", "forward", "finite"})));
+  throw InputError(
+      fmt::format("unknown --mode '{}'{}", text, suggestion(text, {"auto", "reverse", "forward", "finite"})));
 }
 
 void read_paths(const std::string& text, std::vector<std::string>& paths) {

@@ -25,10 +25,10 @@ SALTUS_API std::string_view verdict_name(Verdict verdict);
 
 /// The loss along one line through a variable's value, to draw.
 struct LossSlice {
-  std::string direction;          ///< A component's path, or words such as "its gradient".
+  std::string direction;                       ///< A component's path, or words such as "its gradient".
   std::vector<double> offset, loss;            ///< At the scene's own step. Offset 0 is the scene's value.
   std::vector<double> fine_offset, fine_loss;  ///< At the reference's step.
-  double slope = 0;               ///< As the gradient has it.
+  double slope = 0;                            ///< As the gradient has it.
   double reference_slope = 0;
 };
 

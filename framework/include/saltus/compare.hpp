@@ -32,7 +32,8 @@ struct ComparedModel {
   std::string failure;  ///< Why it gave no gradient, in which case only `name` holds.
   Audit audit;
   double seconds = 0;  ///< Of one gradient.
-  /// The distance of its gradient from that of `toi`, relative to that; the largest over the paths. NaN if `toi` failed.
+  /// The distance of its gradient from that of `toi`, relative to that; the largest over the paths. NaN if `toi`
+  /// failed.
   double distance = 0;
   /// For each value of the sweep, the audit's largest error over the paths. NaN where it failed.
   std::vector<double> sweep_errors;
@@ -46,6 +47,7 @@ struct Comparison {
 };
 
 /// An empty `wrt` means the scene's `[optimize] variables`. Throws InputError for a wrong path or value.
-SALTUS_API Comparison compare(const Scene& scene, const std::vector<std::string>& wrt, const CompareOptions& options = {});
+SALTUS_API Comparison compare(const Scene& scene, const std::vector<std::string>& wrt,
+                              const CompareOptions& options = {});
 
 }  // namespace saltus

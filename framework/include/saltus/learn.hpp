@@ -66,7 +66,7 @@ struct Training {
   };
 
   std::string model;
-  std::string weights;  ///< The contents of a safetensors file, with the best weights on validation.
+  std::string weights;                ///< The contents of a safetensors file, with the best weights on validation.
   double initial_loss = 0, loss = 0;  ///< On validation, before training and with `weights`.
   std::vector<Check> curve;
   long iterations = 0;    ///< Done, including those before a resumption.

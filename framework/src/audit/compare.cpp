@@ -24,7 +24,8 @@ std::vector<std::string> choice_names(const Scene& scene, const PluginList& inst
   for (const PluginInfo& plugin : installed.plugins) {
     if (plugin.kind != "contact" || plugin.name == default_contact) continue;
     others.push_back(plugin.name);
-    if (plugin.has_impulse_law && plugin.name != (law ? law.text : "lcp")) names.push_back(names[0] + "+" + plugin.name);
+    if (plugin.has_impulse_law && plugin.name != (law ? law.text : "lcp"))
+      names.push_back(names[0] + "+" + plugin.name);
   }
   names.insert(names.end(), others.begin(), others.end());
   return names;
@@ -64,7 +65,8 @@ double error_at(const Scene& scene, const Paths& paths, const Audit& known, cons
   if (result.loss == known.result.loss && result.gradient == known.result.gradient) return worst_error(known);
   const bool reusable = std::all_of(known.paths.begin(), known.paths.end(), [](auto& path) { return path.sure; });
   if (options.sweep_path != "world.steps" || known.own_step || !reusable) {
-    return worst_error(audit(scene, paths, {.seed = options.audit.seed, .reference_steps = options.audit.reference_steps}));
+    return worst_error(
+        audit(scene, paths, {.seed = options.audit.seed, .reference_steps = options.audit.reference_steps}));
   }
   // The limit does not depend on the step.
   double worst = 0;

@@ -65,7 +65,9 @@ PluginPaths libraries_in(const fs::path& place) {
   return files;
 }
 
-std::string usual_file(PluginKind kind, std::string_view name) { return fmt::format("{}_{}.so", kind_name(kind), name); }
+std::string usual_file(PluginKind kind, std::string_view name) {
+  return fmt::format("{}_{}.so", kind_name(kind), name);
+}
 
 void load_place(const fs::path& place, std::vector<LoadedPlugin>& plugins, std::vector<std::string>& problems) {
   std::error_code ignored;
@@ -107,8 +109,9 @@ const Descriptor& search(PluginKind kind, const std::string& name, const PluginP
 
   std::vector<std::string> names = plugin_names(kind, paths);
   std::erase(names, name);
-  std::string message = fmt::format("there is no {} plugin named {}{}", kind_name(kind), in_quotes(name),
-                                    names.empty() ? "; " + installed_folder().string() + " has none" : suggestion(name, names));
+  std::string message =
+      fmt::format("there is no {} plugin named {}{}", kind_name(kind), in_quotes(name),
+                  names.empty() ? "; " + installed_folder().string() + " has none" : suggestion(name, names));
   message += message.ends_with('?') ? " " : ". ";
   message += "For a plugin of your own, give its folder with --plugin-path";
   for (const std::string& problem : problems) message += "\n  " + problem;

@@ -86,7 +86,8 @@ void check_descriptor(const Descriptor& descriptor, const std::string& source) {
   }
   if (descriptor.kind > PluginKind::loss || descriptor.name == nullptr || *descriptor.name == '\0' ||
       descriptor.summary == nullptr || !descriptor.create_double || !descriptor.create_jet || !descriptor.create_var) {
-    refuse(source, "this plugin's descriptor is incomplete; export it with SALTUS_PLUGIN(Class, \"name\", \"summary\")");
+    refuse(source,
+           "this plugin's descriptor is incomplete; export it with SALTUS_PLUGIN(Class, \"name\", \"summary\")");
   }
 }
 

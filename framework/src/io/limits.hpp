@@ -5,10 +5,10 @@
 
 namespace saltus {
 
-inline constexpr std::size_t most_numbers = std::size_t{1} << 27U;        ///< In one array or one recording.
-inline constexpr std::size_t most_columns = std::size_t{1} << 22U;        ///< In one line of a table.
-inline constexpr std::size_t largest_scene = std::size_t{8} << 20U;       ///< Bytes of TOML.
+inline constexpr std::size_t most_numbers = std::size_t{1} << 27U;       ///< In one array or one recording.
+inline constexpr std::size_t most_columns = std::size_t{1} << 22U;       ///< In one line of a table.
+inline constexpr std::size_t largest_scene = std::size_t{8} << 20U;      ///< Bytes of TOML.
 inline constexpr std::size_t most_scene_values = std::size_t{1} << 20U;  ///< Written out in a scene.
-inline constexpr std::size_t deepest_nesting = 32;                        ///< Of a scene's tables and lists.
+inline constexpr std::size_t deepest_nesting = 32;                       ///< Of a scene's tables and lists.
 
 }  // namespace saltus

@@ -116,7 +116,8 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
   double count = 1;  // A product of integers could overflow.
   for (const std::size_t length : shape) count *= static_cast<double>(std::max<std::size_t>(length, 1));
   if (count > static_cast<double>(most_numbers)) {
-    refuse(name, fmt::format("its shape ({}) is too large: the limit is {} numbers", fmt::join(shape, ", "), most_numbers));
+    refuse(name,
+           fmt::format("its shape ({}) is too large: the limit is {} numbers", fmt::join(shape, ", "), most_numbers));
   }
   if (element_count(shape) * element.width != bytes.size()) {
     refuse(name, fmt::format("its shape ({}) needs {} bytes of numbers, but it has {}; save it again",

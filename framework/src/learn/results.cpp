@@ -49,7 +49,8 @@ Plot first_number_of(const Collection& collection, const std::string& path, cons
     const Recording& recording = collection.recordings[k];
     const Array& values = recording.values.at(path);
     Series& series = plot.series.emplace_back(Series{.x = recording.time});
-    for (std::size_t i = 0; i < values.size(); i += values.size() / recording.time.size()) series.y.push_back(values[i]);
+    for (std::size_t i = 0; i < values.size(); i += values.size() / recording.time.size())
+      series.y.push_back(values[i]);
   }
   return plot;
 }

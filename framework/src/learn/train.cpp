@@ -33,7 +33,8 @@ Pupil find_pupil(const Scene& scene, const std::string& name) {
     pupils.push_back({handle, learner});
     names.push_back(handle.name);
   }
-  if (pupils.empty()) throw InputError("no model of the scene learns; add one, such as a [model.NAME] of a learned type");
+  if (pupils.empty())
+    throw InputError("no model of the scene learns; add one, such as a [model.NAME] of a learned type");
   if (!name.empty()) throw InputError(fmt::format("'{}' is no model that learns{}", name, suggestion(name, names)));
   if (pupils.size() > 1) {
     throw InputError(fmt::format("several models learn ({}); choose one with --model", fmt::join(names, ", ")));

@@ -139,7 +139,8 @@ class Trainer {
 
   double validation_loss(std::span<const float> weights) {
     examples_.resize(std::min(course_.validation_examples, validation_tasks * course_.examples_per_task));
-    for (std::size_t i = 0; i < examples_.size(); ++i) examples_[i] = i * course_.validation_examples / examples_.size();
+    for (std::size_t i = 0; i < examples_.size(); ++i)
+      examples_[i] = i * course_.validation_examples / examples_.size();
     const Score total = score(weights, Learner::Part::validation, 0);
     if (!std::isfinite(total.error)) {
       throw JobError(fmt::format("the validation loss is not finite at iteration {}; try a lower --rate", iteration()));
@@ -148,7 +149,8 @@ class Trainer {
   }
 
   void check() {
-    const double training_loss = state_.count > 0 ? state_.error / state_.count : std::numeric_limits<double>::quiet_NaN();
+    const double training_loss =
+        state_.count > 0 ? state_.error / state_.count : std::numeric_limits<double>::quiet_NaN();
     state_.curve.push_back({iteration(), training_loss, validation_loss(state_.weights)});
     state_.error = state_.count = 0;
     if (state_.curve.size() == 1 || state_.curve.back().validation_loss < state_.curve[best_].validation_loss) {

@@ -8,6 +8,6 @@ namespace saltus {
 
 /// `data_digest` stands for the scene and the recordings, so that a checkpoint of other data is not resumed.
 SALTUS_API Training run_course(const Learner& learner, const Course& course, const TrainOptions& options,
-                    std::uint64_t data_digest);
+                               std::uint64_t data_digest);
 
 }  // namespace saltus

@@ -12,7 +12,7 @@ namespace saltus {
 /// In two parts, so that a Unix time keeps all the digits after its point.
 struct Instant {
   long double whole = 0, fraction = 0;
-  double number = 0;  ///< The nearest double, unless it is a timestamp.
+  double number = 0;          ///< The nearest double, unless it is a timestamp.
   bool is_timestamp = false;  ///< In seconds, whatever the column's scale.
   /// A date such as 01/02/2024, whose order of day and month is unknown. It is left out of `whole`.
   std::string ambiguous_date;

@@ -16,7 +16,7 @@ struct Column {
   const Quantity* quantity = nullptr;  ///< Null for the time.
   std::size_t component = 0;
   std::optional<double> scale;  ///< To SI, if the scene or the file says.
-  bool needed = false;  ///< A loss tracks it.
+  bool needed = false;          ///< A loss tracks it.
 };
 
 struct Header {

@@ -163,7 +163,8 @@ class RowReader {
       std::size_t at = column.component;
       while (at < values.size() && std::isnan(values[at])) at += values.size() / values.shape[0];
       if (at < values.size() || !column.needed) continue;
-      table_.fail(header_.row.line, fmt::format("the column {} has no numbers, and a loss tracks it", in_quotes(header_.row.cells[column.cell])));
+      table_.fail(header_.row.line, fmt::format("the column {} has no numbers, and a loss tracks it",
+                                                in_quotes(header_.row.cells[column.cell])));
     }
   }
 

@@ -90,7 +90,8 @@ std::vector<Recording> read_recordings(const Scene& scene, const std::vector<fs:
     by_file[i] = windows_of(std::move(whole), horizon.value_or(HUGE_VAL), table["horizon"]);
   });
   std::vector<Recording> recordings;
-  for (std::vector<Recording>& windows : by_file) std::move(windows.begin(), windows.end(), std::back_inserter(recordings));
+  for (std::vector<Recording>& windows : by_file)
+    std::move(windows.begin(), windows.end(), std::back_inserter(recordings));
   return recordings;
 }
 

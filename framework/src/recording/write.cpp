@@ -11,7 +11,8 @@ std::string trajectory_csv(const Scene& scene, const Trajectory& trajectory) {
   std::vector<std::string> headers{"time"};
   for (const auto& [path, values] : trajectory.values) {
     const std::vector<std::string> components = scene.describe(path).components();
-    if (values.size() != rows * components.size()) throw InputError(path + ": the trajectory needs one row for each time");
+    if (values.size() != rows * components.size())
+      throw InputError(path + ": the trajectory needs one row for each time");
     headers.insert(headers.end(), components.begin(), components.end());
   }
   Array table(Extents{rows, headers.size()}, {});

@@ -20,7 +20,9 @@ namespace fs = std::filesystem;
 constexpr const char* list_name = ".saltus-written";
 constexpr std::string_view staging_prefix = ".saltus-staging-";
 
-int open_folder(const fs::path& folder) { return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC); }
+int open_folder(const fs::path& folder) {
+  return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
 
 class FolderLock {
  public:

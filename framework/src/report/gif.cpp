@@ -82,14 +82,16 @@ std::string to_gif(const std::vector<Array>& frames) {
   std::array<GifColorType, 256> colors = palette(shape.size() == 3);
   const ColorMapObject map{256, 8, false, colors.data()};
   EGifSetGifVersion(file.get(), true);
-  require(EGifPutScreenDesc(file.get(), static_cast<int>(shape[1] * zoom), static_cast<int>(shape[0] * zoom), 8, 0, &map));
+  require(
+      EGifPutScreenDesc(file.get(), static_cast<int>(shape[1] * zoom), static_cast<int>(shape[0] * zoom), 8, 0, &map));
   constexpr std::array<GifByteType, 3> loop_for_ever = {1, 0, 0};
   require(EGifPutExtensionLeader(file.get(), APPLICATION_EXT_FUNC_CODE));
   require(EGifPutExtensionBlock(file.get(), 11, "NETSCAPE2.0"));
   require(EGifPutExtensionBlock(file.get(), loop_for_ever.size(), loop_for_ever.data()));
   require(EGifPutExtensionTrailer(file.get()));
 
-  for (const Array& frame : frames) put_frame(file.get(), frame, zoom, &frame == &frames.back() ? last_delay : frame_delay);
+  for (const Array& frame : frames)
+    put_frame(file.get(), frame, zoom, &frame == &frames.back() ? last_delay : frame_delay);
   file.reset();
   return bytes;
 }

@@ -30,11 +30,20 @@ std::string escape_markup(std::string_view text) {
   std::string escaped;
   for (const char letter : cleaned(text)) {
     switch (letter) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: escaped += letter;
+      case '&':
+        escaped += "&amp;";
+        break;
+      case '<':
+        escaped += "&lt;";
+        break;
+      case '>':
+        escaped += "&gt;";
+        break;
+      case '"':
+        escaped += "&quot;";
+        break;
+      default:
+        escaped += letter;
     }
   }
   return escaped;
@@ -62,7 +71,8 @@ std::string base64(std::string_view bytes) {
 
 const char* palette_color(std::size_t index) {
   // Yellow is left out, as too pale on white.
-  constexpr std::array colors = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31"};
+  constexpr std::array colors = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                 "#e69f00", "#56b4e9", "#333333", "#8c6d31"};
   return colors[index % colors.size()];
 }
 

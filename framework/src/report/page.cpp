@@ -40,7 +40,8 @@ std::string link_to(const std::string& file) {
 
 bool starts_as_number(const std::string& text) {
   double number = 0;
-  return text.empty() || text == "-" || std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+  return text.empty() || text == "-" ||
+         std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
 }
 
 }  // namespace
@@ -105,7 +106,8 @@ void Page::add_table(const std::string& title, const std::vector<std::string>& h
 }
 
 void Page::add_plot(const std::string& file, const std::string& svg_markup) {
-  put(blocks_, file, fmt::format(R"(<figure class="card">{}<figcaption>{}</figcaption></figure>)", svg_markup, link_to(file)));
+  put(blocks_, file,
+      fmt::format(R"(<figure class="card">{}<figcaption>{}</figcaption></figure>)", svg_markup, link_to(file)));
 }
 
 void Page::add_image(const std::string& file, const std::string& caption, const std::string& png) {
@@ -128,9 +130,10 @@ std::string Page::file_list() const {
 
 std::string Page::html() const {
   const std::string scripts =
-      motion_.empty() ? ""
-                      : fmt::format("<script id=\"motion\" type=\"application/json\">{}</script>\n<script>\n{}</script>\n",
-                                    motion_, page_script);
+      motion_.empty()
+          ? ""
+          : fmt::format("<script id=\"motion\" type=\"application/json\">{}</script>\n<script>\n{}</script>\n", motion_,
+                        page_script);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

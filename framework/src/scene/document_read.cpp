@@ -62,9 +62,10 @@ void screen(std::string_view text, const Source& source) {
       continue;
     }
     if (static_cast<unsigned char>(c) >= 0x80) {
-      fail(fmt::format("{} has a character that TOML allows only inside quotes. Quote a name with accents, as in "
-                       "[body.\"bille_\u00E9\"]; retype curly quotes, long dashes and no-break spaces",
-                       in_quotes(text.substr(at, text.find('\n', at) - at))));
+      fail(
+          fmt::format("{} has a character that TOML allows only inside quotes. Quote a name with accents, as in "
+                      "[body.\"bille_\u00E9\"]; retype curly quotes, long dashes and no-break spaces",
+                      in_quotes(text.substr(at, text.find('\n', at) - at))));
     }
     if (c == '[' || c == '{') ++depth;
     if ((c == ']' || c == '}') && depth > 0) --depth;

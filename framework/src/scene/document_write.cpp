@@ -80,7 +80,8 @@ class Writer {
   std::string value(const Node& node) {
     std::vector<std::string> items;
     for (std::size_t i = 0; i < node.items.size(); ++i) {
-      if (node.items[i]) items.push_back((node.keys.empty() ? "" : toml_key(node.keys[i]) + " = ") + value(node.items[i]));
+      if (node.items[i])
+        items.push_back((node.keys.empty() ? "" : toml_key(node.keys[i]) + " = ") + value(node.items[i]));
     }
     switch (node.kind) {
       case Kind::boolean:

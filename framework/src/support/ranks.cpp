@@ -65,7 +65,8 @@ void check(const std::vector<std::string>& messages) {
   for (std::size_t k = 0; k < messages.size() && !known_failure; ++k) {
     if (messages[k][0] == messages[0][0]) continue;
     known_failure = {naming_rank(
-        static_cast<char>(failed_job) + std::string("it is out of step; give all ranks the same program and files"), k)};
+        static_cast<char>(failed_job) + std::string("it is out of step; give all ranks the same program and files"),
+        k)};
   }
   if (known_failure) throw RankFailure(*known_failure);
 }
@@ -134,7 +135,8 @@ void join_ranks() {
   void* open = library == nullptr ? nullptr : dlsym(library, open_transport_symbol);
   if (open == nullptr) {
     throw InputError(fmt::format(
-        "started by mpirun, but this build has no MPI; install Open MPI and build the target saltus_mpi ({})", dlerror()));
+        "started by mpirun, but this build has no MPI; install Open MPI and build the target saltus_mpi ({})",
+        dlerror()));
   }
   transport.reset(reinterpret_cast<OpenTransport*>(open)());
 }

@@ -58,9 +58,10 @@ void GraphNetwork::check_memory(const GraphValues& features, bool keep) const {
   const double bytes = static_cast<double>(features.nodes.rows() + features.edges.rows()) *
                        static_cast<double>(copies * shape_.width * sizeof(float));
   if (bytes > most_bytes) {
-    throw JobError(fmt::format("a graph of {} edges needs {:.0f} GiB in this network, and the limit is {:.0f}; use a "
-                               "smaller radius, fewer particles or a smaller network",
-                               features.edges.rows(), bytes / gibibyte, most_bytes / gibibyte));
+    throw JobError(
+        fmt::format("a graph of {} edges needs {:.0f} GiB in this network, and the limit is {:.0f}; use a "
+                    "smaller radius, fewer particles or a smaller network",
+                    features.edges.rows(), bytes / gibibyte, most_bytes / gibibyte));
   }
 }
 

@@ -37,9 +37,10 @@ void adopt(const Section& section, std::string_view key, Setting& member, Settin
 
 inline void check_frame_time(const Section& section, double trained) {
   if (std::abs(section.step() - trained) <= frame_time_tolerance * trained) return;
-  section.fail("weights", fmt::format("they were trained at a frame time of {:.6g} s, but duration / steps is {:.6g} s; "
-                                      "change world.steps or world.duration to match",
-                                      trained, section.step()));
+  section.fail("weights",
+               fmt::format("they were trained at a frame time of {:.6g} s, but duration / steps is {:.6g} s; "
+                           "change world.steps or world.duration to match",
+                           trained, section.step()));
 }
 
 }  // namespace saltus::network

@@ -20,7 +20,8 @@ double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const 
   for (int iteration = 0; iteration < iterations; ++iteration) {
     for (std::size_t row = 0; row < size; ++row) {
       next[row] = 0.0;
-      for (std::size_t k = 0; k < size; ++k) next[row] += roots[row] * value(inverse_mass[row * size + k]) * roots[k] * x[k];
+      for (std::size_t k = 0; k < size; ++k)
+        next[row] += roots[row] * value(inverse_mass[row * size + k]) * roots[k] * x[k];
     }
     rate = std::sqrt(std::inner_product(next.begin(), next.end(), next.begin(), 0.0));
     if (!(rate > 0.0)) return 0.0;

@@ -33,7 +33,8 @@ class Arm final : public Model<T> {
     p.add(torque_, "torque", {.unit = "N m or N"});
     p.add(damping_, "damping", {.unit = "N m s or N s/m", .range = non_negative, .help = "default: the URDF's"});
     p.add(friction_, "joint_friction", {.unit = "N m or N", .range = non_negative, .help = "default: the URDF's"});
-    p.add(armature_, "armature", {.initial = 0, .unit = "kg m^2 or kg", .range = non_negative, .help = "rotor inertia"});
+    p.add(armature_, "armature",
+          {.initial = 0, .unit = "kg m^2 or kg", .range = non_negative, .help = "rotor inertia"});
     p.add(torque_limit_, "torque_limit", {.unit = "N m or N", .range = non_negative, .help = "default: none"});
     p.option(limits_, "limits", "true: joint limits are contacts");
     p.option(mechanism_.simplified, "simplified", "true: a diagonal mass matrix and no Coriolis terms");
@@ -127,9 +128,11 @@ class Arm final : public Model<T> {
       const Segment<T>& segment = mechanism_.segments[index];
       const Pose<T> pose = hang<T>({parent.rotation, parent.position}, body, segment, q[body.coordinate]);
       out[link] = {pose.position, pose.rotation, parent.velocity_at(pose.position), parent.spin};
-      (body.slides ? out[link].velocity : out[link].spin) += geared<T>(body, v[body.coordinate]) * (parent.rotation * segment.axis);
+      (body.slides ? out[link].velocity : out[link].spin) +=
+          geared<T>(body, v[body.coordinate]) * (parent.rotation * segment.axis);
     }
-    for (std::size_t i = 0; i < tips_.size(); ++i) out[links + i] = carried(out[body_of(tips_[i]).link], links_.center(tips_[i]));
+    for (std::size_t i = 0; i < tips_.size(); ++i)
+      out[links + i] = carried(out[body_of(tips_[i]).link], links_.center(tips_[i]));
   }
 
   void shapes(std::span<Shape<T>> out) override { links_.shapes(out); }
@@ -180,14 +183,16 @@ class Arm final : public Model<T> {
     for (const Coordinate& joint : tree_.coordinates) names.push_back(joint.name);
     for (const auto& [key, numbers] : {std::pair{"position", &position_}, std::pair{"velocity", &velocity_}}) {
       if (!numbers->given || numbers->shape == Extents{size_}) continue;
-      setup.fail(key, fmt::format("needs a list of {} numbers, one for each moving joint: {}", size_, fmt::join(names, ", ")));
+      setup.fail(
+          key, fmt::format("needs a list of {} numbers, one for each moving joint: {}", size_, fmt::join(names, ", ")));
     }
     const auto default_to = [&](Tensor<T>& member, auto of_joint) {
       Array numbers = Array::filled({size_}, 0.0);
       std::transform(tree_.coordinates.begin(), tree_.coordinates.end(), numbers.data.begin(), of_joint);
       if (!member.given) setup.assign(member, numbers);
     };
-    default_to(position_, [&](const Coordinate& joint) { return limits_ ? std::clamp(0.0, joint.lower, joint.upper) : 0.0; });
+    default_to(position_,
+               [&](const Coordinate& joint) { return limits_ ? std::clamp(0.0, joint.lower, joint.upper) : 0.0; });
     default_to(damping_, [](const Coordinate& joint) { return joint.damping; });
     default_to(friction_, [](const Coordinate& joint) { return joint.friction; });
     setup.expect(position_, {{size_}});

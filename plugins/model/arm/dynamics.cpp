@@ -178,7 +178,8 @@ void Dynamics<T>::solve_articulated(std::span<T> x) {
   for (std::size_t i = 1; i < bodies_.size(); ++i) {  // Accelerations, passed to the children.
     const Body& body = bodies_[i];
     const Placed& placed = factors_.bodies[i];
-    const T a = x[body.coordinate] * factors_.inverse_pivots[body.coordinate] - power(passed_[body.parent], placed.gain);
+    const T a =
+        x[body.coordinate] * factors_.inverse_pivots[body.coordinate] - power(passed_[body.parent], placed.gain);
     x[body.coordinate] = a;
     passed_[i] = passed_[body.parent] + a * placed.axis;
   }

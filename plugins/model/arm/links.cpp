@@ -23,7 +23,8 @@ Shape<T> flattened(Shape<T> shape) {
   const Mat3<T> edges = shape.rotation;
   shape.position.z = T(0.0);
   shape.rotation = {};
-  if (shape.kind == ShapeKind::capsule && is_along_z(value(edges.x))) return {.radius = shape.radius, .position = shape.position};
+  if (shape.kind == ShapeKind::capsule && is_along_z(value(edges.x)))
+    return {.radius = shape.radius, .position = shape.position};
   if (shape.kind == ShapeKind::sphere) return shape;
 
   std::size_t flattest = 0;
@@ -35,7 +36,8 @@ Shape<T> flattened(Shape<T> shape) {
   shape.rotation.y = {-shape.rotation.x.y, shape.rotation.x.x, T(0.0)};
   Vec3<T> half;
   for (std::size_t axis = 0; axis < (shape.kind == ShapeKind::box ? 2 : 1); ++axis) {
-    for (std::size_t k = 0; k < 3; ++k) half[axis] += shape.half[k] * abs(dot(edges.column(k), shape.rotation.column(axis)));
+    for (std::size_t k = 0; k < 3; ++k)
+      half[axis] += shape.half[k] * abs(dot(edges.column(k), shape.rotation.column(axis)));
   }
   shape.half = half;
   return shape;
@@ -49,7 +51,8 @@ void Links<T>::build(Setup<T>& setup, const Robot& robot, const Tree& tree, cons
   tree_ = &tree;
   planar_ = setup.dimension() == 2;
   locks_.resize(locked.keys.size());
-  for (std::size_t i = 0; i < locks_.size(); ++i) setup.add(locks_[i], "locked." + locked.keys[i], {.unit = "rad or m"});
+  for (std::size_t i = 0; i < locks_.size(); ++i)
+    setup.add(locks_[i], "locked." + locked.keys[i], {.unit = "rad or m"});
   std::vector<Segment<T>> segments;
   place_at_rest(setup, segments);
 
@@ -89,7 +92,8 @@ template <class T>
 void Links<T>::build_shape(Setup<T>& setup, const Node& table, AddedShape& added) {
   table.allow_only({"link", "shape", "radius", "length", "size", "position", "orientation"});
   for (const char* key : {"link", "shape"}) {
-    if (!table[key]) table.fail(fmt::format("needs `{}`, as in {{ link = \"hand\", shape = \"sphere\", radius = 0.03 }}", key));
+    if (!table[key])
+      table.fail(fmt::format("needs `{}`, as in {{ link = \"hand\", shape = \"sphere\", radius = 0.03 }}", key));
   }
   shape_links_.push_back(find_link(*robot_, table["link"]));
   const std::string& name = table["shape"].as_choice({"sphere", "box", "capsule"});

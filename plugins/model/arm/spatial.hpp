@@ -66,8 +66,12 @@ struct Symmetric {
     return {{a.x * b.x, a.y * b.y, a.z * b.z}, {a.x * b.y, a.x * b.z, a.y * b.z}};
   }
 
-  friend Symmetric operator+(const Symmetric& a, const Symmetric& b) { return {a.diagonal + b.diagonal, a.off + b.off}; }
-  friend Symmetric operator-(const Symmetric& a, const Symmetric& b) { return {a.diagonal - b.diagonal, a.off - b.off}; }
+  friend Symmetric operator+(const Symmetric& a, const Symmetric& b) {
+    return {a.diagonal + b.diagonal, a.off + b.off};
+  }
+  friend Symmetric operator-(const Symmetric& a, const Symmetric& b) {
+    return {a.diagonal - b.diagonal, a.off - b.off};
+  }
   Vec3<T> operator*(const Vec3<T>& v) const {
     return {diagonal.x * v.x + off.x * v.y + off.y * v.z, off.x * v.x + diagonal.y * v.y + off.z * v.z,
             off.y * v.x + off.z * v.y + diagonal.z * v.z};
@@ -88,7 +92,9 @@ struct Inertia {
   Vec3<T> moment;  ///< The mass times its centre.
   Symmetric<T> rotational;
 
-  Inertia& operator+=(const Inertia& b) { return *this = {mass + b.mass, moment + b.moment, rotational + b.rotational}; }
+  Inertia& operator+=(const Inertia& b) {
+    return *this = {mass + b.mass, moment + b.moment, rotational + b.rotational};
+  }
   Spatial<T> operator*(const Spatial<T>& motion) const {
     return {rotational * motion.angular + cross(moment, motion.linear),
             mass * motion.linear + cross(motion.angular, moment)};

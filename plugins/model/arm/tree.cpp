@@ -23,7 +23,8 @@ std::size_t find_leader(const Robot& robot, const std::string& name, const Node&
   const Joint& joint = robot.joints[index];
   if (joint.kind == JointKind::fixed) node.fail(fmt::format("the joint '{}' is fixed; leave it out", name));
   if (joint.leader != index) {
-    node.fail(fmt::format("the joint '{}' mimics '{}' and follows it; leave it out", name, robot.joints[joint.leader].name));
+    node.fail(
+        fmt::format("the joint '{}' mimics '{}' and follows it; leave it out", name, robot.joints[joint.leader].name));
   }
   return index;
 }
@@ -46,7 +47,8 @@ std::vector<std::size_t> number_joints(const Robot& robot, const Node& order, Tr
   if (order) {
     for (const Node& name : order.as_list()) {
       const std::size_t index = find_leader(robot, name.as_text(), name);
-      if (tree.lock_of_joint[index] != none) name.fail(fmt::format("the joint '{}' is locked; leave it out", name.text));
+      if (tree.lock_of_joint[index] != none)
+        name.fail(fmt::format("the joint '{}' is locked; leave it out", name.text));
       if (coordinate_of[index] != none) name.fail(fmt::format("the joint '{}' is listed twice", name.text));
       append(index);
     }
@@ -68,9 +70,11 @@ void absorb_follower(const Joint& follower, Coordinate& leader, std::vector<std:
   leader.friction += std::abs(gear) * follower.friction;
   if (gear == 0) return;
   const double one = (follower.lower - follower.offset) / gear, other = (follower.upper - follower.offset) / gear;
-  const double lower = std::max(leader.lower, std::min(one, other)), upper = std::min(leader.upper, std::max(one, other));
+  const double lower = std::max(leader.lower, std::min(one, other)),
+               upper = std::min(leader.upper, std::max(one, other));
   if (lower >= upper) {
-    warnings.push_back(fmt::format("{}: its limits are not used, since they leave its leader '{}' no room", follower.where, leader.name));
+    warnings.push_back(fmt::format("{}: its limits are not used, since they leave its leader '{}' no room",
+                                   follower.where, leader.name));
     return;
   }
   leader.lower = lower;

@@ -68,7 +68,8 @@ Shape<double> shape_of(const urdf::Collision& collision) {
     shape.kind = cylinder.length > 0 ? ShapeKind::capsule : ShapeKind::sphere;
     shape.radius = cylinder.radius;
     shape.half.x = 0.5 * cylinder.length;
-    shape.rotation = {pose.rotation.z, pose.rotation.x, pose.rotation.y};  // A cylinder lies along z, a capsule along x.
+    shape.rotation = {pose.rotation.z, pose.rotation.x,
+                      pose.rotation.y};  // A cylinder lies along z, a capsule along x.
   }
   return shape;
 }
@@ -89,9 +90,9 @@ Link link_of(const urdf::Link& source, const Outline::Part& part) {
     const Pose<double> pose = pose_of(inertial->origin);
     link.mass = inertial->mass;
     link.center = pose.position;
-    link.inertia = Symmetric<double>{{inertial->ixx, inertial->iyy, inertial->izz},
-                                     {inertial->ixy, inertial->ixz, inertial->iyz}}
-                       .turned(pose.rotation);
+    link.inertia =
+        Symmetric<double>{{inertial->ixx, inertial->iyy, inertial->izz}, {inertial->ixy, inertial->ixz, inertial->iyz}}
+            .turned(pose.rotation);
   }
   for (const auto& collision : source.collision_array) link.shapes.push_back(shape_of(*collision));
   return link;

@@ -46,7 +46,8 @@ Metadata read_metadata(const fs::path& file, std::size_t dimension) {
 }
 
 Array read_array(const fs::path& folder, const std::string& name) {
-  return Node{.kind = Node::Kind::text, .text = name, .path = name, .origin = folder.string(), .folder = folder.string()}
+  return Node{
+      .kind = Node::Kind::text, .text = name, .path = name, .origin = folder.string(), .folder = folder.string()}
       .as_array();
 }
 
@@ -60,9 +61,10 @@ std::vector<std::string> trajectory_names(const fs::path& folder) {
     bytes += entry.file_size();
   }
   if (names.empty()) {
-    throw InputError(fmt::format("{} has a metadata.json, but no NAME{} files. Pickled .npz archives are never read: "
-                                 "convert them with examples/granular/convert_gns.py",
-                                 folder.string(), position_suffix));
+    throw InputError(
+        fmt::format("{} has a metadata.json, but no NAME{} files. Pickled .npz archives are never read: "
+                    "convert them with examples/granular/convert_gns.py",
+                    folder.string(), position_suffix));
   }
   if (bytes > most_bytes) {
     throw InputError(fmt::format("{} holds more than {} GiB of positions, all of which are kept in memory; use fewer",

@@ -42,7 +42,8 @@ class Acceleration final : public Kernel {
     pass_.output_change.resize(pass_.output.rows(), pass_.output.columns());
     const double unit = scale_of(output_adjoints[0]);
     for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
-      pass_.output_change.row(0)[row] = static_cast<float>(moments().deviation[axis] * output_adjoints[0][number] / unit);
+      pass_.output_change.row(0)[row] =
+          static_cast<float>(moments().deviation[axis] * output_adjoints[0][number] / unit);
     });
     predictor().backward(trained_->weights.data(), pass_, unit,
                          {input_adjoints[0], input_adjoints[1], input_adjoints[2], input_adjoints[3]}, nullptr);
@@ -96,7 +97,8 @@ class Gns final : public Model<T> {
     p.option(weights_, "weights", "a safetensors file, which `train` writes");
     p.add(position_, "position", {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "a row each"});
     p.add(velocity_, "velocity", {.initial = 0, .unit = "m/s", .layout = Layout::spatial, .help = "a row each"});
-    p.add(launch_, "launch", {.initial = 0, .unit = "m/s", .layout = Layout::spatial, .help = "a throw of all particles"});
+    p.add(launch_, "launch",
+          {.initial = 0, .unit = "m/s", .layout = Layout::spatial, .help = "a throw of all particles"});
     p.add(past_, "past_acceleration",
           {.initial = 0, .unit = "m/s^2", .layout = Layout::spatial, .help = "less gravity, newest frame first"});
     p.add(center_, "center_of_mass", {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "computed"});
@@ -143,9 +145,10 @@ class Gns final : public Model<T> {
     }
     const double dt = settings_.frame_time;
     if (std::abs(step.length() - dt) > network::frame_time_tolerance * dt) {
-      throw InputError(fmt::format("{} was trained at a frame time of {:.6g} s, and cannot take a step of {:.6g} s; "
-                                   "space the recording's rows by whole frames",
-                                   name_, dt, step.length()));
+      throw InputError(
+          fmt::format("{} was trained at a frame time of {:.6g} s, and cannot take a step of {:.6g} s; "
+                      "space the recording's rows by whole frames",
+                      name_, dt, step.length()));
     }
     const Vector<T>&x = step.now(position_id_), &past = step.now(past_id_);
     const std::size_t size = x.size();
@@ -217,13 +220,13 @@ class Gns final : public Model<T> {
     setup.expect(velocity_, {{count, axes_}});
     setup.expect(past_, {{frames, count, axes_}});
     setup.expect(center_, {{axes_}});
- setup.expect(launch_, {{axes_}});
+    setup.expect(launch_, {{axes_}});
     setup.expect(drive_, {count, axes_});
     position_id_ = setup.field(position_);
     velocity_id_ = setup.field(velocity_);
     past_id_ = setup.field(past_);
     center_id_ = setup.field(center_);
- launch_id_ = setup.field(launch_);
+    launch_id_ = setup.field(launch_);
   }
 
   void build_types(ModelSetup<T>& setup) {
@@ -255,7 +258,8 @@ class Gns final : public Model<T> {
     const std::size_t size = velocity.size();
     moves_.resize(static_cast<std::size_t>(settings_.history) * size);
     for (std::size_t i = 0; i < size; ++i) {
-      moves_.set(i, dt * (obstacle(i) ? velocity[i] : T(velocity[i] + launch[i % axes_] - (0.5 * dt) * (past[i] + fall(i)))));
+      moves_.set(
+          i, dt * (obstacle(i) ? velocity[i] : T(velocity[i] + launch[i % axes_] - (0.5 * dt) * (past[i] + fall(i)))));
     }
     for (std::size_t i = 0; i + size < moves_.size(); ++i) {
       moves_.set(i + size, moves_[i] - (dt * dt) * (past[i] + fall(i % size)));
@@ -285,7 +289,8 @@ class Gns final : public Model<T> {
   StateId position_id_, velocity_id_, past_id_, center_id_, launch_id_;
   Acceleration kernel_;
   std::unique_ptr<Learner> learner_;
-  Vector<T> gravity_input_, moves_, acceleration_, next_position_, next_velocity_, next_past_, next_center_, spent_launch_;
+  Vector<T> gravity_input_, moves_, acceleration_, next_position_, next_velocity_, next_past_, next_center_,
+      spent_launch_;
 };
 
 }  // namespace

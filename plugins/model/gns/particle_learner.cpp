@@ -47,9 +47,10 @@ class ParticleLearner final : public Learner {
     const std::size_t training_clips = clips_.size();
     for (const Stretch& stretch : lesson.validation) add_clip(stretch, examples_[1]);
     if (examples_[0].empty() || examples_[1].empty()) {
-      throw InputError(fmt::format("{} needs {} frames in a row, with a particle that is no obstacle, both to train and "
-                                   "to validate on; give longer or more recordings",
-                                   subject_.name, history_ + 2));
+      throw InputError(
+          fmt::format("{} needs {} frames in a row, with a particle that is no obstacle, both to train and "
+                      "to validate on; give longer or more recordings",
+                      subject_.name, history_ + 2));
     }
     const Trained* const trained = subject_.trained.get();
     predictor_.emplace(subject_.settings, trained != nullptr ? trained->predictor.normalization()
@@ -98,9 +99,10 @@ class ParticleLearner final : public Learner {
     for (std::size_t row = stretch.first + 1; row < stretch.first + stretch.rows; ++row) {
       const double gap = stretch.recording->time[row] - stretch.recording->time[row - 1];
       if (std::abs(gap - frame_time) <= network::frame_time_tolerance * frame_time) continue;
-      throw InputError(fmt::format("{}: rows {} and {} are {:.6g} s apart, but the frame time of {}, duration / steps, "
-                                   "is {:.6g} s; they must be the same",
-                                   stretch.recording->name, row, row + 1, gap, subject_.name, frame_time));
+      throw InputError(
+          fmt::format("{}: rows {} and {} are {:.6g} s apart, but the frame time of {}, duration / steps, "
+                      "is {:.6g} s; they must be the same",
+                      stretch.recording->name, row, row + 1, gap, subject_.name, frame_time));
     }
   }
 
@@ -125,7 +127,8 @@ class ParticleLearner final : public Learner {
     clip.gravity = own("world.gravity", axes_, subject_.gravity);
     clip.bounds = own(subject_.name + ".bounds", 2 * axes_, subject_.bounds);
     std::vector<double> types(subject_.types.begin(), subject_.types.end());
-    if (std::adjacent_find(types.begin(), types.end(), std::not_equal_to()) == types.end()) types.assign(count, types[0]);
+    if (std::adjacent_find(types.begin(), types.end(), std::not_equal_to()) == types.end())
+      types.assign(count, types[0]);
     types = own(subject_.name + ".types", count, types);
     if (types.size() != count || !std::all_of(types.begin(), types.end(), is_type)) {
       throw InputError(fmt::format("{}: each of its {} particles needs a type from 0 to 8", recording.name, count));

@@ -69,7 +69,8 @@ class Predictor {
   void forward(const float* weights, bool keep, Pass& pass) const;
   /// Takes the output's adjoint from pass.output_change. Adds to the particles' adjoints, times `unit`, and to
   /// `gradient` unless it is null.
-  void backward(const float* weights, Pass& pass, double unit, const Particles<double>& adjoints, float* gradient) const;
+  void backward(const float* weights, Pass& pass, double unit, const Particles<double>& adjoints,
+                float* gradient) const;
   /// Sets pass.output_change.
   void tangent(const float* weights, Pass& pass, const Particles<const double>& changes) const;
 

@@ -54,7 +54,8 @@ void connect(std::span<const double> position, std::size_t dimension, double rad
       for (int y = -1; y <= 1; ++y) {
         const Triple first{receiver.cell[0] + z, receiver.cell[1] + y, receiver.cell[2] - 1};
         const Triple last{first[0], first[1], receiver.cell[2] + 1};
-        auto sender = std::partition_point(placed.begin(), placed.end(), [&](const Placed& p) { return p.cell < first; });
+        auto sender =
+            std::partition_point(placed.begin(), placed.end(), [&](const Placed& p) { return p.cell < first; });
         for (; sender != placed.end() && sender->cell <= last; ++sender) {
           if (squared_distance(sender->position, receiver.position) > radius * radius) continue;
           graph.senders.index.push_back(static_cast<std::uint32_t>(sender - placed.begin()));

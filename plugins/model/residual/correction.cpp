@@ -28,7 +28,9 @@ Correction::Correction(const Settings& chosen)
 
 Correction Correction::read(const std::filesystem::path& path) {
   const network::WeightsFile file(path, "residual");
-  const auto count = [&](const char* key) { return static_cast<std::size_t>(file.integer(key, 1, network::most_weights)); };
+  const auto count = [&](const char* key) {
+    return static_cast<std::size_t>(file.integer(key, 1, network::most_weights));
+  };
   Correction correction({.inputs = count("inputs"),
                          .outputs = count("outputs"),
                          .width = file.integer("width", 1, widest),
@@ -49,7 +51,8 @@ std::string Correction::to_file(std::span<const float> numbers) const {
        {"width", fmt::to_string(settings.width)},
        {"layers", fmt::to_string(settings.layers)},
        {"frame_time", fmt::to_string(settings.frame_time)}},
-      layout, numbers, {{"input_mean", input_mean}, {"input_deviation", input_deviation}, {"output_scale", output_scale}});
+      layout, numbers,
+      {{"input_mean", input_mean}, {"input_deviation", input_deviation}, {"output_scale", output_scale}});
 }
 
 Array as_array(std::span<const float> weights) {

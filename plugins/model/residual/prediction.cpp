@@ -24,10 +24,12 @@ std::span<const double> row_of(const Recording& recording, const std::string& pa
 Recording cut(const Stretch& stretch) {
   const Recording& whole = *stretch.recording;
   Recording part{.name = whole.name};
-  for (std::size_t k = 0; k < stretch.rows; ++k) part.time.push_back(whole.time[stretch.first + k] - whole.time[stretch.first]);
+  for (std::size_t k = 0; k < stretch.rows; ++k)
+    part.time.push_back(whole.time[stretch.first + k] - whole.time[stretch.first]);
   for (const auto& [path, values] : whole.values) {
     const std::span<const double> first = row_of(values, stretch.first);
-    Array& rows = part.values[path] = {values.shape, std::vector(first.data(), first.data() + stretch.rows * first.size())};
+    Array& rows =
+        part.values[path] = {values.shape, std::vector(first.data(), first.data() + stretch.rows * first.size())};
     rows.shape[0] = stretch.rows;
   }
   return part;
@@ -40,7 +42,8 @@ std::size_t nearest(const std::vector<double>& times, double time) {
 
 }  // namespace
 
-Comparison::Comparison(std::vector<Quantity> states, const std::vector<Quantity>& signals) : states_(std::move(states)) {
+Comparison::Comparison(std::vector<Quantity> states, const std::vector<Quantity>& signals)
+    : states_(std::move(states)) {
   for (const Quantity& state : states_) paths_.push_back(state.path);
   for (const Quantity& signal : signals) paths_.push_back(signal.path);
 }
@@ -70,7 +73,8 @@ void Comparison::check(const Recording& recording) const {
 
 bool Comparison::can_start(const Recording& recording, std::size_t row) const {
   for (const Quantity& state : states_) {
-    const std::span<const double> now = row_of(recording, state.path, row), next = row_of(recording, state.path, row + 1);
+    const std::span<const double> now = row_of(recording, state.path, row),
+                                  next = row_of(recording, state.path, row + 1);
     for (std::size_t i = 0; i < now.size(); ++i) {
       if (std::isnan(now[i]) && !std::isnan(next[i])) return false;
     }
@@ -82,9 +86,11 @@ Prediction Comparison::predict(const Scene& scene, const Stretch& stretch) const
   const Recording part = cut(stretch);
   Prediction prediction{.scene = scene.following(part)};
   // Rows are step boundaries, so asking for more than there are steps gives them all.
-  const auto frames = static_cast<std::size_t>(part.time.back() / scene.duration() * static_cast<double>(scene.steps()));
+  const auto frames =
+      static_cast<std::size_t>(part.time.back() / scene.duration() * static_cast<double>(scene.steps()));
   const Trajectory motion =
-      simulate(prediction.scene, {.rows = stretch.rows == 2 ? 2 : frames + 2 * stretch.rows, .paths = paths_}).trajectory;
+      simulate(prediction.scene, {.rows = stretch.rows == 2 ? 2 : frames + 2 * stretch.rows, .paths = paths_})
+          .trajectory;
   for (const std::string& path : paths_) {
     const std::span<const double> start = row_of(motion.values.at(path), 0);
     prediction.input.insert(prediction.input.end(), start.begin(), start.end());

@@ -153,9 +153,10 @@ class Residual final : public Model<T> {
     correction_ = network::read_stored<Correction>(setup, file_, Correction::read);
     const Settings& stored = correction_->settings;
     if (stored.inputs != settings_.inputs || stored.outputs != settings_.outputs) {
-      setup.fail("weights", fmt::format("they are for a model with {} numbers of state and {} inputs in all, but {} has "
-                                        "{} and {}; train them for this model",
-                                        stored.outputs, stored.inputs, subject_.name, settings_.outputs, settings_.inputs));
+      setup.fail("weights",
+                 fmt::format("they are for a model with {} numbers of state and {} inputs in all, but {} has "
+                             "{} and {}; train them for this model",
+                             stored.outputs, stored.inputs, subject_.name, settings_.outputs, settings_.inputs));
     }
     network::check_frame_time(setup, stored.frame_time);
     network::adopt(setup, "width", settings_.width, stored.width);

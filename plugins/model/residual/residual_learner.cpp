@@ -51,11 +51,14 @@ class ResidualLearner final : public Learner {
     validation_ = lesson.validation;
     examples_ = {list_examples(lesson.training), list_examples(lesson.validation)};
     if (examples_[0].empty() || examples_[1].empty()) {
-      throw InputError(fmt::format("{} needs {} rows in a row, both to train and to validate on; give longer or more "
-                                   "recordings, or lower {}.horizon",
-                                   subject_.name, subject_.horizon + 1, subject_.name));
+      throw InputError(
+          fmt::format("{} needs {} rows in a row, both to train and to validate on; give longer or more "
+                      "recordings, or lower {}.horizon",
+                      subject_.name, subject_.horizon + 1, subject_.name));
     }
-    const auto longer_than_a_step = [&](const Stretch& example) { return span_of(example) > 1.5 * settings_.frame_time; };
+    const auto longer_than_a_step = [&](const Stretch& example) {
+      return span_of(example) > 1.5 * settings_.frame_time;
+    };
     const auto long_ones = std::count_if(examples_[0].begin(), examples_[0].end(), longer_than_a_step);
     rolls_out_ = subject_.horizon > 1 || 10 * static_cast<std::size_t>(long_ones) > examples_[0].size();
 
@@ -90,8 +93,8 @@ class ResidualLearner final : public Learner {
     const std::string doubt = doubt_about(scene_with(weights), uncorrected(), comparison_, validation_);
     if (doubt.empty()) return {};
     correction_.mlp.silence(weights);
-    return {fmt::format("{} falls back to no correction: {}. More data, or a longer {}.horizon, may help", subject_.name,
-                        doubt, subject_.name)};
+    return {fmt::format("{} falls back to no correction: {}. More data, or a longer {}.horizon, may help",
+                        subject_.name, doubt, subject_.name)};
   }
 
   std::string file(std::span<const float> weights) const override { return correction_.to_file(weights); }
@@ -104,7 +107,9 @@ class ResidualLearner final : public Learner {
   };
 
   std::string parameters_path() const { return subject_.name + ".parameters"; }
-  Scene scene_with(std::span<const float> weights) const { return Scene(scene_).set(parameters_path(), as_array(weights)); }
+  Scene scene_with(std::span<const float> weights) const {
+    return Scene(scene_).set(parameters_path(), as_array(weights));
+  }
   Scene uncorrected() const { return scene_with(std::vector<float>(correction_.weights.size())); }
 
   std::vector<Stretch> list_examples(const std::vector<Stretch>& stretches) const {
@@ -112,7 +117,8 @@ class ResidualLearner final : public Learner {
     for (const Stretch& stretch : stretches) {
       comparison_.check(*stretch.recording);
       for (std::size_t row = stretch.first; row + subject_.horizon < stretch.first + stretch.rows; ++row) {
-        if (comparison_.can_start(*stretch.recording, row)) examples.push_back({stretch.recording, row, subject_.horizon + 1});
+        if (comparison_.can_start(*stretch.recording, row))
+          examples.push_back({stretch.recording, row, subject_.horizon + 1});
       }
     }
     return examples;
@@ -141,9 +147,12 @@ class ResidualLearner final : public Learner {
       errors[i % errors.size()].add(baseline.errors[i]);
       if (i / errors.size() % subject_.horizon == 0) first_errors[i % errors.size()].add(baseline.errors[i]);
     }
-    for (const Stretch& example : examples) first_frames.add(span_of({example.recording, example.first, 2}) / settings_.frame_time);
+    for (const Stretch& example : examples)
+      first_frames.add(span_of({example.recording, example.first, 2}) / settings_.frame_time);
 
-    const auto matters = [&](double spread, std::size_t i) { return spread > negligible * (1 + inputs[i].root_mean_square()); };
+    const auto matters = [&](double spread, std::size_t i) {
+      return spread > negligible * (1 + inputs[i].root_mean_square());
+    };
     for (std::size_t i = 0; i < errors.size(); ++i) {
       const double size = errors[i].root_mean_square();
       per_error_.push_back(matters(size, i) ? 1 / size : 0.0);
@@ -178,7 +187,8 @@ class ResidualLearner final : public Learner {
     for (std::size_t i = 0; i < baseline.errors.size(); ++i) {
       table.errors.row(0)[i] = static_cast<float>(baseline.errors[i] * per_error_[i % settings_.outputs]);
     }
-    for (const Stretch& example : examples) table.shares.push_back(static_cast<float>(span_of(example) / settings_.frame_time));
+    for (const Stretch& example : examples)
+      table.shares.push_back(static_cast<float>(span_of(example) / settings_.frame_time));
     return table;
   }
 
@@ -188,7 +198,8 @@ class ResidualLearner final : public Learner {
     thread_local Mlp::Trace trace;
     inputs.resize(examples.size(), settings_.inputs);
     outputs.resize(examples.size(), settings_.outputs);
-    for (std::size_t k = 0; k < examples.size(); ++k) std::copy_n(table.inputs.row(examples[k]), settings_.inputs, inputs.row(k));
+    for (std::size_t k = 0; k < examples.size(); ++k)
+      std::copy_n(table.inputs.row(examples[k]), settings_.inputs, inputs.row(k));
     correction_.mlp.forward(weights.data(), {{&inputs}}, trace, Mlp::into(outputs));
 
     Score total;
@@ -199,7 +210,8 @@ class ResidualLearner final : public Learner {
         output = static_cast<float>(slope * count_error(table.errors.row(examples[k])[i] + slope * output, i, total));
       }
     }
-    if (!gradient.empty()) correction_.mlp.backward(weights.data(), {{&inputs}}, trace, Mlp::from(outputs), gradient.data());
+    if (!gradient.empty())
+      correction_.mlp.backward(weights.data(), {{&inputs}}, trace, Mlp::from(outputs), gradient.data());
     return total;
   }
 

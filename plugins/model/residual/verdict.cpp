@@ -25,7 +25,7 @@ std::vector<Stretch> windows_of(const std::vector<Stretch>& stretches, const Com
     for (std::size_t first = stretch.first, last = first + 1; last < end; first = last++) {
       if (!comparison.can_start(*stretch.recording, first)) continue;
       if (time[end - 1] - time[first] < 1.5 * duration) last = end - 1;  // A short remainder would say little.
-while (last + 1 < end && time[last + 1] - time[first] <= duration * (1 + 1e-9)) ++last;
+      while (last + 1 < end && time[last + 1] - time[first] <= duration * (1 + 1e-9)) ++last;
       windows.push_back({stretch.recording, first, last - first + 1});
     }
   }

@@ -11,7 +11,17 @@ class AccelerationKernel final : public Kernel {
  public:
   /// `load` and `actuation` may be empty. The values of those from `stiffness` on come from prepare(), so pass them
   /// only where their derivatives are wanted, and an empty vector otherwise.
-  enum Input : std::size_t { position, velocity, load, gravity, actuation, stiffness, damping, rest_length, inverse_mass };
+  enum Input : std::size_t {
+    position,
+    velocity,
+    load,
+    gravity,
+    actuation,
+    stiffness,
+    damping,
+    rest_length,
+    inverse_mass
+  };
 
   AccelerationKernel(std::shared_ptr<const std::vector<Patch>> patches, std::size_t axes);
 

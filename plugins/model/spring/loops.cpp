@@ -1,5 +1,5 @@
-// Let d and w be a tip's position and velocity less its hub's, i = 1 / |d| and p = w.d. The force on the tip is f = s d,
-// where s = i (k L - c i p) - k, and the hub gets the opposite. Given the adjoint f' of that force, and s' = f'.d:
+// Let d and w be a tip's position and velocity less its hub's, i = 1 / |d| and p = w.d. The force on the tip is f = s
+// d, where s = i (k L - c i p) - k, and the hub gets the opposite. Given the adjoint f' of that force, and s' = f'.d:
 //   w' = -s' c i^2 d                d' = s f' - s' c i^2 w - s' i^3 (k L - 2 c i p) d
 //   k' = s' (L i - 1)               c' = -s' i^2 p                L' = s' k i
 //
@@ -13,7 +13,8 @@
 #include "law.hpp"
 
 // Four lanes are all that the rows can use, and a vector of unknown length cannot be a member of Quad.
-#define HWY_DISABLED_TARGETS (HWY_AVX3 | HWY_AVX3_DL | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_DISABLED_TARGETS \
+  (HWY_AVX3 | HWY_AVX3_DL | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops.cpp"
 #include <hwy/foreach_target.h>
@@ -35,7 +36,8 @@ class Rows {
     const double keep[4] = {1.0, 1.0, axes == 3 ? 1.0 : 0.0, 0.0};
     const Quad used = load(keep), half = all(0.5);
     // Loading four numbers from the last particle could leave the array.
-    for (std::size_t i = 0; i + 1 < count; ++i) put(i, first + i, zero_below(used, half, load(array + (first + i) * axes)));
+    for (std::size_t i = 0; i + 1 < count; ++i)
+      put(i, first + i, zero_below(used, half, load(array + (first + i) * axes)));
     for (std::size_t i = count - 1; i < patch_.rows(); ++i) {
       const std::size_t particle = i < count ? first + i : patch_.halo[i - count];
       const double* from = array + particle * axes;
@@ -205,9 +207,8 @@ void transpose(const PatchState& state, const AdjointArrays& adjoints, double* s
   const std::size_t size = 4 * state.patch->rows();
   double *force = scratch, *position = scratch + size, *velocity = scratch + 2 * size;
   const double* inverse_mass = state.inverse_mass;
-  rows.gather(adjoints.acceleration, [=](std::size_t i, std::size_t particle, const Quad& row) HWY_ATTR {
-    store(all(inverse_mass[particle]) * row, force + 4 * i);
-  });
+  rows.gather(adjoints.acceleration, [=](std::size_t i, std::size_t particle, const Quad& row)
+                                         HWY_ATTR { store(all(inverse_mass[particle]) * row, force + 4 * i); });
   std::memset(position, 0, 2 * size * sizeof(double));
   add_adjoints(state, force, position, velocity, adjoints.parameters);
   rows.add(position, adjoints.position);

@@ -64,8 +64,9 @@ void read_spring_array(Network& network, const Node& node) {
   }
   check_spring_count(node, network.springs.size() + ends.size() / 2);
   for (std::size_t i = 0; i < ends.size(); i += 2) {
-    add_spring(network, node,
-               {particle_index(node, ends[i], network.particles), particle_index(node, ends[i + 1], network.particles)});
+    add_spring(
+        network, node,
+        {particle_index(node, ends[i], network.particles), particle_index(node, ends[i + 1], network.particles)});
   }
 }
 
@@ -74,15 +75,18 @@ void read_spring_array(Network& network, const Node& node) {
 Grid::Grid(const Node& table, std::size_t dimension) : dimension_(dimension) {
   if (table.kind != Node::Kind::table) table.fail("must be a table, as in { count = [20, 10], size = [1, 0.5] }");
   table.allow_only({"count", "size", "origin", "axes", "diagonals", "bending"});
-  if (!table["count"] || !table["size"]) table.fail("needs `count` and `size`, as in { count = [20, 10], size = [1, 0.5] }");
+  if (!table["count"] || !table["size"])
+    table.fail("needs `count` and `size`, as in { count = [20, 10], size = [1, 0.5] }");
 
   const std::vector<Node>& counts = table["count"].as_list();
   const std::size_t rank = counts.size();
-  if (rank < 1 || rank > dimension) table["count"].fail(fmt::format("must list 1 to {} numbers of particles", dimension));
+  if (rank < 1 || rank > dimension)
+    table["count"].fail(fmt::format("must list 1 to {} numbers of particles", dimension));
   const auto size = read_numbers(table["size"], rank, true, "one length for each entry of `count`");
   for (std::size_t k = 0; k < rank; ++k) {
     count_[k] = static_cast<std::size_t>(counts[k].as_integer(2, static_cast<long>(most_particles)));
-    if (particles() > most_particles) table["count"].fail(fmt::format("makes too many particles; use at most {}", most_particles));
+    if (particles() > most_particles)
+      table["count"].fail(fmt::format("makes too many particles; use at most {}", most_particles));
     if (size[k] == 0.0) table["size"].fail("cannot be zero; give the grid's length along each of its axes");
     spacing_[k] = size[k] / static_cast<double>(count_[k] - 1);
   }
@@ -97,7 +101,9 @@ Grid::Grid(const Node& table, std::size_t dimension) : dimension_(dimension) {
       axis_[k] = known.find(letters[k]);
       valid = axis_[k] != std::string_view::npos && letters.find(letters[k]) == k;
     }
-    if (!valid) table["axes"].fail(fmt::format("must be {} different letters of \"{}\", one for each entry of `count`", rank, known));
+    if (!valid)
+      table["axes"].fail(
+          fmt::format("must be {} different letters of \"{}\", one for each entry of `count`", rank, known));
   }
   if (table["diagonals"]) diagonals_ = table["diagonals"].as_bool();
   if (table["bending"]) bending_ = table["bending"].as_bool();

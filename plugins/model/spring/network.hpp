@@ -43,7 +43,9 @@ struct Network {
   std::vector<std::uint32_t> tethers;  ///< The springs with an end on one of those.
   std::vector<bool> pinned;            ///< One for each particle.
 
-  bool is_tether(std::size_t spring) const { return springs[spring][0] >= particles || springs[spring][1] >= particles; }
+  bool is_tether(std::size_t spring) const {
+    return springs[spring][0] >= particles || springs[spring][1] >= particles;
+  }
 };
 
 /// The listed springs come after those that are `generated`.

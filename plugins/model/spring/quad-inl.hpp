@@ -22,9 +22,9 @@ struct Quad {
 };
 
 // Returns the Quad whose part k is the expression.
-#define SALTUS_EACH_PART(expression)                        \
-  Quad out;                                                 \
-  HWY_UNROLL(4)                                             \
+#define SALTUS_EACH_PART(expression)                                  \
+  Quad out;                                                           \
+  HWY_UNROLL(4)                                                       \
   for (std::size_t k = 0; k < parts; ++k) out.part[k] = (expression); \
   return out
 

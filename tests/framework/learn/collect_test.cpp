@@ -54,12 +54,14 @@ TEST_CASE("a drawn signal is smooth and in range, and its recording replays") {
     CHECK(std::abs(force[i] - force[i - 2]) <= 8 * 1.571 / 10);  // The steepest that the easing can be.
   }
   const Array& position = recording.values.at("a.position");
-  CHECK(relative_error(simulate(scene.following(recording)).final.at("a.position"), {position[40], position[41]}) < 1e-12);
+  CHECK(relative_error(simulate(scene.following(recording)).final.at("a.position"), {position[40], position[41]}) <
+        1e-12);
 }
 
 TEST_CASE("bodies can be moved together, and gathered as particles") {
   const Recording recording = collect(drawing(R"(gather = "sand"
-    "*.position" = { range = [1, 2], offset = true, together = true })")).recordings[0];
+    "*.position" = { range = [1, 2], offset = true, together = true })"))
+                                  .recordings[0];
   REQUIRE(recording.values.size() == 2);
   const Array& position = recording.values.at("sand.position");
   REQUIRE(position.shape == Extents{41, 2, 2});
@@ -91,7 +93,8 @@ TEST_CASE("the command writes recordings that read back exactly, drawn parameter
   const Scratch folder;
   const auto file = folder.write("scene.toml", two_balls + "'a.force' = [-1, 1]\n'world.gravity' = [-1, 1]");
   REQUIRE(run_saltus({"collect", "scene.toml", "--count", "5", "--out", "data"}, folder.path()).status == 0);
-  REQUIRE(run_saltus({"collect", "scene.toml", "--count", "3", "--seed", "2", "--out", "data"}, folder.path()).status == 0);
+  REQUIRE(run_saltus({"collect", "scene.toml", "--count", "3", "--seed", "2", "--out", "data"}, folder.path()).status ==
+          0);
   const Scene scene = Scene::load(file);
   const std::vector<Recording> read = read_recordings(scene, {folder.path() / "data"});
   REQUIRE(read.size() == 3);

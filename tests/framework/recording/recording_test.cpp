@@ -108,7 +108,8 @@ TEST_CASE("a faulty recording is refused with its line and the cause") {
                  "the column 'y' is missing"));
   CHECK(contains(error("time,ball.position.x\n0,1\n1,2\n", "loss.path = { type = 'tracking', of = 'ball.position' }"),
                  "a.csv:1: the column ball.position.y is missing"));
-  CHECK(contains(error(header + "0,1,\n1,2,\n", "loss.path = { type = 'tracking', of = 'ball.position' }"), "has no numbers"));
+  CHECK(contains(error(header + "0,1,\n1,2,\n", "loss.path = { type = 'tracking', of = 'ball.position' }"),
+                 "has no numbers"));
   CHECK(contains(error(header, "recording.horizn = 1"), "did you mean 'horizon'?"));
 }
 

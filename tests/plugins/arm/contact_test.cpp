@@ -27,7 +27,8 @@ TEST_CASE("a joint rebounds from either limit under every contact model") {
     }
   }
   // angle = 1 - e (v t - (1 - q))
-  const Result result = gradient(file.load({"arm.velocity=[2]", "world.steps=7"}), {"arm.position", "arm.velocity", "contact.restitution"});
+  const Result result = gradient(file.load({"arm.velocity=[2]", "world.steps=7"}),
+                                 {"arm.position", "arm.velocity", "contact.restitution"});
   CHECK(result.gradient.at("arm.position")[0] == doctest::Approx(-0.5).epsilon(1e-9));
   CHECK(result.gradient.at("arm.velocity")[0] == doctest::Approx(-0.5).epsilon(1e-9));
   CHECK(result.gradient.at("contact.restitution")[0] == doctest::Approx(-1).epsilon(1e-9));
@@ -45,7 +46,9 @@ TEST_CASE("a joint rests on its limit under every contact model") {
 }
 
 TEST_CASE("dry friction stops a joint and holds it under every contact model") {
-  const ArmScene file(bar_urdf, "velocity = [1]\njoint_friction = 0.9\ntorque = [0.3]\n[world]\nduration = 2\nsteps = 2001" + final_angle);
+  const ArmScene file(
+      bar_urdf,
+      "velocity = [1]\njoint_friction = 0.9\ntorque = [0.3]\n[world]\nduration = 2\nsteps = 2001" + final_angle);
   for (const std::string& model : contact_models) {  // angle = I v^2 / (2 (friction - torque))
     CAPTURE(model);
     const Result result = simulate(file.load({"contact.type=" + model}));
@@ -54,7 +57,8 @@ TEST_CASE("dry friction stops a joint and holds it under every contact model") {
     CHECK(std::abs(result.final.at("arm.velocity")[0]) < creep);
   }
   for (const Mode mode : {Mode::forward, Mode::reverse}) {
-    const Values slopes = gradient(file.load({"world.steps=21"}), {"arm.velocity", "arm.joint_friction"}, {.mode = mode}).gradient;
+    const Values slopes =
+        gradient(file.load({"world.steps=21"}), {"arm.velocity", "arm.joint_friction"}, {.mode = mode}).gradient;
     CHECK(slopes.at("arm.velocity")[0] == doctest::Approx(1).epsilon(1e-6));
     CHECK(slopes.at("arm.joint_friction")[0] == doctest::Approx(-0.5 / 0.6).epsilon(1e-6));
   }
@@ -85,7 +89,8 @@ mass = 0.9375
   const auto collision = [](const std::string& origin, const std::string& geometry) {
     return fmt::format("<collision><origin {}/><geometry>{}</geometry></collision>", origin, geometry);
   };
-  const std::string first = collision(R"(xyz="0.1 0 0")", R"(<sphere radius="0.01"/>)") + "<visual><geometry><capsule/></geometry></visual>";
+  const std::string first =
+      collision(R"(xyz="0.1 0 0")", R"(<sphere radius="0.01"/>)") + "<visual><geometry><capsule/></geometry></visual>";
   const std::vector<std::string> collisions{
       collision(R"(xyz="0.8 0 0")", R"(<sphere radius="0.1"/>)"),
       collision(R"(xyz="0.5 0 0")", R"(<box size="1 0.2 0.4"/>)"),
@@ -105,9 +110,12 @@ mass = 0.9375
       CAPTURE(element);
       check(ArmScene(replaced(bar_urdf, "<inertial>", first + element + "<inertial>"), scene));
     }
-    const ArmScene added(bar_urdf, R"(shapes = [{ link = "tip", shape = "capsule", radius = 0.1, length = 0.2, position = [-0.15, 0)" + z + "] }]" + scene + final_angle);
+    const ArmScene added(
+        bar_urdf, R"(shapes = [{ link = "tip", shape = "capsule", radius = 0.1, length = 0.2, position = [-0.15, 0)" +
+                      z + "] }]" + scene + final_angle);
     check(added);
-    CHECK(gradient(added.load(), {"arm.shapes.0.radius"}).gradient.begin()->second[0] == doctest::Approx(-1.25).epsilon(1e-7));
+    CHECK(gradient(added.load(), {"arm.shapes.0.radius"}).gradient.begin()->second[0] ==
+          doctest::Approx(-1.25).epsilon(1e-7));
   }
 }
 
@@ -119,9 +127,12 @@ shapes = [{{ link = "tip", shape = "sphere", radius = 0.1 }}, {{ link = "bar", s
           {{ link = "base", shape = "sphere", radius = 0.1 }}]
 [world]
 duration = 0.9
-steps = 90)", std::cos(0.8), std::sin(0.8)) + final_angle);
+steps = 90)",
+                                            std::cos(0.8), std::sin(0.8)) +
+                                    final_angle);
   CHECK(simulate(file.load()).loss == doctest::Approx(0.9));
-  CHECK(simulate(file.load({"arm.self_collision=true"})).loss == doctest::Approx(0.8 - 2 * std::asin(0.1)).epsilon(1e-6));
+  CHECK(simulate(file.load({"arm.self_collision=true"})).loss ==
+        doctest::Approx(0.8 - 2 * std::asin(0.1)).epsilon(1e-6));
 }
 
 }  // namespace saltus::test

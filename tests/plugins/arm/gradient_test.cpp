@@ -21,7 +21,8 @@ std::string hanging_chain(int joints) {
     urdf += fmt::format(R"(<link name="link{0}"><inertial><origin xyz="0 0 -0.1"/><mass value="1"/>
         <inertia ixx="0.01" iyy="0.01" izz="0.002"/></inertial></link>
       <joint name="joint{0}" type="continuous"><parent link="link{1}"/><child link="link{0}"/>
-        <origin xyz="0 0 -0.2"/><axis xyz="{2}"/></joint>)", i, i - 1, i % 2 == 0 ? "1 0 0" : "0 1 0");
+        <origin xyz="0 0 -0.2"/><axis xyz="{2}"/></joint>)",
+                        i, i - 1, i % 2 == 0 ? "1 0 0" : "0 1 0");
   }
   return urdf + "</robot>";
 }
@@ -100,12 +101,14 @@ point = [0, 0, -5]
 }
 
 TEST_CASE("every parameter of the mechanism has its gradient") {
-  const ArmScene file(crane_urdf(), "velocity = [1, -1, 2, 1]\nlocked = { travel = 0.1 }\ntorque = [0.5, -9, 0.1, 0]\ntorque_limit = 4" + swinging);
+  const ArmScene file(
+      crane_urdf(),
+      "velocity = [1, -1, 2, 1]\nlocked = { travel = 0.1 }\ntorque = [0.5, -9, 0.1, 0]\ntorque_limit = 4" + swinging);
   for (const char* simplified : {"arm.simplified=false", "arm.simplified=true"}) {
     const Scene scene = file.load({simplified});
-    const std::vector<std::string> paths{"arm.bracket.mass", "arm.jib.center_of_mass", "arm.hook.inertia", "arm.armature",
-                                         "arm.base_position", "arm.base_orientation", "arm.locked.travel",
-                                         "arm.torque_limit", "arm.position", "world.gravity"};
+    const std::vector<std::string> paths{
+        "arm.bracket.mass",     "arm.jib.center_of_mass", "arm.hook.inertia", "arm.armature", "arm.base_position",
+        "arm.base_orientation", "arm.locked.travel",      "arm.torque_limit", "arm.position", "world.gravity"};
     check_modes_agree(scene, paths, Mode::finite, 1e-4);
     // One at a time, since each must turn the kernels off by itself.
     for (const std::string& path : paths) check_modes_agree(scene, {path}, Mode::reverse, 1e-9);

@@ -29,7 +29,8 @@ value = [1]
 /// Every message of a run, whether it ends in an error or not.
 std::string messages_of(const ArmScene& file, const std::vector<std::string>& overrides) {
   std::string warnings;
-  const std::string error = error_of([&] { warnings = fmt::format("{}", fmt::join(simulate(file.load(overrides)).warnings, " ")); });
+  const std::string error =
+      error_of([&] { warnings = fmt::format("{}", fmt::join(simulate(file.load(overrides)).warnings, " ")); });
   return error + warnings;
 }
 
@@ -48,7 +49,8 @@ TEST_CASE("with gravity compensated, a servo is a critically damped oscillator")
 }
 
 TEST_CASE("without compensation a servo sags until its spring carries the weight") {
-  const double angle = simulate(ArmScene(bar_urdf, servo).load({"servo.gravity_compensation=false", "world.duration=10"})).loss;
+  const double angle =
+      simulate(ArmScene(bar_urdf, servo).load({"servo.gravity_compensation=false", "world.duration=10"})).loss;
   CHECK(15 * (0.5 - angle) == doctest::Approx(9.8 * std::cos(angle)).epsilon(1e-8));
 }
 

@@ -57,8 +57,9 @@ TEST_CASE("a broken URDF is refused with its file, line and element") {
   }
   check_refused(with_joint(R"(<joint name="loop" type="fixed"><parent link="base"/><child link="tip"/></joint>)"), "",
                 {"robot.urdf:22", "joint 'loop'", "'tip'", "'weld'"});
-  check_refused(replaced(crane_with_mimic("swing"), R"(<child link="jib"/>)", R"(<child link="jib"/><mimic joint="swing"/>)"), "",
-                {"joint 'luff'", "cycle"});
+  check_refused(
+      replaced(crane_with_mimic("swing"), R"(<child link="jib"/>)", R"(<child link="jib"/><mimic joint="swing"/>)"), "",
+      {"joint 'luff'", "cycle"});
   check_refused(replaced(bar_urdf, R"(type="fixed")", R"(type="continuous")"), "", {"'weld'", "no inertia"});
   check_refused("", "", {"robot.urdf"});
   check_refused("<mujoco/>", "", {"robot.urdf:1", "<robot>"});
@@ -77,7 +78,8 @@ TEST_CASE("other spellings of a URDF give the same motion") {
   CHECK(fall(replaced(bar_urdf, R"(upper="1")", R"(upper="inf")")) == expected);
   CHECK(fall(replaced(bar_urdf, "hinge", "charnière 100%s%n")) == expected);
   CHECK(fall("\xEF\xBB\xBF<!-- generated -->\n<?xml version='1.0'?>" + bar_urdf) == expected);
-  CHECK(fall(replaced(replaced(bar_urdf, "revolute", "continuous"), R"(lower="-1" upper="1")", R"(lower="0" upper="0")")) == expected);
+  CHECK(fall(replaced(replaced(bar_urdf, "revolute", "continuous"), R"(lower="-1" upper="1")",
+                      R"(lower="0" upper="0")")) == expected);
 }
 
 TEST_CASE("whatever a URDF holds acts or is named in a warning") {
@@ -99,7 +101,8 @@ TEST_CASE("whatever a URDF holds acts or is named in a warning") {
 }
 
 TEST_CASE("defaults come from the file, one number for each joint") {
-  std::string urdf = replaced(crane_with_mimic("swing"), R"(<child link="hook"/>)", R"(<child link="hook"/><dynamics damping="0.4" friction="0.2"/>)");
+  std::string urdf = replaced(crane_with_mimic("swing"), R"(<child link="hook"/>)",
+                              R"(<child link="hook"/><dynamics damping="0.4" friction="0.2"/>)");
   urdf = replaced(urdf, R"(lower="-10")", R"(lower="0.25")");
   const ArmScene file(urdf, world);
   const Scene scene = file.load();
@@ -138,8 +141,10 @@ TEST_CASE("keys that do not fit the URDF are refused") {
 }
 
 TEST_CASE("a planar scene places the base, whichever way the file's frames point") {
-  const std::string planar = "position = [0.5]\nbase_position = [1, 2]\nbase_orientation = 0.25\n[world]\nduration = 1\nsteps = 1";
-  const std::string rolled = replaced(bar_urdf, R"(<axis xyz="0 0 1"/>)", R"(<axis xyz="0 1 0"/><origin xyz="0 0 0.3" rpy="1.5708 0 0"/>)");
+  const std::string planar =
+      "position = [0.5]\nbase_position = [1, 2]\nbase_orientation = 0.25\n[world]\nduration = 1\nsteps = 1";
+  const std::string rolled =
+      replaced(bar_urdf, R"(<axis xyz="0 0 1"/>)", R"(<axis xyz="0 1 0"/><origin xyz="0 0 0.3" rpy="1.5708 0 0"/>)");
   for (const std::string& urdf : {bar_urdf, rolled}) {
     const Array tip = final_value(ArmScene(urdf, planar).load(), "arm.tip.position");
     CHECK(relative_error(tip, {1 + std::cos(0.75), 2 + std::sin(0.75)}) < 1e-14);

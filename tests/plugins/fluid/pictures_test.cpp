@@ -56,8 +56,9 @@ TEST_CASE("optimize stirs the smoke toward the picture, and the saved scene repl
 
 TEST_CASE("coarse to fine lifts a whole membrane by its corner, where a single grid moves one cell an iteration") {
   // With the penalty, the minimum is 1 everywhere.
-  Scene scene = Box{48, 48}.scene("loss.corner = { type = 'target', of = 'smoke.density.0.0', value = 1 }\n"
-                                  "optimize = { variables = ['smoke.density'], smoothness = 1, iterations = 60 }");
+  Scene scene = Box{48, 48}.scene(
+      "loss.corner = { type = 'target', of = 'smoke.density.0.0', value = 1 }\n"
+      "optimize = { variables = ['smoke.density'], smoothness = 1, iterations = 60 }");
   const auto far_corner = [&] { return optimize(scene).variables.at("smoke.density").data.back(); };
   CHECK(far_corner() == doctest::Approx(1).epsilon(0.01));
   scene.configure("optimize.coarse_to_fine", "false");

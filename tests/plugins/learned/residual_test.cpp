@@ -126,10 +126,11 @@ TEST_CASE("weights that do not fit the scene are refused") {
   const std::string file = (folder.path() / "w").string();
   CHECK(contains(refusal("model.sand", fmt::format("{{ type = 'gns', weights = '{}' }}", file)), "not of a gns model"));
   CHECK(contains(error_of([&] {
-                   Scene::parse(fmt::format("world = {{ duration = 0.2, steps = 10 }}\n"
-                                            "body.ball = {{ shape = 'sphere', radius = 1, position = [0, 0, 0] }}\n"
-                                            "model.gap = {{ type = 'residual', of = 'ball', weights = '{}' }}",
-                                            file));
+                   Scene::parse(
+                       fmt::format("world = {{ duration = 0.2, steps = 10 }}\n"
+                                   "body.ball = {{ shape = 'sphere', radius = 1, position = [0, 0, 0] }}\n"
+                                   "model.gap = {{ type = 'residual', of = 'ball', weights = '{}' }}",
+                                   file));
                  }),
                  "6 numbers of state"));
 }
@@ -138,7 +139,8 @@ TEST_CASE("a weights file that is cut short or damaged gets an error that names 
   const Scratch folder;
   const std::string& whole = training().weights;
   const auto refusal = [&](const std::string& bytes) {
-    return error_of([&] { simulate(with_weights(simple(), {.model = "gap", .weights = bytes}, folder.path() / "bad.st")); });
+    return error_of(
+        [&] { simulate(with_weights(simple(), {.model = "gap", .weights = bytes}, folder.path() / "bad.st")); });
   };
   for (std::size_t size = 0; size < whole.size(); size += 97) {
     const std::string message = refusal(whole.substr(0, size));

@@ -8,7 +8,8 @@ namespace saltus::test {
 namespace {
 
 void check_orders(Scene scene, const std::string& path, const Array& exact) {
-  const std::vector<std::pair<std::string, int>> orders{{"euler", 1}, {"symplectic_euler", 1}, {"verlet", 2}, {"rk4", 4}};
+  const std::vector<std::pair<std::string, int>> orders{
+      {"euler", 1}, {"symplectic_euler", 1}, {"verlet", 2}, {"rk4", 4}};
   for (const auto& entry : orders) {
     CAPTURE(entry.first);
     scene.configure("integrator.type", entry.first);

@@ -47,7 +47,8 @@ Scene sheet(int columns, int rows, int dimension) {
     pinned = [0, 5]
     mass = 0.1
     stiffness = 300
-    damping = 0.7)", z, columns, rows));
+    damping = 0.7)",
+                                         z, columns, rows));
   jiggle(scene, "net.position", 0.2);
   jiggle(scene, "net.velocity", 1.0);
   jiggle(scene, "net.actuation", 0.1);
@@ -106,11 +107,12 @@ TEST_CASE("coincident ends give the gradient of a linear spring") {
 TEST_CASE("the kernel's transpose agrees with Jets through the scalar law") {
   for (const int dimension : {2, 3}) {
     CAPTURE(dimension);
-    check_modes_agree(sheet(5, 3, dimension), {"net.position", "net.velocity", "net.mass", "net.stiffness", "net.damping",
-                                               "net.rest_length", "net.actuation", "net.force", "world.gravity", "ball.position"});
+    check_modes_agree(sheet(5, 3, dimension),
+                      {"net.position", "net.velocity", "net.mass", "net.stiffness", "net.damping", "net.rest_length",
+                       "net.actuation", "net.force", "world.gravity", "ball.position"});
     // Particle 1024 starts the second patch.
-    check_modes_agree(sheet(40, 30, dimension), {"net.position.1022:1026", "net.velocity.1022:1026", "net.mass", "net.stiffness",
-                                                 "net.damping", "net.rest_length.3990:4030"});
+    check_modes_agree(sheet(40, 30, dimension), {"net.position.1022:1026", "net.velocity.1022:1026", "net.mass",
+                                                 "net.stiffness", "net.damping", "net.rest_length.3990:4030"});
   }
 }
 
@@ -132,9 +134,12 @@ TEST_CASE("tethers between a net and a spinning box keep momentum and energy") {
     integrator.type = "rk4"
     body.box = { shape = "box", size = [0.2, 0.3, 0.4], mass = 3, position = [-1, 0, 0], angular_velocity = [1, 2, 3], points = { hook = [0.1, 0.1, 0.2] } }
     model.net = { type = "spring", grid = { count = [2, 2, 2], size = 0.5 }, velocity = [0.5, 0, 0], mass = 0.25, stiffness = 40, springs = [[0, "box.hook"], ["box", 7]] })");
-  const Values path = simulate(scene, {.rows = 2, .paths = {"world.energy", "net.center_of_mass", "box.position"}}).trajectory.values;
+  const Values path =
+      simulate(scene, {.rows = 2, .paths = {"world.energy", "net.center_of_mass", "box.position"}}).trajectory.values;
   CHECK(relative_error(path.at("world.energy")[1], path.at("world.energy")[0]) < 1e-7);
-  const auto moment = [&](std::size_t row) { return 2 * path.at("net.center_of_mass")[3 * row] + 3 * path.at("box.position")[3 * row]; };
+  const auto moment = [&](std::size_t row) {
+    return 2 * path.at("net.center_of_mass")[3 * row] + 3 * path.at("box.position")[3 * row];
+  };
   CHECK(relative_error(moment(1) - moment(0), 1.0) < 1e-10);
   CHECK(path.at("box.position")[3] > -0.9);
 }
@@ -155,15 +160,18 @@ TEST_CASE("particles with a radius bounce, and pass through each other") {
     contact.restitution = 0.5
     plane.floor.normal = [0, 1]
     model.dust = { type = "spring", position = [[0, 0.6], [0, 0.65]], velocity = [[0, -1], [0, 0]], radius = 0.1 }
-    loss.y = { type = "linear", of = "dust.position.0.y", value = 1 })"), {"dust.radius"});
+    loss.y = { type = "linear", of = "dust.position.0.y", value = 1 })"),
+                                 {"dust.radius"});
   CHECK(relative_error(result.final.at("dust.position"), Array({2, 2}, {0, 0.35, 0, 0.65})) < 1e-9);
   CHECK(relative_error(result.gradient.at("dust.radius"), 1.5) < 1e-9);
 }
 
 TEST_CASE("a grid lays out its particles and springs") {
   const auto grid = [](const std::string& table) {
-    return Scene::parse("world = { gravity = [0, 0, 0], duration = 1, steps = 100 }\n"
-                        "model.net = { type = 'spring', stiffness = 1, grid = " + table + " }");
+    return Scene::parse(
+        "world = { gravity = [0, 0, 0], duration = 1, steps = 100 }\n"
+        "model.net = { type = 'spring', stiffness = 1, grid = " +
+        table + " }");
   };
   const Scene square = grid("{ count = [2, 2], size = [3, 4], axes = 'zx', origin = [0, 1, 0] }");
   CHECK(square.get("net.position") == Array({4, 3}, {0, 1, 0, 0, 1, 3, 4, 1, 0, 4, 1, 3}));
@@ -178,18 +186,19 @@ TEST_CASE("a grid lays out its particles and springs") {
 
 TEST_CASE("springs and pins may come from files") {
   const Scratch folder;
-  const std::string springs = folder.write("springs.csv", "1,0\n").string(), pins = folder.write("pins.csv", "0\n").string();
+  const std::string springs = folder.write("springs.csv", "1,0\n").string(),
+                    pins = folder.write("pins.csv", "0\n").string();
   CHECK(relative_error(simulate(oscillator_with({"net.springs='" + springs + "'", "net.pinned='" + pins + "'"})).loss,
                        1 + 0.1 * std::cos(5.0)) < 1e-10);
 }
 
 TEST_CASE("a wrong network is refused by its key") {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"net.springs=[[0, 2]]", "from 0 to 1"},  {"net.springs=[[0, 0.5]]", "whole numbers"},
-      {"net.springs=[[1, 1]]", "to itself"},    {"net.springs=[[0, 1, 1]]", "pair of ends"},
-      {"net.springs=[[0, 'moon']]", "moon"},    {"net.pinned=[-1]", "net.pinned"},
-      {"net.mass=[1, 2, 3]", "net.mass"},       {"net.stiffness=-1", "net.stiffness"},
-      {"net.actuation=[-2]", "net.actuation"},  {"net.position=[0, 1]", "net.position"}};
+      {"net.springs=[[0, 2]]", "from 0 to 1"}, {"net.springs=[[0, 0.5]]", "whole numbers"},
+      {"net.springs=[[1, 1]]", "to itself"},   {"net.springs=[[0, 1, 1]]", "pair of ends"},
+      {"net.springs=[[0, 'moon']]", "moon"},   {"net.pinned=[-1]", "net.pinned"},
+      {"net.mass=[1, 2, 3]", "net.mass"},      {"net.stiffness=-1", "net.stiffness"},
+      {"net.actuation=[-2]", "net.actuation"}, {"net.position=[0, 1]", "net.position"}};
   for (const auto& [setting, words] : cases) {
     const std::string message = error_of([&setting = setting] { simulate(oscillator_with({setting})); });
     CAPTURE(message);

@@ -24,7 +24,8 @@ class Mujoco {
  public:
   Mujoco() {
     const Scratch folder;
-    const auto file = folder.write("crane.urdf", replaced(crane_urdf(), "<link", R"(<mujoco><compiler fusestatic="false"/></mujoco><link)"));
+    const auto file = folder.write(
+        "crane.urdf", replaced(crane_urdf(), "<link", R"(<mujoco><compiler fusestatic="false"/></mujoco><link)"));
     std::array<char, 500> error{};
     model_.reset(mj_loadXML(file.c_str(), nullptr, error.data(), error.size()));
     REQUIRE_MESSAGE(model_, error.data());
@@ -63,7 +64,9 @@ class Mujoco {
   void write(double* to, const Numbers& numbers) const {
     for (std::size_t k = 0; k < joints; ++k) to[dof_[k]] = numbers[k];
   }
-  Array read(const double* from) const { return {from[dof_[0]], from[dof_[1]], from[dof_[2]], from[dof_[3]], from[dof_[4]]}; }
+  Array read(const double* from) const {
+    return {from[dof_[0]], from[dof_[1]], from[dof_[2]], from[dof_[3]], from[dof_[4]]};
+  }
   Array point(const double* points, const char* link) const {
     const double* p = points + 3 * mj_name2id(model_.get(), mjOBJ_BODY, link);
     return {p[0], p[1], p[2]};
@@ -82,9 +85,10 @@ void check_reduced(const std::string& urdf, const std::string& keys, const std::
                    const Numbers& offset, bool simplified) {
   const std::vector<double> q(position.begin(), position.begin() + columns.size());
   const std::vector<double> v(velocity.begin(), velocity.begin() + columns.size());
-  const ArmScene file(urdf, fmt::format("{}\nposition = {}\nvelocity = {}\nsimplified = {}\n[world]\ngravity = [0, 0, -9.81]\n"
-                                        "duration = 0.01\nsteps = 1\n[integrator]\ntype = \"euler\"",
-                                        keys, list(q), list(v), simplified));
+  const ArmScene file(
+      urdf, fmt::format("{}\nposition = {}\nvelocity = {}\nsimplified = {}\n[world]\ngravity = [0, 0, -9.81]\n"
+                        "duration = 0.01\nsteps = 1\n[integrator]\ntype = \"euler\"",
+                        keys, list(q), list(v), simplified));
   const Array next = simulate(file.load()).final.at("arm.velocity");
 
   Numbers full_q = offset, full_v{};
@@ -113,7 +117,8 @@ void check_reduced(const std::string& urdf, const std::string& keys, const std::
 }  // namespace
 
 TEST_CASE("a driven tree moves as in MuJoCo, and has its gradient") {
-  const ArmScene file(crane_urdf(), fmt::format(R"(position = {}
+  const ArmScene file(crane_urdf(),
+                      fmt::format(R"(position = {}
 velocity = {}
 torque = {}
 damping = {}
@@ -127,7 +132,8 @@ type = "rk4"
 [loss.height]
 type = "linear"
 of = "arm.hook.position"
-value = [0, 0, 1])", list(position), list(velocity), list(torque), list(damping), list(armature)));
+value = [0, 0, 1])",
+                                  list(position), list(velocity), list(torque), list(damping), list(armature)));
   const Scene scene = file.load();
   Mujoco mujoco;
   mujoco.add_losses_and_rotors();
@@ -137,7 +143,8 @@ value = [0, 0, 1])", list(position), list(velocity), list(torque), list(damping)
 
   CHECK(relative_error(final_value(scene, "arm.position"), mujoco.joint_positions()) < tolerance);
   for (const char* link : {"tower", "bracket", "hook", "ballast"}) {
-    CHECK(relative_error(final_value(scene, fmt::format("arm.{}.position", link)), mujoco.link_position(link)) < tolerance);
+    CHECK(relative_error(final_value(scene, fmt::format("arm.{}.position", link)), mujoco.link_position(link)) <
+          tolerance);
   }
   CHECK(relative_error(final_value(scene, "arm.center_of_mass"), mujoco.center_of_mass()) < tolerance);
   const Array energy = simulate(scene, {.rows = 2, .paths = {"world.energy"}}).trajectory.values.at("world.energy");
@@ -166,9 +173,11 @@ TEST_CASE("mimic and locked joints, full and simplified, obey MuJoCo's equations
     check_reduced(crane_urdf(), "", {slew, luff, travel, swing, balance}, {}, simplified);
     check_reduced(crane_urdf(), R"(joints = ["swing", "balance", "slew", "travel", "luff"])",
                   {swing, balance, slew, travel, luff}, {}, simplified);
-    check_reduced(crane_with_mimic("balance"), "", {slew, {0, 1, 0, 0, -1.5}, travel, swing}, {0, 0, 0, 0, 0.2}, simplified);
+    check_reduced(crane_with_mimic("balance"), "", {slew, {0, 1, 0, 0, -1.5}, travel, swing}, {0, 0, 0, 0, 0.2},
+                  simplified);
     check_reduced(crane_with_mimic("swing"), "", {slew, {0, 1, 0, -1.5}, travel, balance}, {0, 0, 0, 0.2}, simplified);
-    check_reduced(crane_with_mimic("swing"), "locked = { luff = 0.4, travel = -0.1 }", {slew, balance}, {0, 0.4, -0.1, -0.4}, simplified);
+    check_reduced(crane_with_mimic("swing"), "locked = { luff = 0.4, travel = -0.1 }", {slew, balance},
+                  {0, 0.4, -0.1, -0.4}, simplified);
   }
 }
 
