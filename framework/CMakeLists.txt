@@ -16,6 +16,11 @@ target_link_libraries(saltus_core
           ${CMAKE_DL_LIBS})
 saltus_use_precompiled(saltus_core)
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  set_source_files_properties(src/support/threads.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 # A subject with more to set up, such as files to embed, does it in its own subject.cmake.
 file(GLOB subjects CONFIGURE_DEPENDS src/*/subject.cmake)
 foreach(subject IN LISTS subjects)

@@ -33,10 +33,9 @@ void show(Report& report, const std::string& title, const std::vector<std::strin
 Training teach(const Scene& network, const Collection& data, long iterations, std::filesystem::path checkpoint = {}) {
   TrainOptions options{.iterations = iterations, .batch = 4, .rate = 2e-3, .final_rate = 2e-5, .checks = 20};
   options.checkpoint = std::move(checkpoint);
-  options.progress = [](const TrainProgress& at) {
-    if (at.iteration % 2000 != 0) return;
-    fmt::print(stderr, "iteration {} of {}, validation loss {:.4f}, {:.0f} s left\n", at.iteration, at.iterations,
-               at.validation_loss, at.seconds_left);
+  options.monitor.progress = [](const Progress& now) {
+    if (now.done % 2000 != 0) return;
+    fmt::print(stderr, "iteration {} of {}, validation loss {:.4f}\n", now.done, now.total, *now.loss);
   };
   return train(network, data.recordings, options);
 }

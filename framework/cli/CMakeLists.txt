@@ -7,3 +7,15 @@ target_link_libraries(saltus PRIVATE saltus::saltus CLI11::CLI11 fmt::fmt glog::
 # Commands only parse and print, and unoptimised they compile in a third of the time.
 list(FILTER sources EXCLUDE REGEX "/json\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+
+# The project templates are compiled into the program, so that `saltus new` has no files to find.
+set(folder ${PROJECT_SOURCE_DIR}/sdk/templates)
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+set(entries "")
+foreach(template IN LISTS templates)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${template})
+  file(READ ${folder}/${template} text)
+  string(APPEND entries "{\"${template}\", R\"template(${text})template\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@entries@" @ONLY)
+set_source_files_properties(program/project.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)

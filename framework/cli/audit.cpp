@@ -89,7 +89,7 @@ class AuditCommand : public Command {
     Report* report = session.report();
     options_.seed = session.arguments().seed;
     options_.slices = report != nullptr;
-    options_.progress = [&](const std::string& text) { session.progress(text); };
+    options_.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
     const Audit found = session.timed([&] { return audit(scene, session.wrt(), options_); });
 
     session.warn(found.result.warnings);

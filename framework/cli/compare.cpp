@@ -78,7 +78,7 @@ class CompareCommand : public Command {
     const Scene& scene = session.scene();
     report_ = session.report();
     options_.audit.seed = session.arguments().seed;
-    options_.audit.progress = [&](const std::string& text) { session.progress(text); };
+    options_.audit.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
     const Comparison comparison = session.timed([&] { return compare(scene, session.wrt(), options_); });
     models_ = &comparison.models;
 

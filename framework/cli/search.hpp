@@ -1,4 +1,4 @@
-// What `optimize` and `fit` share.
+// What the commands that minimise share.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@ namespace saltus::cli {
 inline Monitor terminal_monitor(Session& session) {
   session.catch_interrupt();
   const auto show = [&session](const Progress& now) {
-    session.progress(fmt::format("loss {:.6g} after {} evaluations  {}", now.loss, now.evaluations, now.stage));
+    session.progress(fmt::format("loss {:.6g} after {} evaluations  {}", *now.loss, now.done, now.stage));
   };
   return {show, &Session::interrupted};
 }

@@ -2,7 +2,7 @@
 
 #include <saltus/learn.hpp>
 
-#include "command.hpp"
+#include "search.hpp"
 
 namespace saltus::cli {
 namespace {
@@ -10,6 +10,20 @@ namespace {
 std::string as_clock(double seconds) {
   const auto whole = static_cast<long>(seconds);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+/// The time left is judged from this run alone, which may have resumed another.
+std::function<void(const Progress&)> terminal_progress(Session& session) {
+  return [&session, first = 0L, start = 0.0](const Progress& now) mutable {
+    if (first == 0) {
+      first = now.done;
+      start = Session::now();
+      return;
+    }
+    const double each = (Session::now() - start) / static_cast<double>(now.done - first);
+    session.progress(fmt::format("iteration {} of {}, validation loss {:.4g}, {} left", now.done, now.total, *now.loss,
+                                 as_clock(each * static_cast<double>(now.total - now.done))));
+  };
 }
 
 class Train : public Command {
@@ -40,28 +54,23 @@ class Train : public Command {
       options_.checkpoint = arguments.out / "training.checkpoint";
     }
     options_.seed = arguments.seed;
-    options_.stop_requested = Session::interrupted;
-    options_.progress = [&](const TrainProgress& at) {
-      session.progress(fmt::format("iteration {} of {}, validation loss {:.4g}, {} left", at.iteration, at.iterations,
-                                   at.validation_loss, as_clock(at.seconds_left)));
-    };
+    options_.monitor = {terminal_progress(session), Session::interrupted};
     session.catch_interrupt();
     const Training training = session.timed([&] { return train(scene, arguments.recordings, options_); });
     show(session, training);
     if (report != nullptr) {
       add_training(*report, scene, training);
       report->write();  // Before the checkpoint goes, so that one of them is always there.
-      if (!training.interrupted) std::filesystem::remove(options_.checkpoint);
+      if (training.stop != Stop::interrupted) std::filesystem::remove(options_.checkpoint);
     }
-    return training.interrupted ? 1 : 0;
+    return training.stop == Stop::interrupted ? 1 : 0;
   }
 
   void show(Session& session, const Training& training) const {
     session.warn(training.warnings);
-    if (training.interrupted && !options_.checkpoint.empty()) session.warn("interrupted; the same command resumes it");
-    const char* const stop = training.interrupted     ? "interrupted"
-                             : training.stopped_early ? "stopped early"
-                                                      : "complete";
+    if (training.stop == Stop::interrupted && !options_.checkpoint.empty())
+      session.warn("interrupted; the same command resumes it");
+    const char* const stop = name_of(training.stop);
     Json& json = session.json();
     json["model"] = training.model;
     json["validation_loss"] = training.loss;

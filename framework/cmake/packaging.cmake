@@ -20,8 +20,9 @@ install(FILES LICENSE DESTINATION share/doc/saltus)
 install(DIRECTORY examples DESTINATION share/doc/saltus
         REGEX "/examples/(run|CMakeLists.txt)$|/(build|__pycache__)$" EXCLUDE)
 
+# A program written against one release works with every later one.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/saltus-config-version.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(EXPORT saltus NAMESPACE saltus:: FILE saltus-targets.cmake DESTINATION lib/cmake/saltus)
 install(FILES sdk/cmake/saltus-config.cmake sdk/cmake/saltus_add_plugin.cmake
               ${PROJECT_BINARY_DIR}/package/saltus-config-version.cmake

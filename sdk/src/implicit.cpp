@@ -7,6 +7,9 @@
 namespace saltus {
 namespace {
 
+using detail::active_tape;
+using detail::Slot;
+
 constexpr std::size_t most_dense_rows = 96;
 
 /// P A = L U, row by row, with the reciprocals of U's diagonal. Step k swapped the rows k and swaps[k].
@@ -143,7 +146,7 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
                                  std::span<Jet> x) const {
   std::vector<double>& slope = factors_->scratch;
   slope.resize(solution.size());
-  for (int lane = 0; lane < jet_width; ++lane) {
+  for (int lane = 0; lane < Jet::DIMENSION; ++lane) {
     for (std::size_t i = 0; i < slope.size(); ++i) slope[i] = -residual[i].v[lane];
     solve(slope);
     for (std::size_t i = 0; i < slope.size(); ++i) x[i].v[lane] = slope[i];
@@ -154,7 +157,7 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
 void LinearSystem::differentiate(std::span<const double> solution, std::span<const Var> residual,
                                  std::span<Var> x) const {
   const std::size_t size = solution.size();
-  if (std::all_of(residual.begin(), residual.end(), [](const Var& r) { return r.slot == 0; })) {
+  if (std::all_of(residual.begin(), residual.end(), [](const Var& r) { return is_constant(r); })) {
     for (std::size_t i = 0; i < size; ++i) x[i] = Var(solution[i]);
     return;
   }

@@ -3,14 +3,6 @@
 #include <saltus/sdk/impulse_law.hpp>
 
 namespace saltus {
-namespace {
-
-/// m/s: a slower contact neither approaches nor leaves.
-constexpr double resting_speed = 1e-7;
-/// m: a contact that carries load stays one across a gap up to this, which drift may open.
-constexpr double lasting_gap = 1e-5;
-
-}  // namespace
 
 template <class T>
 void ImpulseContact<T>::step(World<T>& world, double h) {
@@ -19,7 +11,7 @@ void ImpulseContact<T>::step(World<T>& world, double h) {
   world.advance(T(h));
   resolver_.remove_drift(world);
   world.log().decide(ids_, [&](std::vector<ContactId>& struck) { find_struck(world, struck); });
-  if (!ids_.empty()) resolver_.impact(world, *this, ids_, true);
+  if (!ids_.empty()) resolver_.impact(world, *this, ids_);
 }
 
 template <class T>

@@ -36,11 +36,9 @@ void make_plastic(ContactProblem<T>& problem) {
 }  // namespace
 
 template <class T>
-void Resolver<T>::impact(World<T>& world, ImpulseLaw<T>& law, std::span<const ContactId> ids, bool elastic,
-                         ImpactTraits traits) {
+void Resolver<T>::impact(World<T>& world, ImpulseLaw<T>& law, std::span<const ContactId> ids, ImpactTraits traits) {
   ContactProblem<T>& problem = world.problem(ids);
   problem_ = nullptr;
-  if (!elastic) make_plastic(problem);
   solve(law, problem, impulses_);
   response_.resize(problem.rows);
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <saltus/monitor.hpp>
 #include <saltus/simulate.hpp>
 #include <string>
 #include <string_view>
@@ -67,7 +67,7 @@ struct AuditOptions {
   bool slices = false;     ///< Fill PathAudit::slice, at the cost of more rollouts.
   /// The least number of steps for the reference. By default they grow until it is sure, within a budget.
   long reference_steps = 0;
-  std::function<void(const std::string&)> progress;  ///< Optional; told what is being measured.
+  Monitor monitor;
 };
 
 /// An empty `wrt` means the scene's `[optimize] variables`. Throws as gradient() does.

@@ -7,8 +7,8 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
+#include <saltus/monitor.hpp>
 #include <saltus/recording.hpp>
 #include <string>
 #include <vector>
@@ -20,8 +20,7 @@ class Report;
 struct CollectOptions {
   long count = 1;
   std::uint64_t seed = 0;
-  /// Called with the number finished in this process; from any thread, one call at a time.
-  std::function<void(long)> progress;
+  Monitor monitor;
 };
 
 struct Collection {
@@ -35,12 +34,6 @@ SALTUS_API Collection collect(const Scene& scene, const CollectOptions& options 
 /// Adds rollout_0000.csv and so on, which read_recordings() reads back, and plots of the first few.
 SALTUS_API void add_collection(Report& report, const Scene& scene, const Collection& collection);
 
-struct TrainProgress {
-  long iteration = 0, iterations = 0;
-  double validation_loss = 0;  ///< The best so far.
-  double seconds_left = 0;     ///< Unless it stops early.
-};
-
 /// What is left empty has the model's own default.
 struct TrainOptions {
   std::string model;  ///< Needed only if several of the scene's models learn.
@@ -53,9 +46,7 @@ struct TrainOptions {
   std::uint64_t seed = 0;
   /// If set, the run keeps its state in this file and resumes from it, to the same result as an unbroken run.
   std::filesystem::path checkpoint;
-  std::function<void(const TrainProgress&)> progress;
-  /// Asked after each iteration. Once it gives true, train() writes a checkpoint and returns the best so far.
-  std::function<bool()> stop_requested;
+  Monitor monitor;  ///< Told and asked after each iteration. An interrupted run writes a checkpoint.
 };
 
 struct Training {
@@ -69,9 +60,9 @@ struct Training {
   std::string weights;                ///< The contents of a safetensors file, with the best weights on validation.
   double initial_loss = 0, loss = 0;  ///< On validation, before training and with `weights`.
   std::vector<Check> curve;
-  long iterations = 0;    ///< Done, including those before a resumption.
-  long resumed_from = 0;  ///< The iteration of the checkpoint that it went on from.
-  bool stopped_early = false, interrupted = false;
+  long iterations = 0;                ///< Done, including those before a resumption.
+  long resumed_from = 0;              ///< The iteration of the checkpoint that it went on from.
+  Stop stop = Stop::iteration_limit;  ///< `converged` if it ran out of patience.
   std::vector<std::string> warnings;
 };
 

@@ -3,34 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <saltus/monitor.hpp>
 #include <saltus/simulate.hpp>
 #include <string>
 #include <vector>
 
 namespace saltus {
-
-/// Why a search ended.
-enum class Stop {
-  converged,        ///< No step that it tried lowers the loss by more than rounding or its tolerance.
-  iteration_limit,  ///< It used up `iterations`.
-  flat,             ///< The gradient is zero from the start, as when nothing touches. This is no minimum.
-  failed,           ///< It could not go on: the derivative is not finite, or every step diverges.
-  interrupted,      ///< The caller asked it to stop.
-};
-
-struct Progress {
-  std::string stage;     ///< Such as "start 2 of 8"; may be empty.
-  long evaluations = 0;  ///< So far, in this process.
-  double loss = 0;       ///< The best so far.
-};
-
-/// How a caller follows and ends a search. Both are optional, and are called from any thread, one call at a time.
-struct Monitor {
-  std::function<void(const Progress&)> progress;
-  /// Asked between rollouts. Once it gives true, the search returns its best point so far.
-  std::function<bool()> stop_requested;
-};
 
 struct OptimizeOptions {
   std::vector<std::string> variables;  ///< Default: the scene's `[optimize] variables`.

@@ -27,9 +27,6 @@ struct Plot {
   std::vector<double> marks;  ///< Values of x to mark with a thin line, such as times of impact.
 };
 
-/// A figure that stands alone, in black on white. Throws InputError if a series' x and y differ in length.
-SALTUS_API std::string to_svg(const Plot& plot);
-
 /// Collects results, and puts them in the folder all at once with write(). Until then, and if that fails, what the
 /// folder held stays whole. It replaces only files that a Report wrote and nobody has changed since, and never a
 /// protected one. The page shows the animation first, the rest in the order added, and all text as text.
@@ -58,7 +55,7 @@ class SALTUS_API Report {
   /// A headline figure, shown at the top.
   void add_figure(std::string label, std::string value);
   void add_table(std::string title, std::vector<std::string> header, std::vector<std::vector<std::string>> rows);
-  /// On the page, and as `stem`.svg.
+  /// On the page, and as `stem`.svg. Throws InputError if a series' x and y differ in length.
   void add_plot(const std::string& stem, const Plot& plot);
   /// A grid [y][x], y upward, of grey levels from 0 to 1. On the page, and as `stem`.png.
   void add_image(const std::string& stem, std::string caption, const Array& grid);

@@ -12,6 +12,9 @@
 namespace saltus {
 
 struct Recording;
+namespace detail {
+struct SceneAccess;
+}
 
 /// What a path names.
 struct Quantity {
@@ -74,10 +77,9 @@ class SALTUS_API Scene {
   /// Writes a scene that replays to the same result, with big arrays in files beside it.
   void save(const std::filesystem::path& file) const;
 
-  struct Impl;
-
  private:
-  friend struct SceneAccess;
+  friend struct detail::SceneAccess;
+  struct Impl;
   std::shared_ptr<const Impl> impl_;
 };
 

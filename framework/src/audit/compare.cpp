@@ -11,6 +11,7 @@
 #include "audit/variable.hpp"
 #include "scene/inspect.hpp"
 #include "solve/settings.hpp"
+#include "support/announce.hpp"
 
 namespace saltus {
 namespace {
@@ -90,6 +91,7 @@ class Comparer {
     std::vector<ComparedModel>& models = comparison_.models;
     parallel_for(models.size(), [&](std::size_t i) { audit_model(models[i]); });
     for (ComparedModel& model : models) {
+      tell(model.name);
       if (!model.failure.empty()) continue;
       model.seconds = time_gradient(under(scene_, model.name), paths_);
       measure_distance(model, models[0]);
@@ -102,12 +104,12 @@ class Comparer {
  private:
   void tell(const std::string& text) {
     const std::lock_guard lock(mutex_);
-    if (options_.audit.progress) options_.audit.progress(text);
+    announce(options_.audit.monitor, {text});
   }
 
   void audit_model(ComparedModel& model) {
     AuditOptions options = options_.audit;
-    options.progress = [&](const std::string& text) { tell(model.name + ": " + text); };
+    options.monitor = {[&](const Progress& now) { tell(model.name + ": " + now.stage); }};
     try {
       model.audit = audit(under(scene_, model.name), paths_, options);
     } catch (const Error& error) {

@@ -6,6 +6,8 @@
 #include <limits>
 #include <saltus/threads.hpp>
 
+#include "support/announce.hpp"
+
 namespace saltus {
 namespace {
 
@@ -72,9 +74,8 @@ Reference::Reference(Ladder& ladder, const AuditedPath& variable, const Numbers&
   double error_before = HUGE_VAL;
   double noise_before = HUGE_VAL;
   for (;; refinement_ = std::min(4 * refinement_, ladder.last())) {
-    if (options.progress) {
-      options.progress(fmt::format("{}: reference at {} steps", variable.path(), refinement_ * ladder.scene().steps()));
-    }
+    announce(options.monitor,
+             {fmt::format("{}: reference at {} steps", variable.path(), refinement_ * ladder.scene().steps())});
     measure(ladder, variable);
     if (ladder.own_step()) break;
     // Once may be chance, so it takes a step 16 times finer to give up.

@@ -3,11 +3,11 @@
 namespace saltus {
 namespace {
 
-/// Whether a number is a zero that no variable can move. A Jet's zero derivative may be that of one pass only,
-/// but then it is zero in that pass.
-bool is_nothing(double x) { return x == 0.0; }
-bool is_nothing(const Var& x) { return x.value == 0.0 && x.slot == 0; }
-bool is_nothing(const Jet& x) { return x.a == 0.0 && x.v.isZero(0.0); }
+/// Whether a number is a zero that no variable can move.
+template <class T>
+bool is_nothing(const T& x) {
+  return value(x) == 0.0 && is_constant(x);
+}
 
 template <class T>
 bool is_nothing(const Vec3<T>& x) {

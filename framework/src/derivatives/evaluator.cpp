@@ -111,7 +111,7 @@ double Evaluator::gradient(std::span<const double> x, std::span<double> slope) {
   if (options_.mode == Mode::finite) finite_gradient(x, slope);
   const double loss = evaluate(x).scorer.total;
   if (x.empty() || options_.mode == Mode::finite) return loss;
-  if (options_.mode == Mode::forward || (options_.mode == Mode::automatic && size() <= jet_width)) {
+  if (options_.mode == Mode::forward || (options_.mode == Mode::automatic && size() <= Jet::DIMENSION)) {
     forward_gradient(x, slope);
   } else {
     if (!reverse_) reverse_ = program_->lease<ReversePass>();
@@ -149,10 +149,9 @@ Result Evaluator::result() {
   Result result = plain_->rollout.result();
   std::vector<std::string>& warnings = result.warnings;
   const Assembly<double>& assembly = plain_->rollout.assembly;
-  for (const Variable& variable : request.variables) {
-    if (schema().entries[variable.selection.entry].idle)
-      warnings.push_back(idle_warning(variable.selection.quantity.path));
-  }
+  std::vector<std::string> paths;
+  for (const Variable& variable : request.variables) paths.push_back(variable.selection.quantity.path);
+  for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));
   if (assembly.losses.empty())
     warnings.emplace_back("the scene has no [loss.NAME], so its loss and every gradient are zero");
   if (const std::string caveat = touched() ? assembly.contact->gradient_caveat() : ""; !caveat.empty()) {

@@ -57,7 +57,7 @@ class RolloutFunctor {
 void jet_jacobian(std::span<const double> x, std::size_t outputs, const std::function<void(const Jet*, Jet*)>& function,
                   std::span<double> jacobian) {
   if (x.empty() || outputs == 0) return;
-  ceres::DynamicAutoDiffCostFunction<JetFunctor, jet_width> cost(new JetFunctor{function});
+  ceres::DynamicAutoDiffCostFunction<JetFunctor, Jet::DIMENSION> cost(new JetFunctor{function});
   cost.AddParameterBlock(static_cast<int>(x.size()));
   cost.SetNumResiduals(static_cast<int>(outputs));
   std::vector<double> values(outputs);
@@ -76,7 +76,7 @@ std::unique_ptr<ceres::CostFunction> cost_function(const Scene& scene, const std
         "a cost function needs a loss that is a sum of squares; use target, limit, effort or tracking, with positive "
         "weights");
   }
-  auto cost = std::make_unique<ceres::DynamicAutoDiffCostFunction<RolloutFunctor, jet_width>>(functor.release());
+  auto cost = std::make_unique<ceres::DynamicAutoDiffCostFunction<RolloutFunctor, Jet::DIMENSION>>(functor.release());
   for (const Variable& variable : evaluator.request.variables)
     cost->AddParameterBlock(static_cast<int>(variable.count));
   cost->SetNumResiduals(static_cast<int>(scorer.residuals.size()));

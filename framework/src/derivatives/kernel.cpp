@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <saltus/plugin/kernel.hpp>
 
+#include "derivatives/vector_access.hpp"
+
 namespace saltus::detail {
 namespace {
 
@@ -27,9 +29,10 @@ struct Application {
 };
 
 Place place_of(const Vector<Var>& vector, Arena& arena) {
-  if (vector.first_slot() == 0) return {};
-  if (vector.first_slot() != Vector<Var>::scattered) return {vector.size(), vector.first_slot()};
-  const std::span<const Slot> slots = vector.slots();
+  if (VectorAccess::first_slot(vector) == 0) return {};
+  if (VectorAccess::first_slot(vector) != VectorAccess::scattered)
+    return {vector.size(), VectorAccess::first_slot(vector)};
+  const std::span<const Slot> slots = VectorAccess::slots(vector);
   if (std::all_of(slots.begin(), slots.end(), [](Slot slot) { return slot == 0; })) return {};
   const std::span<Slot> copy = arena.allocate<Slot>(slots.size());
   std::copy(slots.begin(), slots.end(), copy.begin());
@@ -64,13 +67,13 @@ void apply(const Kernel& kernel, std::span<const Vector<double>* const> inputs,
   PerBuffer<std::span<const double>> in;
   PerBuffer<std::span<double>> out;
   for (std::size_t k = 0; k < inputs.size(); ++k) in[k] = inputs[k]->values();
-  for (std::size_t k = 0; k < outputs.size(); ++k) out[k] = outputs[k]->overwrite(outputs[k]->size());
+  for (std::size_t k = 0; k < outputs.size(); ++k) out[k] = VectorAccess::overwrite(*outputs[k], outputs[k]->size());
   kernel.forward({in.data(), inputs.size()}, {out.data(), outputs.size()}, nullptr);
 }
 
 void apply(const Kernel& kernel, std::span<const Vector<Jet>* const> inputs, std::span<Vector<Jet>* const> outputs) {
   check_counts(inputs.size(), outputs.size());
-  thread_local Arena arena;
+  thread_local RewindableArena arena;
   arena.rewind({});
   PerBuffer<std::span<double>> staged;
   PerBuffer<std::span<const double>> in;
@@ -88,7 +91,7 @@ void apply(const Kernel& kernel, std::span<const Vector<Jet>* const> inputs, std
   for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k]->assign(out[k]);
 
   allocate();
-  for (int lane = 0; lane < jet_width; ++lane) {
+  for (int lane = 0; lane < Jet::DIMENSION; ++lane) {
     bool seeded = false;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       for (std::size_t i = 0; i < staged[k].size(); ++i) {
@@ -120,7 +123,8 @@ void apply(const Kernel& kernel, std::span<const Vector<Var>* const> inputs, std
     active = active || places[k].size != 0;
   }
   if (!active) {
-    for (std::size_t k = 0; k < outputs.size(); ++k) out[k] = outputs[k]->overwrite(outputs[k]->size(), 0);
+    for (std::size_t k = 0; k < outputs.size(); ++k)
+      out[k] = VectorAccess::overwrite(*outputs[k], outputs[k]->size(), 0);
     kernel.forward({in.data(), inputs.size()}, {out.data(), outputs.size()}, nullptr);
     return;
   }
@@ -132,7 +136,7 @@ void apply(const Kernel& kernel, std::span<const Vector<Var>* const> inputs, std
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     const std::size_t size = outputs[k]->size();
     application->outputs[k] = {size, active_tape->reserve(size)};
-    out[k] = outputs[k]->overwrite(size, application->outputs[k].first);
+    out[k] = VectorAccess::overwrite(*outputs[k], size, application->outputs[k].first);
   }
   application->saved = kernel.forward({in.data(), inputs.size()}, {out.data(), outputs.size()}, &arena);
   active_tape->record_block(transpose_application, application);

@@ -40,7 +40,7 @@ void ReversePass::gradient(const Request& request, std::span<const double> x, Ro
   const Taping taping(tape_);
   rollout_.blame.trail = nullptr;
   run(request, x, log, checkpoints, memory);
-  std::copy_n(adjoints_.begin() + x_.first_slot(), slope.size(), slope.begin());
+  std::copy_n(adjoints_.begin() + VectorAccess::first_slot(x_), slope.size(), slope.begin());
   if (all_finite(slope)) return;
   rollout_.blame.trail = &trail_;
   run(request, x, log, checkpoints, memory);
@@ -51,7 +51,7 @@ void ReversePass::run(const Request& request, std::span<const double> x, Rollout
                       const Checkpoints& checkpoints, std::size_t memory) {
   tape_.rewind({});
   trail_.clear();
-  std::copy(x.begin(), x.end(), x_.overwrite(x.size(), tape_.reserve(x.size())).begin());
+  std::copy(x.begin(), x.end(), VectorAccess::overwrite(x_, x.size(), tape_.reserve(x.size())).begin());
   rollout_.start(request, x_, log, true);
   rollout_.capture(first_);
   initial_state_.resize(rollout_.state().size());
@@ -95,7 +95,7 @@ void ReversePass::enter(const Checkpoint& checkpoint) {
     if (checkpoint.tick.index == 0) {
       vector = initial_state_[i];
     } else {
-      std::copy_n(numbers, size, vector.overwrite(size, tape_.reserve(size)).begin());
+      std::copy_n(numbers, size, VectorAccess::overwrite(vector, size, tape_.reserve(size)).begin());
     }
     numbers += size;
   }
@@ -128,7 +128,7 @@ void ReversePass::tape_until(long end, bool is_last, std::size_t memory) {
 template <class Visit>
 void ReversePass::for_each_state_slot(Visit visit) {
   for (const Vector<Var>* vector : rollout_.state()) {
-    for (const Slot slot : vector->slots()) visit(slot);
+    for (const Slot slot : VectorAccess::slots(*vector)) visit(slot);
   }
   for (const Lasting<Var>& lasting : rollout_.stepper.record.lasting) {
     for (const Var& number : lasting.state) visit(number.slot);

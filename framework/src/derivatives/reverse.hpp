@@ -1,6 +1,7 @@
 // Reverse mode over a whole rollout: tapes one segment of steps at a time, from checkpoints, last segment first.
 #pragma once
 
+#include "derivatives/vector_access.hpp"
 #include "rollout/plain_pass.hpp"
 
 namespace saltus {

@@ -1,6 +1,7 @@
 // Sums and products of whole vectors. On the tape a long vector makes one block node.
 #include <algorithm>
-#include <saltus/plugin/kernel.hpp>
+
+#include "derivatives/vector_access.hpp"
 
 namespace saltus {
 namespace {
@@ -26,10 +27,10 @@ struct Operand {
   Slot first = 0;
   const Slot* slots = nullptr;
 
-  explicit Operand(const Vector<Var>& vector) : first(vector.first_slot()) {
-    if (first != Vector<Var>::scattered) return;
+  explicit Operand(const Vector<Var>& vector) : first(VectorAccess::first_slot(vector)) {
+    if (first != VectorAccess::scattered) return;
     const std::span<Slot> copy = active_tape->arena().allocate<Slot>(vector.size());
-    std::copy(vector.slots().begin(), vector.slots().end(), copy.begin());
+    std::copy(VectorAccess::slots(vector).begin(), VectorAccess::slots(vector).end(), copy.begin());
     slots = copy.data();
   }
 
@@ -96,7 +97,7 @@ T dot_each(const Vector<T>& x, const Vector<T>& y) {
 
 void combine(Vector<double>& out, const Vector<double>& x, double s, const Vector<double>& y) {
   if (x.size() < shortest_block) return combine_each(out, x, s, y);
-  axpy(out.overwrite(x.size()).data(), x.values().data(), s, y.values().data(), x.size());
+  axpy(VectorAccess::overwrite(out, x.size()).data(), x.values().data(), s, y.values().data(), x.size());
 }
 
 void combine(Vector<Jet>& out, const Vector<Jet>& x, const Jet& s, const Vector<Jet>& y) { combine_each(out, x, s, y); }
@@ -105,12 +106,12 @@ void combine(Vector<Var>& out, const Vector<Var>& x, const Var& s, const Vector<
   const std::size_t size = x.size();
   if (size < shortest_block) return combine_each(out, x, Var(s), y);
   Slot first = 0;
-  if (active_tape != nullptr && (x.first_slot() | y.first_slot() | s.slot) != 0) {
+  if (active_tape != nullptr && (VectorAccess::first_slot(x) | VectorAccess::first_slot(y) | s.slot) != 0) {
     first = active_tape->reserve(size);
     const Combination node{Operand(x), Operand(y), s, s.slot != 0 ? saved_values(y) : nullptr, first, size};
     active_tape->record_block(Combination::transpose, active_tape->arena().store(node));
   }
-  axpy(out.overwrite(size, first).data(), x.values().data(), s.value, y.values().data(), size);
+  axpy(VectorAccess::overwrite(out, size, first).data(), x.values().data(), s.value, y.values().data(), size);
 }
 
 double dot(const Vector<double>& x, const Vector<double>& y) { return dot_each(x, y); }
@@ -119,7 +120,7 @@ Jet dot(const Vector<Jet>& x, const Vector<Jet>& y) { return dot_each(x, y); }
 Var dot(const Vector<Var>& x, const Vector<Var>& y) {
   if (x.size() < shortest_block) return dot_each(x, y);
   Var sum(sum_of_products(x.values().data(), y.values().data(), x.size()));
-  if (active_tape == nullptr || (x.first_slot() | y.first_slot()) == 0) return sum;
+  if (active_tape == nullptr || (VectorAccess::first_slot(x) | VectorAccess::first_slot(y)) == 0) return sum;
   sum.slot = active_tape->reserve(1);
   const double* x_values = saved_values(x);
   const Product node{Operand(x), Operand(y), x_values, &x == &y ? x_values : saved_values(y), sum.slot, x.size()};

@@ -130,7 +130,7 @@ std::vector<LoadedPlugin> load_given_plugins(const PluginPaths& paths, std::vect
 
 }  // namespace
 
-void register_descriptor(const Descriptor& descriptor) {
+void detail::register_descriptor(const Descriptor& descriptor) {
   check_descriptor(descriptor, "register_plugin");
   const std::lock_guard lock(registry().mutex);
   registry().registered.push_front(descriptor);

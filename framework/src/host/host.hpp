@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
-#include <saltus/plugin/descriptor.hpp>
+#include <saltus/detail/descriptor.hpp>
 #include <string>
 #include <vector>
 
 namespace saltus {
 
+using detail::Descriptor;
+using detail::PluginKind;
 using PluginPaths = std::vector<std::filesystem::path>;
 
 /// Looks among registered classes, then in `paths`, in SALTUS_PLUGIN_PATH, and beside the core library.

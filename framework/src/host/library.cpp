@@ -41,8 +41,8 @@ void check_whole(const fs::path& file) {
   }
 }
 
-std::string difference(const Fingerprint& theirs) {
-  const Fingerprint ours;
+std::string difference(const detail::Fingerprint& theirs) {
+  const detail::Fingerprint ours;
   if (theirs.string_size != ours.string_size || theirs.vector_size != ours.vector_size) {
     return "another C++ standard library, or its debug mode";
   }
@@ -75,12 +75,12 @@ std::string_view kind_name(PluginKind kind) {
 }
 
 void check_descriptor(const Descriptor& descriptor, const std::string& source) {
-  if (descriptor.abi != abi_version) {
+  if (descriptor.abi != detail::abi_version) {
     refuse(source, fmt::format("this plugin was built for ABI version {}, and this saltus has version {}; rebuild it "
                                "against this saltus",
-                               descriptor.abi, abi_version));
+                               descriptor.abi, detail::abi_version));
   }
-  if (descriptor.fingerprint != Fingerprint{}) {
+  if (descriptor.fingerprint != detail::Fingerprint{}) {
     refuse(source, fmt::format("this plugin has another ABI: it was built with {}; rebuild it with saltus_add_plugin",
                                difference(descriptor.fingerprint)));
   }
@@ -99,13 +99,13 @@ const Descriptor& load_library(const fs::path& file) {
   auto found = libraries.find(file);
   if (found == libraries.end()) {
     boost::dll::shared_library library = open(file);
-    if (!library.has(descriptor_symbol)) {
+    if (!library.has(detail::descriptor_symbol)) {
       refuse(file.string(), "this library is not a saltus plugin: it has no SALTUS_PLUGIN line");
     }
-    check_descriptor(library.get<const Descriptor>(descriptor_symbol), file.string());
+    check_descriptor(library.get<const Descriptor>(detail::descriptor_symbol), file.string());
     found = libraries.emplace(file, std::move(library)).first;
   }
-  return found->second.get<const Descriptor>(descriptor_symbol);
+  return found->second.get<const Descriptor>(detail::descriptor_symbol);
 }
 
 const fs::path& installed_folder() {

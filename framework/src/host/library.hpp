@@ -2,10 +2,11 @@
 #pragma once
 
 #include <filesystem>
-#include <saltus/plugin/descriptor.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "host/host.hpp"
 
 namespace saltus {
 

@@ -14,6 +14,7 @@
 #include "learn/packing.hpp"
 #include "learn/seeds.hpp"
 #include "scene/inspect.hpp"
+#include "support/announce.hpp"
 #include "support/ranks.hpp"
 
 namespace saltus {
@@ -245,7 +246,7 @@ Collection collect(const Scene& scene, const CollectOptions& options) {
   std::vector<std::string> results = share_bytes(static_cast<std::size_t>(options.count), [&](std::size_t index) {
     std::string bytes = pack(collector.run(derived_seed(options.seed, index)));
     const std::lock_guard lock(mutex);
-    if (options.progress) options.progress(++finished);
+    announce(options.monitor, {.done = ++finished, .total = options.count});
     return bytes;
   });
 

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <Eigen/Core>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -19,7 +18,6 @@
 namespace saltus {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Floats = Eigen::Map<Eigen::ArrayXf>;
 
 /// Each holds a gradient of its own, so a large batch gets longer tasks and not more.
@@ -44,19 +42,24 @@ class Trainer {
   }
 
   Training run() {
+    const Monitor& monitor = options_.monitor;
     resume();
     if (state_.curve.empty()) check();
-    const Clock::time_point start = Clock::now();
-    while (iteration() < course_.iterations && !result_.interrupted && !out_of_patience()) {
+    bool interrupted = false;
+    while (iteration() < course_.iterations && !interrupted && !out_of_patience()) {
       descend();
       const bool due = iteration() % check_interval_ == 0 || iteration() == course_.iterations;
       if (due) check();
-      result_.interrupted = options_.stop_requested && on_any_rank(options_.stop_requested());
-      if ((due || result_.interrupted) && !options_.checkpoint.empty() && rank() == 0) {
+      interrupted = monitor.stop_requested && on_any_rank(monitor.stop_requested());
+      if ((due || interrupted) && !options_.checkpoint.empty() && rank() == 0) {
         write_checkpoint(state_, options_.checkpoint);
       }
-      report(std::chrono::duration<double>(Clock::now() - start).count());
+      if (monitor.progress) {
+        monitor.progress(
+            {.done = iteration(), .total = course_.iterations, .loss = state_.curve[best_].validation_loss});
+      }
     }
+    if (iteration() < course_.iterations) result_.stop = interrupted ? Stop::interrupted : Stop::converged;
     return finish();
   }
 
@@ -159,13 +162,6 @@ class Trainer {
     }
   }
 
-  void report(double seconds) const {
-    if (!options_.progress) return;
-    const double each = seconds / static_cast<double>(iteration() - result_.resumed_from);
-    options_.progress({iteration(), course_.iterations, state_.curve[best_].validation_loss,
-                       each * static_cast<double>(course_.iterations - iteration())});
-  }
-
   Training finish() {
     std::vector<float> weights = state_.best_weights;
     const std::vector<std::string> verdict = learner_.conclude(weights);
@@ -178,8 +174,6 @@ class Trainer {
     result_.loss = weights == state_.best_weights ? state_.curve[best_].validation_loss : validation_loss(weights);
     result_.curve = state_.curve;
     result_.iterations = iteration();
-    result_.interrupted = result_.interrupted && iteration() < course_.iterations;
-    result_.stopped_early = iteration() < course_.iterations && !result_.interrupted;
     return result_;
   }
 

@@ -49,4 +49,7 @@ class Figure {
   std::vector<Key> keys_;
 };
 
+/// A figure that stands alone, in black on white. Throws InputError if a series' x and y differ in length.
+SALTUS_API std::string to_svg(const Plot& plot);
+
 }  // namespace saltus

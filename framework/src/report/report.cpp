@@ -8,6 +8,7 @@
 
 #include "io/image.hpp"
 #include "io/npy.hpp"
+#include "report/figure.hpp"
 #include "report/folder.hpp"
 #include "report/motion.hpp"
 #include "report/numbers.hpp"

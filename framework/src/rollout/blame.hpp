@@ -1,7 +1,7 @@
 // Keeps track of which plugin is running, so that an error can name it.
 #pragma once
 
-#include <saltus/plugin/tape.hpp>
+#include <saltus/detail/tape.hpp>
 #include <string>
 #include <vector>
 
@@ -11,7 +11,7 @@ class Blame {
  public:
   /// Where on the tape a plugin took over.
   struct Handover {
-    Tape::Mark mark;
+    detail::Tape::Mark mark;
     const std::string* plugin;
     long step;
   };
@@ -24,7 +24,7 @@ class Blame {
   /// Returns the plugin that was running.
   const std::string* enter(const std::string* next) {
     if (trail != nullptr) [[unlikely]] {
-      trail->push_back({active_tape->mark(), next, step});
+      trail->push_back({detail::active_tape->mark(), next, step});
     }
     const std::string* before = plugin;
     plugin = next;

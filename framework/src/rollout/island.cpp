@@ -5,9 +5,6 @@
 namespace saltus {
 namespace {
 
-/// m/s: a slower approach is no impact to report.
-constexpr double slowest_impact = 1e-6;
-
 template <class List>
 auto position_of(List& sorted, const ContactId& id) {
   return std::lower_bound(sorted.begin(), sorted.end(), id,
@@ -226,7 +223,7 @@ void Island<T>::report_impact(std::span<const T> impulses, ImpactTraits traits) 
       impulse += impulses[contacts[end].first_row];
       if (!contacts[end].bounded && !contacts[end].lasting) speed = std::max(speed, -value(contacts[end].velocity.x));
     }
-    if (log_.agree(speed > slowest_impact && value(impulse) > 0.0))
+    if (log_.agree(speed > resting_speed && value(impulse) > 0.0))
       record_->hits.push_back({contacts[first].id, clock_, impulse, speed, traits});
   }
 }

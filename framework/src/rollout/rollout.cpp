@@ -144,13 +144,19 @@ void Rollout<T>::set_variables(const Vector<T>& x) {
   }
 }
 
+struct detail::SignalAccess {
+  template <class T>
+  static void choose(Signal<T>& signal, const Timeline::Piece& now, std::size_t count) {
+    signal.current_ = now.index * signal.width;
+    signal.next_ = (now.index + 1 < count ? now.index + 1 : 0) * signal.width;
+    signal.blend_ = now.blend;
+  }
+};
+
 template <class T>
 void Rollout<T>::set_signals() {
   for (const auto& [signal, pieces] : signals_) {
-    const Timeline::Piece now = timeline().piece(pieces, tick_.base);
-    signal->current = now.index * signal->width;
-    signal->next = (now.index + 1 < pieces.count ? now.index + 1 : 0) * signal->width;
-    signal->blend = now.blend;
+    detail::SignalAccess::choose(*signal, timeline().piece(pieces, tick_.base), pieces.count);
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include "collision/broad_phase.hpp"
 #include "rollout/island.hpp"
+#include "rollout/island_plan.hpp"
+#include "rollout/replay_log.hpp"
 
 namespace saltus {
 
@@ -39,17 +41,18 @@ class Stepper {
   void seek(const LogCursor& cursor);
 
  private:
-  void search_step(const Tick& tick);
-  void find_overlaps();
-  void expire_overlaps(long step);
-  void plan_islands(const std::vector<Candidate>& candidates);
-  void run_islands(const Tick& tick);
+  void search_step(const Tick& tick) requires(!is_differentiated<T>);
+  void replay_step(const Tick& tick);
+  void step_islands(const Tick& tick);
+  void advance_the_rest(const Tick& tick);
+  /// Undoes an attempt at a step, before which the log had this many bytes.
+  void take_back(std::size_t logged);
 
   Assembly<T>& assembly_;
   Mechanics<T>& mechanics_;
   Blame& blame_;
   Shapes<T> shapes_;
-  EventLog<T> events_;
+  ReplayLog<T> events_;
   Island<T> island_;
   std::optional<BroadPhase> broad_phase_;
 
@@ -59,17 +62,9 @@ class Stepper {
   Parts<T> moving_, free_;
   std::vector<Lasting<T>> lasting_before_;
 
-  /// One part of one island. A plan lists the islands in turn.
-  struct Member {
-    std::uint32_t island, part;
-    auto operator<=>(const Member&) const = default;
-  };
-  std::vector<Member> plan_;
-  std::vector<std::size_t> roots_;
-  std::vector<char> marked_;
-  std::vector<std::uint32_t> acting_rows_;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> candidate_order_;  ///< Island, then candidate.
-  const std::vector<Candidate>* candidates_ = nullptr;
+  IslandPlan plan_;
+  std::vector<char> in_island_;
+  std::vector<std::uint32_t> moving_ids_, acting_rows_;
 };
 
 }  // namespace saltus

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "host/host.hpp"
-
 namespace saltus {
 namespace {
 

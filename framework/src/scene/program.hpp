@@ -52,7 +52,7 @@ struct Scene::Impl {
   Changes changes;
 };
 
-struct SceneAccess {
+struct detail::SceneAccess {
   static const std::shared_ptr<Program>& program(const Scene& scene) { return scene.impl_->program; }
   static const Changes& changes(const Scene& scene) { return scene.impl_->changes; }
   static Scene make(SceneSource source, Changes changes = {}) {
@@ -62,6 +62,7 @@ struct SceneAccess {
     return scene;
   }
 };
+using detail::SceneAccess;
 
 std::string idle_warning(std::string_view path);
 

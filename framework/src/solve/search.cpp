@@ -10,7 +10,7 @@ void Watch::report(const std::string& stage, double loss) {
   const std::lock_guard lock(mutex_);
   ++evaluations_;
   best_ = std::min(best_, loss);
-  if (monitor_.progress) monitor_.progress({stage, evaluations_, best_});
+  if (monitor_.progress) monitor_.progress({.stage = stage, .done = evaluations_, .loss = best_});
 }
 
 void Watch::forget_best() {

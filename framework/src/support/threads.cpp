@@ -9,10 +9,27 @@
 #include <mutex>
 #include <saltus/threads.hpp>
 
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): ThreadSanitizer's own; null without it.
+extern "C" SALTUS_API __attribute__((weak)) void __tsan_acquire(void* address);
+extern "C" SALTUS_API __attribute__((weak)) void __tsan_release(void* address);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace saltus {
 namespace {
 
 std::atomic<int> chosen_count{0};
+
+/// TBB is not built with ThreadSanitizer, which so cannot see that its tasks begin after the call and end before its
+/// return. Under that tool this file is left uninstrumented too, and states those two orderings.
+class Handover {
+ public:
+  void give() {
+    if (__tsan_release != nullptr) __tsan_release(this);
+  }
+  void take() {
+    if (__tsan_acquire != nullptr) __tsan_acquire(this);
+  }
+};
 
 }  // namespace
 
@@ -39,10 +56,13 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   std::mutex mutex;
   std::exception_ptr failure;
   std::atomic<std::size_t> failed_at{count};
+  Handover begun, ended;
+  begun.give();
   // Isolated, so that a waiting thread never starts another rollout on top of the one that it is in.
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) {
       if (index > failed_at) return;
+      begun.take();
       try {
         task(index);
       } catch (...) {
@@ -52,8 +72,10 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
           failure = std::current_exception();
         }
       }
+      ended.give();
     });
   });
+  ended.take();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -31,8 +31,6 @@ class Pbd final : public ContactModel<T> {
   }
 
  private:
-  static constexpr double resting_speed = 1e-7;  ///< m/s
-
   /// The overlaps, and the gaps that undoing them could close.
   void find_contacts(World<T>& world, std::vector<ContactId>& ids) {
     world.find_contacts(0.0, ids);

@@ -7,8 +7,6 @@ namespace saltus::toi {
 namespace {
 
 constexpr std::size_t interval_slot = 0;
-/// m/s: a slower contact neither approaches, leaves nor slips.
-constexpr double resting_speed = 1e-6;
 /// An approach at less than this share of the relative speed is grazing.
 constexpr double grazing_share = 1e-3;
 /// Stops and lost supports located in one step. More are resolved by the law, to the step's accuracy.

@@ -5,9 +5,6 @@
 
 namespace saltus::toi {
 
-/// m: a contact that carries load stays one across a gap up to this, which drift may open.
-inline constexpr double lasting_gap = 1e-5;
-
 /// An instant at which a guard, the sum of one number of some contacts, reaches zero.
 struct Event {
   enum class Kind {

@@ -87,7 +87,7 @@ class TimeOfImpact final : public ContactModel<T> {
   void strike(World<T>& world) {
     ImpactTraits traits;
     world.log().decide(ids_, [&](std::vector<ContactId>& struck) { traits = finder_.find_struck(struck); });
-    resolver_.impact(world, *law_, ids_, true, traits);
+    resolver_.impact(world, *law_, ids_, traits);
   }
 
   /// Finishes the step in one solve in which no gap may close past zero. That bounds the work, and nothing tunnels.

@@ -1,9 +1,10 @@
 // The sum of squares of a path minus a value, or minus another path. For quaternions, their angle squared.
 // An image is first matched to the grid that it is compared with.
 #include <saltus/sdk.hpp>
-#include <saltus/sdk/difference.hpp>
-#include <saltus/sdk/picture.hpp>
-#include <saltus/sdk/tensor.hpp>
+
+#include "picture/picture.hpp"
+#include "picture/tensor.hpp"
+#include "turn/turn.hpp"
 
 namespace saltus {
 namespace {

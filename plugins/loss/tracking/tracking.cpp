@@ -2,7 +2,8 @@
 // For an orientation, the angle between them, squared. What was not measured is left out.
 #include <numbers>
 #include <saltus/sdk.hpp>
-#include <saltus/sdk/difference.hpp>
+
+#include "turn/turn.hpp"
 
 namespace saltus {
 namespace {

@@ -190,8 +190,8 @@ const Kernel& Kernels::inverse_mass() const { return parts_->inverse_mass; }
 bool Kernels::prepare(const Mechanism<Var>& mechanism) {
   bool varied = false;
   const auto number = [&](const Var& x) {
-    varied = varied || x.slot != 0;
-    return x.value;
+    varied = varied || !is_constant(x);
+    return value(x);
   };
   const auto vector = [&](const Vec3<Var>& x) { return Vec3<double>{number(x.x), number(x.y), number(x.z)}; };
 

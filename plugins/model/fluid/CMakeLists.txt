@@ -8,6 +8,6 @@ if(NOT (hwy_FOUND AND FFTW_INCLUDE_DIR AND FFTW_DOUBLE_LIBRARY AND FFTW_FLOAT_LI
   return()
 endif()
 
-saltus_builtin_plugin(hwy::hwy ${FFTW_DOUBLE_LIBRARY} ${FFTW_FLOAT_LIBRARY})
+saltus_builtin_plugin(saltus_picture hwy::hwy ${FFTW_DOUBLE_LIBRARY} ${FFTW_FLOAT_LIBRARY})
 target_include_directories(model_fluid SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 set_source_files_properties(rows.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -5,9 +5,9 @@
 #include <fmt/ranges.h>
 
 #include <saltus/sdk.hpp>
-#include <saltus/sdk/picture.hpp>
-#include <saltus/sdk/tensor.hpp>
 
+#include "picture/picture.hpp"
+#include "picture/tensor.hpp"
 #include "step.hpp"
 
 namespace saltus {

@@ -9,7 +9,11 @@
 // saltus/plugin/scalar.hpp says how to write a law once for all scalars, and parameters.hpp how it gets settings.
 #pragma once
 
+#include <saltus/plugin/files.hpp>
+#include <saltus/plugin/learner.hpp>
 #include <saltus/sdk/coulomb.hpp>
 #include <saltus/sdk/export.hpp>
 #include <saltus/sdk/force_law.hpp>
 #include <saltus/sdk/impulse_law.hpp>
+#include <saltus/sdk/sharing.hpp>
+#include <saltus/threads.hpp>

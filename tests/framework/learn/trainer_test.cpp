@@ -70,7 +70,7 @@ TEST_CASE("training finds the line, whatever the threads") {
 
 TEST_CASE("it stops early once validation gets worse, and keeps the best weights") {
   const Training training = run({.checks = 300, .patience = 5}, Line(1));
-  CHECK(training.stopped_early);
+  CHECK(training.stop == Stop::converged);
   CHECK(training.iterations < 40);
   CHECK(weights_of(training)[0] == doctest::Approx(1).epsilon(0.1));
 }
@@ -81,16 +81,16 @@ TEST_CASE("a run that is killed or interrupted resumes to the same result") {
   const TrainOptions options{.checks = 10, .checkpoint = folder.path() / "checkpoint"};
 
   TrainOptions killed = options;
-  killed.progress = [](const TrainProgress& at) {
-    if (at.iteration == 150) throw JobError("killed");
+  killed.monitor.progress = [](const Progress& at) {
+    if (at.done == 150) throw JobError("killed");
   };
   CHECK(error_of([&] { run(killed); }) == "killed");
 
   TrainOptions stopped = options;
-  stopped.stop_requested = [asked = 0]() mutable { return ++asked == 77; };
+  stopped.monitor.stop_requested = [asked = 0]() mutable { return ++asked == 77; };
   const Training part = run(stopped);
   CHECK(part.resumed_from == 120);
-  CHECK(part.interrupted);
+  CHECK(part.stop == Stop::interrupted);
 
   const Training rest = run(options);
   CHECK(rest.resumed_from == 197);

@@ -6,6 +6,7 @@
 
 #include "io/image.hpp"
 #include "io/npy.hpp"
+#include "report/figure.hpp"
 #include "support/support.hpp"
 
 using namespace saltus;

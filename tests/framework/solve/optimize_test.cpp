@@ -152,11 +152,11 @@ TEST_CASE("the strike gets over its kinks, and its saved scene replays") {
 
 TEST_CASE("a stop request returns the best point so far") {
   Progress last;
-  const Monitor monitor{[&](const Progress& now) { last = now; }, [&] { return last.evaluations >= 5; }};
+  const Monitor monitor{[&](const Progress& now) { last = now; }, [&] { return last.done >= 5; }};
   const Optimum optimum = optimize(strike(), {.monitor = monitor});
   CHECK(optimum.stop == Stop::interrupted);
-  CHECK(last.evaluations == 5);
-  CHECK(optimum.result.loss == last.loss);
+  CHECK(last.done == 5);
+  CHECK(optimum.result.loss == *last.loss);
   CHECK(optimum.result.loss < optimum.initial_loss);
 }
 

@@ -92,7 +92,7 @@ TEST_CASE("a bounded grid of odd size and a number beside it reach a known minim
 TEST_CASE("a search on a pyramid stops when asked") {
   long seen = 0;
   const Optimum optimum =
-      optimize(small_example(), {.monitor = {.progress = [&](const Progress& now) { seen = now.evaluations; },
+      optimize(small_example(), {.monitor = {.progress = [&](const Progress& now) { seen = now.done; },
                                              .stop_requested = [&] { return seen >= 5; }}});
   CHECK(optimum.stop == Stop::interrupted);
   CHECK(seen == 5);

@@ -6,6 +6,8 @@ foreach(kind contact integrator loss model)
   saltus_use_precompiled(${kind}_my_plugin)
   add_dependencies(test_conformance ${kind}_my_plugin)
 endforeach()
+add_subdirectory(force_law)
+add_dependencies(test_conformance saltus force_law_template)
 
 if(SALTUS_BUILD_EXAMPLES)
   add_dependencies(test_conformance contact_bristle contact_hunt_crossley contact_poisson)

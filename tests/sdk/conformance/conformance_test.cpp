@@ -1,7 +1,6 @@
 // The built-in plugins and the templates pass the kit, and the two commands refuse what they cannot do.
 #include <algorithm>
 #include <saltus/sdk/conformance.hpp>
-#include <saltus/sdk/project.hpp>
 
 #include "support/support.hpp"
 
@@ -39,17 +38,28 @@ TEST_CASE("the templates conform, and are short") {
                       {{.plugin_paths = {build_file("tests/sdk/conformance")}},
                        source_file("sdk/templates/" + kind + "/scene.toml")});
     const Scratch folder;
-    const std::string source = contents_of(new_project(kind, "soft_floor", folder.path()).front());
+    REQUIRE(run_saltus({"new", kind, "soft_floor"}, folder.path()).status == 0);
+    const std::string source = contents_of(folder.path() / "soft_floor/soft_floor.cpp");
     CHECK(std::ranges::count(source, '\n') < 60);
     CHECK(contains(source, "\"soft_floor\""));
     CHECK_FALSE(contains(source + contents_of(folder.path() / "soft_floor/CMakeLists.txt"), "my_"));
   }
 }
 
+TEST_CASE("new writes a force law that conforms") {
+  const Scratch folder;
+  REQUIRE(run_saltus({"new", "contact", "my_plugin", "--force-law"}, folder.path()).status == 0);
+  CHECK(contains(contents_of(folder.path() / "my_plugin/my_plugin.cpp"), "ForceContact"));
+  expect_to_conform(
+      "contact", "my_plugin",
+      {{.plugin_paths = {build_file("tests/sdk/conformance/force_law")}}, folder.path() / "my_plugin/scene.toml"});
+  CHECK(run_saltus({"new", "loss", "other", "--force-law"}, folder.path()).status == 2);
+}
+
 TEST_CASE("new refuses a bad kind, a bad name and a folder in use") {
   const Scratch folder;
   const auto refusal = [&](const char* kind, const char* name) {
-    return error_of([&] { new_project(kind, name, folder.path()); });
+    return run_saltus({"new", kind, name}, folder.path()).err;
   };
   CHECK(contains(refusal("solver", "a"), "contact, integrator, loss or model"));
   for (const char* name : {"", "../up", "Two Words", "1st"}) CHECK(contains(refusal("contact", name), "lower-case"));

@@ -66,24 +66,24 @@ struct Slopes {
 Slopes slopes_of(const Arrangement& bodies, Cone cone) {
   std::vector<char> log;
   DenseProblem<double> plain(bodies);
-  plain.log().attach(&log, 0);
+  plain.events.attach(&log, 0);
   solved(plain, cone);
 
   DenseProblem<Jet> forward(bodies, Jet(0.0, 0));
-  forward.log().attach(&log, 0);
+  forward.events.attach(&log, 0);
   const double slope = measure(forward, solved(forward, cone)).v[0];
 
-  Tape tape;
-  active_tape = &tape;
-  const Tape::Mark start = tape.mark();
+  detail::Tape tape;
+  detail::active_tape = &tape;
+  const detail::Tape::Mark start = tape.mark();
   const Var change(0.0, tape.reserve(1));
   DenseProblem<Var> reverse(bodies, change);
-  reverse.log().attach(&log, 0);
+  reverse.events.attach(&log, 0);
   const Var result = measure(reverse, solved(reverse, cone));
   std::vector<double> adjoints(tape.mark().slots);
   adjoints[result.slot] = 1;
   tape.transpose(start, tape.mark(), adjoints.data());
-  active_tape = nullptr;
+  detail::active_tape = nullptr;
   return {slope, adjoints[change.slot]};
 }
 

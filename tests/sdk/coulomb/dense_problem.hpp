@@ -4,6 +4,8 @@
 #include <random>
 #include <saltus/plugin/contact_problem.hpp>
 
+#include "rollout/replay_log.hpp"
+
 namespace saltus::test {
 
 /// Bodies of unit size with six velocities each, and contacts between them and the ground.
@@ -127,7 +129,8 @@ class DenseProblem final : public ContactProblem<T> {
   }
 
   const SparseRows& matrix() override { return matrix_; }
-  EventLog<T>& log() override { return log_; }
+  ReplayLog<T> events;
+  EventLog<T>& log() override { return events; }
   void warn(std::string_view message) override { warnings.emplace_back(message); }
 
  private:
@@ -158,7 +161,6 @@ class DenseProblem final : public ContactProblem<T> {
   std::vector<T> inverse_mass_, velocities_;
   std::vector<std::vector<std::pair<int, double>>> jacobian_;
   SparseRows matrix_;
-  EventLog<T> log_;
 };
 
 }  // namespace saltus::test

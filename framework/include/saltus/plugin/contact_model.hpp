@@ -14,9 +14,16 @@
 
 namespace saltus {
 
+/// m: a smaller gap counts as touching.
+inline constexpr double touching_gap = 1e-8;
+/// m: a contact that carries load stays one across a gap up to this, which drift may open.
+inline constexpr double lasting_gap = 1e-5;
+/// m/s: a slower contact neither approaches, leaves nor slips.
+inline constexpr double resting_speed = 1e-6;
+
 /// When a gap closes, counted from the current state.
 struct Touch {
-  double time = 0;
+  double time = 0;  ///< s
   ContactId contact;
 };
 
@@ -26,6 +33,7 @@ struct ImpactTraits {
   bool simultaneous = false;
 };
 
+/// One island, lent to ContactModel::step() for that call alone. Times are in seconds.
 template <class T>
 class World {
  public:

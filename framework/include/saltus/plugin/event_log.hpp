@@ -36,7 +36,7 @@ class EventLog {
   /// Whether a replay will follow. If not, work that only derivatives need can be skipped.
   bool recording() const { return bytes_ != nullptr; }
 
-  // For the core.
+ protected:
   void attach(std::vector<char>* bytes, std::size_t cursor) {
     bytes_ = bytes;
     cursor_ = cursor;

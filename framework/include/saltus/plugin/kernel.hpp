@@ -4,6 +4,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <saltus/plugin/arena.hpp>
 #include <saltus/plugin/vector.hpp>
 #include <span>
 
@@ -46,15 +47,5 @@ void apply(const Kernel& kernel, std::initializer_list<const Vector<T>*> inputs,
            std::initializer_list<Vector<T>*> outputs) {
   detail::apply(kernel, std::span(inputs.begin(), inputs.size()), std::span(outputs.begin(), outputs.size()));
 }
-
-/// out = x + s y. `out` may be x or y. Long vectors make one block node.
-SALTUS_API void combine(Vector<double>& out, const Vector<double>& x, double s, const Vector<double>& y);
-SALTUS_API void combine(Vector<Jet>& out, const Vector<Jet>& x, const Jet& s, const Vector<Jet>& y);
-SALTUS_API void combine(Vector<Var>& out, const Vector<Var>& x, const Var& s, const Vector<Var>& y);
-
-/// The sum of x[i] y[i]. Long vectors make one block node.
-SALTUS_API double dot(const Vector<double>& x, const Vector<double>& y);
-SALTUS_API Jet dot(const Vector<Jet>& x, const Vector<Jet>& y);
-SALTUS_API Var dot(const Vector<Var>& x, const Vector<Var>& y);
 
 }  // namespace saltus

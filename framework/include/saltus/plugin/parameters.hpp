@@ -19,7 +19,11 @@
 #include <string_view>
 
 namespace saltus {
+namespace detail {
+struct SignalAccess;
+}
 
+/// What is known of one key. The texts are not copied: pass string literals.
 struct Spec {
   std::optional<double> initial{};  ///< The default of every number. A T or a Vec3 without one is required.
   std::string_view unit{};
@@ -41,27 +45,30 @@ struct Tensor : Vector<T> {
 
 /// An input that changes with time, and is constant within a step.
 template <class T>
-struct Signal {
-  Tensor<T> pieces;
-  std::size_t width = 0;
-
-  // Set by the core before each step: where the current and the next piece start, and the share of the next.
-  std::size_t current = 0, next = 0;
-  double blend = 0;
+class Signal {
+ public:
+  Tensor<T> pieces;       ///< All of them, one after another.
+  std::size_t width = 0;  ///< The numbers in one piece; settled by Setup::expect.
 
   /// False if it is zero throughout and no derivative is wanted, so that it can be skipped.
   bool acts() const { return pieces.given || pieces.varied; }
   /// Its value during this step.
   T operator[](std::size_t index) const {
-    if (blend == 0.0) return pieces[current + index];
-    return (1.0 - blend) * pieces[current + index] + blend * pieces[next + index];
+    if (blend_ == 0.0) return pieces[current_ + index];
+    return (1.0 - blend_) * pieces[current_ + index] + blend_ * pieces[next_ + index];
   }
   void read(Vector<T>& out) const {
     out.resize(width);
     for (std::size_t i = 0; i < width; ++i) out.set(i, (*this)[i]);
   }
+
+ private:
+  friend struct detail::SignalAccess;
+  std::size_t current_ = 0, next_ = 0;  ///< Where those pieces start.
+  double blend_ = 0;                    ///< The share of the next.
 };
 
+/// Binds keys to members. The core writes into a member for as long as the plugin lives.
 template <class T>
 class Parameters {
  public:

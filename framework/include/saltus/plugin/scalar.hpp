@@ -14,13 +14,14 @@
 #pragma GCC visibility pop
 
 #include <cmath>
-#include <saltus/plugin/tape.hpp>
+#include <saltus/detail/var.hpp>
 #include <type_traits>
 
 namespace saltus {
 
-inline constexpr int jet_width = 4;
-using Jet = ceres::Jet<double, jet_width>;
+/// Use both through arithmetic, comparisons and the functions below. Their members are not API.
+using Jet = ceres::Jet<double, 4>;
+using Var = detail::Var;
 
 template <class T>
 inline constexpr bool is_differentiated = !std::is_same_v<T, double>;
@@ -28,6 +29,11 @@ inline constexpr bool is_differentiated = !std::is_same_v<T, double>;
 inline double value(double x) { return x; }
 inline double value(const Jet& x) { return x.a; }
 inline double value(const Var& x) { return x.value; }
+
+/// Whether no variable of this pass moves x. Then, and only then, work may be skipped because of its value.
+inline bool is_constant(double /*x*/) { return true; }
+inline bool is_constant(const Jet& x) { return x.v.isZero(0.0); }
+inline bool is_constant(const Var& x) { return x.slot == 0; }
 
 /// The number `number` with the derivative of x.
 inline double with_value(double /*x*/, double number) { return number; }
@@ -41,7 +47,7 @@ T add_scaled(const T& x, const T& s, const T& y) {
     if (s.slot == 0) {
       const double sum = x.value + s.value * y.value;
       if (y.slot == 0 || s.value == 0.0) return {sum, x.slot};
-      return {sum, active_tape->record(x.slot, 1.0, y.slot, s.value)};
+      return {sum, detail::active_tape->record(x.slot, 1.0, y.slot, s.value)};
     }
   }
   return x + s * y;
@@ -51,7 +57,7 @@ T add_scaled(const T& x, const T& s, const T& y) {
 #define SALTUS_SCALAR_FUNCTION(name) \
   using std::name;                   \
   using ceres::name;                 \
-  Var name(const Var& x);
+  using detail::name;
 SALTUS_SCALAR_FUNCTION(sqrt)
 SALTUS_SCALAR_FUNCTION(exp)
 SALTUS_SCALAR_FUNCTION(log)
@@ -66,11 +72,10 @@ SALTUS_SCALAR_FUNCTION(abs)
 #undef SALTUS_SCALAR_FUNCTION
 using ceres::atan2;
 using ceres::pow;
+using detail::atan2;
+using detail::pow;
 using std::atan2;
 using std::pow;
-Var atan2(const Var& y, const Var& x);
-Var pow(const Var& x, double power);
-Var pow(const Var& x, const Var& power);
 
 /// At a tie these return the first argument, in every scalar.
 template <class T>

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <saltus/plugin/scalar.hpp>
 #include <span>
 #include <vector>
 
 namespace saltus {
-
+namespace detail {
+struct VectorAccess;
+}
 /// Read with [], write with set() or add(). Resizing keeps the memory, so reuse one instead of making many.
 template <class T>
 class Vector {
@@ -30,13 +31,9 @@ class Vector {
 
   /// Not for Jets, whose values do not lie side by side.
   std::span<const double> values() const requires(!is_differentiated<T>) { return numbers_; }
-  /// Resizes it for a kernel to write into.
-  std::span<double> overwrite(std::size_t count) requires(!is_differentiated<T>) {
-    resize(count);
-    return numbers_;
-  }
 
  private:
+  friend struct detail::VectorAccess;
   std::vector<T> numbers_;
 };
 
@@ -71,27 +68,25 @@ class Vector<Var> {
   void add(std::size_t index, const Var& x) { set(index, (*this)[index] + x); }
 
   std::span<const double> values() const { return values_; }
-  /// Resizes it for a kernel to write into, and gives it the slots from `first` on, or none for 0.
-  std::span<double> overwrite(std::size_t count, Slot first) {
-    resize(count);
-    if (first != 0) {
-      std::iota(slots_.begin(), slots_.end(), first);
-    } else if (first_ != 0) {
-      std::fill(slots_.begin(), slots_.end(), 0);
-    }
-    first_ = first;
-    return values_;
-  }
-
-  static constexpr Slot scattered = ~Slot{0};
-  /// The slot of the first number if all follow in a row, 0 if all are constants, else `scattered`.
-  Slot first_slot() const { return first_; }
-  std::span<const Slot> slots() const { return slots_; }
 
  private:
+  friend struct detail::VectorAccess;
+  static constexpr detail::Slot scattered = ~detail::Slot{0};
+
   std::vector<double> values_;
-  std::vector<Slot> slots_;
-  Slot first_ = 0;
+  std::vector<detail::Slot> slots_;
+  /// The slot of the first number if all follow in a row, 0 if all are constants, else `scattered`.
+  detail::Slot first_ = 0;
 };
+
+/// out = x + s y. `out` may be x or y. Long vectors make one block node.
+SALTUS_API void combine(Vector<double>& out, const Vector<double>& x, double s, const Vector<double>& y);
+SALTUS_API void combine(Vector<Jet>& out, const Vector<Jet>& x, const Jet& s, const Vector<Jet>& y);
+SALTUS_API void combine(Vector<Var>& out, const Vector<Var>& x, const Var& s, const Vector<Var>& y);
+
+/// The sum of x[i] y[i]. Long vectors make one block node.
+SALTUS_API double dot(const Vector<double>& x, const Vector<double>& y);
+SALTUS_API Jet dot(const Vector<Jet>& x, const Vector<Jet>& y);
+SALTUS_API Var dot(const Vector<Var>& x, const Vector<Var>& y);
 
 }  // namespace saltus

@@ -1,8 +1,8 @@
 // Turns one class template into a plugin: compiled for all three scalars, and exported with its descriptor.
 #pragma once
 
+#include <saltus/detail/descriptor.hpp>
 #include <saltus/plugin/contact_model.hpp>
-#include <saltus/plugin/descriptor.hpp>
 #include <saltus/plugin/integrator.hpp>
 #include <saltus/plugin/loss.hpp>
 #include <saltus/plugin/model.hpp>
@@ -46,12 +46,12 @@ constexpr Descriptor describe(const char* name, const char* summary) {
 /// Makes a class of your own program available to scenes, with no library. Pass string literals.
 template <template <class> class Class>
 void register_plugin(const char* name, const char* summary = "") {
-  register_descriptor(detail::describe<Class>(name, summary));
+  detail::register_descriptor(detail::describe<Class>(name, summary));
 }
 
 }  // namespace saltus
 
 /// The export line: once in each library, at global scope.
-#define SALTUS_PLUGIN(Class, name, summary)                                \
-  extern "C" SALTUS_API constinit const saltus::Descriptor saltus_plugin = \
+#define SALTUS_PLUGIN(Class, name, summary)                                        \
+  extern "C" SALTUS_API constinit const saltus::detail::Descriptor saltus_plugin = \
       saltus::detail::describe<Class>(name, summary)

@@ -7,17 +7,13 @@
 
 namespace saltus {
 
-/// m: a smaller gap counts as touching.
-inline constexpr double touching_gap = 1e-8;
-
 /// It holds scratch space only, and uses the world's last save slot.
 template <class T>
 class SALTUS_API Resolver {
  public:
-  /// Applies the law to the contacts as an impact, and reports it. With `elastic` false, restitution is zero.
+  /// Applies the law to the contacts as an impact, and reports it.
   /// Where Newton's restitution with friction would add energy, blends toward the plastic impulse until it adds none.
-  void impact(World<T>& world, ImpulseLaw<T>& law, std::span<const ContactId> ids, bool elastic,
-              ImpactTraits traits = {});
+  void impact(World<T>& world, ImpulseLaw<T>& law, std::span<const ContactId> ids, ImpactTraits traits = {});
 
   /// Holds the forces that keep the contacts from closing or slipping at the end of the next `duration` seconds.
   /// An impulse after the advance would creep; the Jacobians of mid-interval keep the energy to second order.

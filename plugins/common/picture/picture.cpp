@@ -1,9 +1,10 @@
+#include "picture/picture.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <saltus/sdk/picture.hpp>
 
 namespace saltus {
 namespace {

@@ -1,10 +1,10 @@
-// The one C symbol that a plugin library exports. The SDK's macros fill it in.
+// Not API. The one C symbol that a plugin library exports; SALTUS_PLUGIN fills it in.
 #pragma once
 
 #include <cstdint>
 #include <saltus/plugin/parameters.hpp>
 
-namespace saltus {
+namespace saltus::detail {
 
 /// Changes whenever a plugin must be recompiled.
 inline constexpr std::uint32_t abi_version = 1;
@@ -35,11 +35,11 @@ struct Descriptor {
   Plugin<Var>* (*create_var)() = nullptr;
 };
 
-/// The exported symbol is `extern "C" const saltus::Descriptor saltus_plugin`.
+/// The exported symbol is `extern "C" const Descriptor saltus_plugin`.
 inline constexpr const char* descriptor_symbol = "saltus_plugin";
 
 /// Makes a class of the running program available to scenes by name, before any library of that name.
-/// Use saltus::register_plugin from the SDK. The strings must live as long as the program.
+/// The strings must live as long as the program.
 SALTUS_API void register_descriptor(const Descriptor& descriptor);
 
-}  // namespace saltus
+}  // namespace saltus::detail

@@ -1,8 +1,8 @@
-// The difference of two values of a path, as residuals for a loss.
+// The difference of two orientations, as residuals for a loss.
 #pragma once
 
 #include <saltus/plugin/geometry.hpp>
-#include <saltus/plugin/kernel.hpp>
+#include <saltus/plugin/vector.hpp>
 
 namespace saltus {
 

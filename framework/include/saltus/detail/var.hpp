@@ -1,113 +1,12 @@
-// Reverse mode. Plugins meet it only as the scalar Var and, for fast loops, through kernel.hpp.
+// Not API. The inside of the scalar of reverse mode; plugin/scalar.hpp says what may be done with one.
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <saltus/error.hpp>
-#include <span>
-#include <type_traits>
-#include <vector>
+#include <saltus/detail/tape.hpp>
 
-namespace saltus {
+namespace saltus::detail {
 
-/// Where a number's adjoint is kept. Zero marks a constant.
-using Slot = std::uint32_t;
-
-/// Memory that lives until the reverse pass has used it. It is reused, so a warm pass allocates nothing.
-class SALTUS_API Arena {
- public:
-  /// Uninitialised, and aligned to 64 bytes when large.
-  template <class X>
-  std::span<X> allocate(std::size_t count) {
-    static_assert(std::is_trivially_destructible_v<X>, "hand objects that own memory to keep()");
-    return {static_cast<X*>(allocate_bytes(count * sizeof(X))), count};
-  }
-
-  template <class X>
-  X* store(const X& object) {
-    return new (allocate<X>(1).data()) X(object);
-  }
-
-  /// Keeps an object alive as long as this memory. `bytes` counts toward the memory budget.
-  void keep(std::shared_ptr<const void> object, std::size_t bytes = 0);
-
-  struct Mark {
-    std::size_t chunk = 0, used = 0, kept = 0, total = 0;
-  };
-  Mark mark() const { return top_; }
-  void rewind(const Mark& mark);
-
- private:
-  void* allocate_bytes(std::size_t bytes);
-
-  struct Chunk {
-    std::shared_ptr<std::byte> memory;
-    std::size_t size = 0;
-  };
-  std::vector<Chunk> chunks_;
-  std::vector<std::shared_ptr<const void>> kept_;
-  Mark top_;
-};
-
-/// A record of operations: scalar nodes, and block nodes that carry their own transpose.
-class SALTUS_API Tape {
- public:
-  using Transpose = void (*)(const void* saved, double* adjoints);
-
-  /// Records a new number y with dy = da d[a] + db d[b].
-  Slot record(Slot a, double da, Slot b, double db) {
-    if (next_ == end_) [[unlikely]] {
-      grow();
-    }
-    const Slot out = slot_count_++;
-    *next_++ = {out, a, b, da, db};
-    return out;
-  }
-
-  /// The first of `count` new slots in a row, for inputs and for a block's outputs.
-  Slot reserve(std::size_t count);
-  void record_block(Transpose transpose, const void* saved);
-  Arena& arena() { return arena_; }
-
-  struct Mark {
-    std::size_t nodes = 0, blocks = 0;
-    Slot slots = 1;
-    Arena::Mark arena;
-  };
-  Mark mark() const;
-  /// Forgets what was recorded after `mark`.
-  void rewind(const Mark& mark);
-  /// Carries adjoints back through what was recorded between two marks.
-  void transpose(const Mark& from, const Mark& to, double* adjoints) const;
-  /// The memory that the record after `mark` and its adjoints take.
-  std::size_t bytes_since(const Mark& mark) const;
-
- private:
-  struct Node {
-    Slot out, a, b;
-    double da, db;
-  };
-  struct Block {
-    std::size_t after_nodes;
-    Transpose transpose;
-    const void* saved;
-  };
-  void grow();
-
-  Node* next_ = nullptr;
-  Node* end_ = nullptr;
-  Slot slot_count_ = 1;
-  std::vector<Node> nodes_;
-  std::vector<Block> blocks_;
-  Arena arena_;
-};
-
-/// Defined in the core alone, so that all plugins share it. The TLS model makes it as fast as a global.
-extern SALTUS_API constinit thread_local Tape* active_tape __attribute__((tls_model("initial-exec")));
-
-/// The scalar of reverse mode. Arithmetic on constants records nothing.
+/// Arithmetic on constants records nothing.
 struct Var {
   double value = 0;
   Slot slot = 0;
@@ -215,4 +114,20 @@ struct Var {
   }
 };
 
-}  // namespace saltus
+// Makes the friends above visible to qualified names.
+Var sqrt(const Var& x);
+Var exp(const Var& x);
+Var log(const Var& x);
+Var sin(const Var& x);
+Var cos(const Var& x);
+Var tan(const Var& x);
+Var asin(const Var& x);
+Var acos(const Var& x);
+Var atan(const Var& x);
+Var tanh(const Var& x);
+Var abs(const Var& x);
+Var atan2(const Var& y, const Var& x);
+Var pow(const Var& x, double power);
+Var pow(const Var& x, const Var& power);
+
+}  // namespace saltus::detail

@@ -1,6 +1,7 @@
+#include "picture/picture.hpp"
+
 #include <algorithm>
 #include <numeric>
-#include <saltus/sdk/picture.hpp>
 
 #include "support/support.hpp"
 

@@ -1,12 +1,13 @@
+#include "program/project.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <saltus/plugin/files.hpp>
 #include <saltus/plugins.hpp>
-#include <saltus/sdk/project.hpp>
 
-namespace saltus {
+namespace saltus::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,19 +64,21 @@ std::string filled(std::string_view text, const std::string& kind, const std::st
 
 }  // namespace
 
-std::vector<fs::path> new_project(const std::string& kind, const std::string& name, const fs::path& parent) {
-  if (!templates.contains(kind + "/plugin.cpp")) {
+std::vector<fs::path> new_project(const std::string& kind, const std::string& name, bool force_law) {
+  if (kind != "contact" && kind != "integrator" && kind != "loss" && kind != "model") {
     throw InputError("the kind of a plugin is contact, integrator, loss or model, as in: saltus new contact NAME");
   }
+  if (force_law && kind != "contact") throw InputError("--force-law goes with the kind contact alone");
   check_name(kind, name);
-  const fs::path folder = parent / name;
+  const fs::path folder = name;
   std::error_code ignored;
   if (fs::exists(fs::symlink_status(folder, ignored)) &&
       !(fs::is_directory(folder, ignored) && fs::is_empty(folder, ignored))) {
     throw InputError(folder.string() + " already exists; remove it, or choose another name");
   }
-  const std::pair<std::string, std::string> sources[] = {{name + ".cpp", kind + "/plugin.cpp"},
-                                                         {"scene.toml", kind + "/scene.toml"},
+  const std::string example = force_law ? "force_law" : kind;
+  const std::pair<std::string, std::string> sources[] = {{name + ".cpp", example + "/plugin.cpp"},
+                                                         {"scene.toml", example + "/scene.toml"},
                                                          {"CMakeLists.txt", "CMakeLists.txt.in"},
                                                          {"README.md", "README.md.in"}};
   std::vector<fs::path> files;
@@ -85,4 +88,4 @@ std::vector<fs::path> new_project(const std::string& kind, const std::string& na
   return files;
 }
 
-}  // namespace saltus
+}  // namespace saltus::cli

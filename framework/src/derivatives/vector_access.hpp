@@ -1,0 +1,39 @@
+// The inside of a Vector, for the code that records whole vectors on the tape.
+#pragma once
+
+#include <numeric>
+#include <saltus/plugin/vector.hpp>
+
+namespace saltus {
+
+using detail::active_tape;
+using detail::Slot;
+using detail::Tape;
+
+struct detail::VectorAccess {
+  static constexpr Slot scattered = Vector<Var>::scattered;
+
+  /// The slot of the first number if all follow in a row, 0 if all are constants, else `scattered`.
+  static Slot first_slot(const Vector<Var>& vector) { return vector.first_; }
+  static std::span<const Slot> slots(const Vector<Var>& vector) { return vector.slots_; }
+
+  /// Resizes it to be written as plain doubles.
+  static std::span<double> overwrite(Vector<double>& vector, std::size_t count) {
+    vector.resize(count);
+    return vector.numbers_;
+  }
+  /// The same, and gives it the slots from `first` on, or none for 0.
+  static std::span<double> overwrite(Vector<Var>& vector, std::size_t count, Slot first) {
+    vector.resize(count);
+    if (first != 0) {
+      std::iota(vector.slots_.begin(), vector.slots_.end(), first);
+    } else if (vector.first_ != 0) {
+      std::fill(vector.slots_.begin(), vector.slots_.end(), 0);
+    }
+    vector.first_ = first;
+    return vector.values_;
+  }
+};
+using detail::VectorAccess;
+
+}  // namespace saltus

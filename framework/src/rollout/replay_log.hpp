@@ -1,0 +1,14 @@
+// An EventLog as its owner sees it.
+#pragma once
+
+#include <saltus/plugin/event_log.hpp>
+
+namespace saltus {
+
+template <class T>
+struct ReplayLog : EventLog<T> {
+  using EventLog<T>::attach;
+  using EventLog<T>::cursor;
+};
+
+}  // namespace saltus
