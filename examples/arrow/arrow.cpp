@@ -1,5 +1,6 @@
 // Finds the launch that lands an arrow on its tip and leaves it standing.
-// usage: arrow SCENE [SEED [OUT]]
+// usage: example_arrow SCENE [SEED [OUT]]
+#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <random>
@@ -50,11 +51,14 @@ saltus::Scene solve(const saltus::Scene& task) {
 }  // namespace
 
 int main(int count, char** words) try {
-  if (count < 2 || count > 4) {
-    std::fputs("usage: arrow SCENE [SEED [OUT]]\n", stderr);
+  unsigned long seed = 0;
+  const std::string_view seed_text = count > 2 ? words[2] : "0";
+  const auto [end, fault] = std::from_chars(seed_text.begin(), seed_text.end(), seed);
+  if (count < 2 || count > 4 || fault != std::errc() || end != seed_text.end()) {
+    std::fputs("usage: example_arrow SCENE [SEED [OUT]]\n", stderr);
     return 2;
   }
-  const saltus::Scene start = careless_shot(saltus::Scene::load(words[1]), count > 2 ? std::stoul(words[2]) : 0);
+  const saltus::Scene start = careless_shot(saltus::Scene::load(words[1]), seed);
   const saltus::Scene solution = solve(start);
 
   const Landing landing = judge_landing(solution);

@@ -1,8 +1,8 @@
 // Teaches a graph network to move grains, judges it on throws that it never saw, and aims a throw through it.
 //
-//   granular train OUT      collects, trains, and judges the new weights
-//   granular shipped OUT    judges the weights beside this file
-//   granular ablation OUT   trains briefly, with one setting changed at a time
+//   example_granular train OUT      collects, trains, and judges the new weights
+//   example_granular shipped OUT    judges the weights beside this file
+//   example_granular ablation OUT   trains briefly, with one setting changed at a time
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -144,7 +144,7 @@ void run(const std::string& job, const std::filesystem::path& out) {
 int main(int count, char** words) {
   const std::string job = count == 3 ? words[1] : "";
   if (job != "train" && job != "shipped" && job != "ablation") {
-    std::fputs("usage: granular train|shipped|ablation OUT\n", stderr);
+    std::fputs("usage: example_granular train|shipped|ablation OUT\n", stderr);
     return 2;
   }
   try {

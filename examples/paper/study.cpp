@@ -116,8 +116,8 @@ void add_controls(const std::string& stem, Plot plot, Output& output) {
 void study_steps(const Task& task, Output& output) {
   Plot gradients{task.name + ": the gradient's error", "steps", "relative error", {}, true, true};
   Plot losses{task.name + ": the loss's error", "steps", "relative error", {}, true, true};
-  const std::vector<long> factors{1,  3,   7,  19,
-                                  47, 101, 301};  // Multiples, so that each piece of a force keeps its length.
+  // Multiples, so that each piece of a force keeps its length.
+  const std::vector<long> factors{1, 3, 7, 19, 47, 101, 301};
   std::vector<Row> rows;
   for (auto& [name, scene] : saltus::contact_choices(task.scene)) {
     Series gradient{name, {}, {}, Series::Style::line_and_points};

@@ -33,6 +33,9 @@ class Mujoco final : public Model<T> {
   void build(ModelSetup<T>& setup) override {
     if (is_differentiated<T>) setup.fail("file", "MuJoCo is the truth here, and gives no derivatives");
     model_ = setup.template shared<Mechanism>("file", [&] { return read_mechanism(file_); })->model;
+    const double substeps = setup.step() / model_->opt.timestep;
+    if (std::abs(substeps - std::round(substeps)) > 1e-6 * substeps)
+      setup.fail("file", "its time step must divide the scene's");
     data_.reset(mj_makeData(model_.get()), mj_deleteData);
     setup.expect(position_, {{static_cast<std::size_t>(model_->nq)}});
     setup.expect(velocity_, {{static_cast<std::size_t>(model_->nv)}});
@@ -43,7 +46,8 @@ class Mujoco final : public Model<T> {
   }
 
   void step(Step<T>& step) override {
-    const Vector<T>&q = step.now(position_id_), &v = step.now(velocity_id_);
+    const Vector<T>& q = step.now(position_id_);
+    const Vector<T>& v = step.now(velocity_id_);
     const std::size_t positions = q.size(), velocities = v.size();
     mj_resetData(model_.get(), data_.get());  // Forgets the warm start, so that the state is all there is.
     for (std::size_t i = 0; i < positions; ++i) data_->qpos[i] = value(q[i]);
@@ -70,4 +74,4 @@ class Mujoco final : public Model<T> {
 
 }  // namespace
 
-void register_mujoco_model() { saltus::register_plugin<Mujoco>("mujoco", "Joints that MuJoCo moves"); }
+void register_mujoco_model() { saltus::register_plugin<Mujoco>("mujoco", "joints that MuJoCo moves"); }

@@ -184,7 +184,7 @@ void run(const std::filesystem::path& out) {
 
 int main(int count, char** words) {
   if (count != 2) {
-    std::fputs("usage: sim_to_real OUT\n", stderr);
+    std::fputs("usage: example_sim_to_real OUT\n", stderr);
     return 2;
   }
   try {

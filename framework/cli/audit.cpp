@@ -1,54 +1,8 @@
 #include <fmt/format.h>
 
-#include <cmath>
-#include <numeric>
-
 #include "audit_text.hpp"
 
 namespace saltus::cli {
-
-Json to_json(const Audit& audit) {
-  Json json;
-  for (const PathAudit& path : audit.paths) {
-    json[path.path] = Json::Object{{"gradient", path.gradient},
-                                   {"reference", path.reference},
-                                   {"error", path.error},
-                                   {"cosine", path.cosine},
-                                   {"verdict", std::string(verdict_name(path.verdict))},
-                                   {"uncertainty", path.uncertainty},
-                                   {"sure", path.sure},
-                                   {"probed", path.probed},
-                                   {"cause", path.cause},
-                                   {"advice", path.advice}};
-  }
-  return json;
-}
-
-std::string gradient_text(const Array& gradient) {
-  if (gradient.size() <= 4) return brief(gradient);
-  const double length =
-      std::sqrt(std::inner_product(gradient.data.begin(), gradient.data.end(), gradient.data.begin(), 0.0));
-  return fmt::format("{} numbers, norm {:.6g}", gradient.size(), length);
-}
-
-std::string error_text(const PathAudit& audit) { return audit.verdict == Verdict::kink ? "-" : percent(audit.error); }
-
-std::string percent(double share) {
-  if (!std::isfinite(share)) return "-";
-  if (share < 1e-4) return "<0.01%";
-  if (share >= 100) return fmt::format("{:.2g} x", share);
-  return share < 0.0995 ? fmt::format("{:.2g}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
-}
-
-std::string verdict_text(const PathAudit& audit) {
-  return std::string(verdict_name(audit.verdict)) + (audit.sure || audit.verdict == Verdict::kink ? "" : " (unsure)");
-}
-
-void declare_reference_steps(Arguments& arguments, long& steps) {
-  arguments.add("--reference-steps", &steps, "Take the reference at this many steps or more",
-                {.lower = 0, .upper = 4e8});
-}
-
 namespace {
 
 Series tangent(std::string label, const std::vector<double>& offsets, const std::vector<double>& losses, double slope) {
@@ -86,17 +40,14 @@ class AuditCommand : public Command {
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
-    Report* report = session.report();
+    session.reserve();
     options_.seed = session.arguments().seed;
-    options_.slices = report != nullptr;
+    options_.slices = !session.arguments().out.empty();
     options_.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
     const Audit found = session.timed([&] { return audit(scene, session.wrt(), options_); });
 
     session.warn(found.result.warnings);
-    session.json() = to_json(found.result);
-    session.json()["audit"] = to_json(found);
-    session.json()["reference_steps"] = found.reference_steps;
-    session.json()["own_step"] = found.own_step;
+    session.json() = to_json(found);
 
     const std::vector<std::string> header{"path", "gradient", "reference", "error", "cosine", "verdict"};
     Rows rows;
@@ -116,15 +67,15 @@ class AuditCommand : public Command {
       if (!path.cause.empty()) session.paragraph(explanation(path));
     }
 
-    if (report != nullptr) {
-      report->add_figure("reference", method);
-      report->add_table("Audit", header, rows);
+    session.draw([&](Report& report) {
+      report.add_figure("reference", method);
+      report.add_table("Audit", header, rows);
       for (const PathAudit& path : found.paths) {
-        if (!path.cause.empty()) report->add_note(explanation(path));
-        report->add_plot("audit." + path.path, slice_plot(path));
+        if (!path.cause.empty()) report.add_note(explanation(path));
+        report.add_plot("audit." + path.path, slice_plot(path));
       }
-      report->add_motion(scene);
-    }
+      report.add_motion(scene);
+    });
     return found.all_right() ? 0 : 1;
   }
 

@@ -8,7 +8,7 @@
 
 namespace saltus::cli {
 
-/// By path: gradient, reference, error, cosine, verdict and the words about them.
+/// What `grad` gives, and under `audit` by path: gradient, reference, error, cosine, verdict and the words about them.
 Json to_json(const Audit& audit);
 /// A short one in full, a long one by its norm.
 std::string gradient_text(const Array& gradient);

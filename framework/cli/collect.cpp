@@ -17,12 +17,12 @@ class Collect : public Command {
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
-    Report* report = session.report();
+    session.reserve();
     const auto show = [&](const Progress& now) { session.progress(fmt::format("rollout {} of {}", now.done, count_)); };
     const CollectOptions options{.count = count_, .seed = session.arguments().seed, .monitor = {show}};
     const Collection collection = session.timed([&] { return collect(scene, options); });
     session.warn(collection.warnings);
-    if (report != nullptr) add_collection(*report, scene, collection);
+    session.draw([&](Report& report) { add_collection(report, scene, collection); });
 
     const Recording& first = collection.recordings.front();
     std::vector<std::string> paths;

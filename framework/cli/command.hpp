@@ -43,7 +43,8 @@ class Arguments {
   virtual void scene() = 0;       ///< SCENE, --set, --out and --seed
   virtual void recordings() = 0;  ///< CSV...
   virtual void wrt() = 0;         ///< --wrt P,Q
-  virtual void mode() = 0;        ///< --mode and --memory
+  virtual void mode() = 0;        ///< --mode
+  virtual void memory() = 0;      ///< --memory
 
   /// "--count" is an option and "NAME" a positional argument. A bool is a flag, and a vector may be repeated. The
   /// target, a member of the command, keeps its value if the option is not given. A number must be in `range`.
@@ -65,9 +66,11 @@ class Session {
   const Scene& scene();
   /// --wrt, or else the scene's `[optimize] variables`. Throws InputError if there are neither.
   std::vector<std::string> wrt();
-  /// The --out folder, which protects the scene's files and the recordings; null without --out, and on all ranks but
-  /// the first. The program writes it when run() returns. Reserve its files before a long job.
-  Report* report();
+  /// Refuses now, before a long job, an --out folder in which these files may not be written.
+  void reserve(const std::vector<std::string>& names = {});
+  /// Adds to the --out folder, which the program writes when run() returns. It does nothing without --out, and on all
+  /// ranks but the first. If it fails, the result is still printed, and the folder stays as it was.
+  void draw(const std::function<void(Report&)>& add);
 
   /// Runs the computation and returns its result. The time taken is added to the JSON's `seconds`.
   template <class Job>
@@ -104,6 +107,8 @@ class Session {
   void finish();
 
  private:
+  Report* report();
+
   struct State;
   std::unique_ptr<State> state_;
 };

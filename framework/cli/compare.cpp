@@ -6,6 +6,9 @@
 #include <saltus/compare.hpp>
 
 #include "audit_text.hpp"
+#include "report/numbers.hpp"
+#include "scene/defaults.hpp"
+#include "search.hpp"
 
 namespace saltus::cli {
 namespace {
@@ -47,17 +50,16 @@ std::vector<double> numbers_of(const std::vector<std::string>& values) {
 
 Json model_json(const ComparedModel& model) {
   if (!model.failure.empty()) return Json::Object{{"failure", model.failure}};
-  Json json = to_json(model.audit.result);
-  json["audit"] = to_json(model.audit);
+  Json json = to_json(model.audit);
   json["distance"] = model.distance;
   json["seconds"] = model.seconds;
   json["warnings"] = model.audit.result.warnings;
-  for (const double error : model.sweep_errors) json["sweep"].push_back(error);
+  for (const double error : model.sweep_errors) json["sweep_errors"].push_back(error);
   if (const std::optional<Optimum>& optimum = model.optimum) {
-    json["optimize"] = Json::Object{
-        {"loss", optimum->result.loss},        {"replayed_loss", model.replayed_loss},
-        {"evaluations", optimum->evaluations}, {"converged", optimum->converged()},
-        {"variables", optimum->variables},     {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
+    json["optimize"] = Json::Object{{"loss", optimum->result.loss},
+                                    {"replayed_loss", model.replayed_loss},
+                                    {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
+    add_search(json["optimize"], *optimum);
   }
   return json;
 }
@@ -76,7 +78,7 @@ class CompareCommand : public Command {
   int run(Session& session) override {
     if (!sweep_.empty()) parse_sweep(sweep_, options_);
     const Scene& scene = session.scene();
-    report_ = session.report();
+    session.reserve();
     options_.audit.seed = session.arguments().seed;
     options_.audit.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
     const Comparison comparison = session.timed([&] { return compare(scene, session.wrt(), options_); });
@@ -90,16 +92,18 @@ class CompareCommand : public Command {
     show_gradients(session);
     if (!sweep_.empty()) show_sweep(session);
     if (options_.optimize) show_optima(session);
-    if (report_ != nullptr && comparison.models[0].failure.empty()) {
-      report_->add_heading("The scene under toi");
-      report_->add_motion(Scene(scene).configure("contact.type", "toi"));
-    }
-    return 0;
+    const auto succeeded = [](const ComparedModel& model) { return model.failure.empty(); };
+    session.draw([&](Report& report) {
+      if (!succeeded(comparison.models[0])) return;
+      report.add_heading(fmt::format("The scene under {}", default_contact));
+      report.add_motion(Scene(scene).configure("contact.type", default_contact));
+    });
+    return std::ranges::any_of(comparison.models, succeeded) ? 0 : 1;
   }
 
   void show(Session& session, const std::string& title, const std::vector<std::string>& header, const Rows& rows) {
     session.table(header, rows);
-    if (report_ != nullptr) report_->add_table(title, header, rows);
+    session.draw([&](Report& report) { report.add_table(title, header, rows); });
   }
 
   void show_gradients(Session& session) {
@@ -141,7 +145,7 @@ class CompareCommand : public Command {
       }
     }
     show(session, "Sweep", header, rows);
-    if (report_ != nullptr) report_->add_plot("sweep", plot);
+    session.draw([&](Report& report) { report.add_plot("sweep", plot); });
   }
 
   void show_optima(Session& session) {
@@ -154,7 +158,6 @@ class CompareCommand : public Command {
       std::vector<std::string> solution;
       for (const auto& [path, value] : optimum.variables) {
         solution.push_back(gradient_text(value));
-        if (report_ != nullptr) report_->add_array(fmt::format("solution.{}.{}", model.name, path), value);
         if (value.size() > 12) add_solution(solutions, model.name, path, value);
       }
       rows.push_back({model.name, brief(optimum.result.loss), brief(model.replayed_loss),
@@ -163,29 +166,32 @@ class CompareCommand : public Command {
       curves.log_y = curves.log_y && optimum.result.loss >= 0;
     }
     show(session, "Solutions", {"model", "best loss", "replayed under toi", "evaluations", "solution"}, rows);
-    if (report_ == nullptr) return;
-    report_->add_plot("losses", curves);
-    for (const auto& [name, plot] : solutions) report_->add_plot("solution." + name, plot);
+    session.draw([&](Report& report) {
+      report.add_plot("losses", curves);
+      for (const auto& [name, plot] : solutions) report.add_plot("solution." + name, plot);
+      for (const ComparedModel& model : *models_) {
+        if (!model.optimum) continue;
+        for (const auto& [path, value] : model.optimum->variables)
+          report.add_array(fmt::format("solution.{}.{}", model.name, path), value);
+      }
+    });
   }
 
   /// One plot for each column of a signal, with a line for each model.
   static void add_solution(std::map<std::string, Plot>& plots, const std::string& model, const std::string& path,
                            const Array& value) {
     const std::size_t width = value.size() / value.shape[0];
-    for (std::size_t column = 0; column < std::min<std::size_t>(width, 3); ++column) {
-      const std::string name = width == 1 ? path : fmt::format("{}.{}", path, column);
+    for (std::size_t index = 0; index < std::min<std::size_t>(width, 3); ++index) {
+      const std::string name = width == 1 ? path : fmt::format("{}.{}", path, index);
       Plot& plot =
-          plots
-              .try_emplace(name, Plot{"Solution: " + path, "row", width == 1 ? path : fmt::format("column {}", column)})
+          plots.try_emplace(name, Plot{"Solution: " + path, "row", width == 1 ? path : fmt::format("column {}", index)})
               .first->second;
-      Series& series = plot.series.emplace_back(Series{model});
-      for (std::size_t i = column; i < value.size(); i += width) series.y.push_back(value[i]);
+      plot.series.push_back({.label = model, .y = column(value, index)});
     }
   }
 
   std::string sweep_;
   CompareOptions options_;
-  Report* report_ = nullptr;
   const std::vector<ComparedModel>* models_ = nullptr;
 };
 

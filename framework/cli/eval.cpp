@@ -13,11 +13,11 @@ class Eval final : public Command {
   int run(Session& session) override {
     const Scene& scene = session.scene();
     const std::vector<Recording> recordings = read_recordings(scene, session.arguments().recordings);
-    Report* report = session.report();
+    session.reserve();
     const Evaluation evaluation = session.timed([&] { return evaluate(scene, recordings); });
     session.warn(evaluation.warnings);
     show_errors(session, evaluation, recordings);
-    if (report != nullptr) report_predictions(*report, evaluation, recordings);
+    session.draw([&](Report& report) { report_predictions(report, evaluation, recordings); });
     return 0;
   }
 };

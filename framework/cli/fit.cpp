@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "predictions.hpp"
+#include "scene/inspect.hpp"
 #include "search.hpp"
 
 namespace saltus::cli {
@@ -11,12 +12,11 @@ namespace {
 Rows variable_rows(const Scene& before, const Fit& fitted) {
   Rows rows;
   for (const auto& [path, value] : fitted.variables) {
-    Quantity quantity = fitted.scene.describe(path);
-    quantity.shape_in_time = quantity.shape;
-    const std::vector<std::string> names = quantity.components();
+    const Quantity quantity = fitted.scene.describe(path);
+    const std::vector<std::string> names = number_names(fitted.scene, path);
     const Array guess = value_before(before, path, value);
     for (std::size_t i = 0; i < value.size(); ++i) {
-      const double error = fitted.standard_error.empty() ? NAN : fitted.standard_error.at(path)[i];
+      const double error = fitted.standard_error.at(path)[i];
       rows.push_back({names[i], brief(guess[i]), std::isinf(error) ? "not determined" : brief(value[i]),
                       std::isfinite(error) ? fmt::format("{:.2g}", error) : "", quantity.unit});
     }
@@ -37,8 +37,7 @@ class FitCommand final : public Command {
   int run(Session& session) override {
     const Scene& scene = session.scene();
     const std::vector<Recording> recordings = read_recordings(scene, session.arguments().recordings);
-    Report* report = session.report();
-    if (report != nullptr) report->reserve({"scene.toml", "paths.svg", "trajectory.csv"});
+    session.reserve({"scene.toml", "paths.svg", "trajectory.csv"});
     const FitOptions options{.variables = session.wrt(),
                              .robust = robust_,
                              .mode = session.arguments().gradient.mode,
@@ -65,15 +64,15 @@ class FitCommand final : public Command {
     session.field("loss", fmt::format("{} before, {} after", brief(fitted.initial_loss), brief(fitted.loss)));
     session.field("stopped", fitted.reason);
 
-    if (report != nullptr) {
-      report->add_scene(fitted.scene);
-      report->add_figure("loss before", brief(fitted.initial_loss));
-      report->add_figure("loss after", brief(fitted.loss));
-      report->add_note(fitted.reason);
-      report->add_table("Variables", header, rows);
-      report_predictions(*report, fitted.evaluation, recordings);
-    }
-    return fitted.stop == Stop::failed ? 1 : 0;
+    session.draw([&](Report& report) {
+      report.add_scene(fitted.scene);
+      report.add_figure("loss before", brief(fitted.initial_loss));
+      report.add_figure("loss after", brief(fitted.loss));
+      report.add_note(fitted.reason);
+      report.add_table("Variables", header, rows);
+      report_predictions(report, fitted.evaluation, recordings);
+    });
+    return status_of(fitted.stop);
   }
 
  private:

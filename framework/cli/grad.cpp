@@ -11,14 +11,14 @@ class Grad : public Command {
     arguments.scene();
     arguments.wrt();
     arguments.mode();
+    arguments.memory();
     arguments.add("--repeat", &repeats_, "Compute it N times, and report the best time", {.lower = 1, .upper = 1e9});
   }
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
     const std::vector<std::string> wrt = session.wrt();
-    Report* report = session.report();
-    if (report != nullptr) report->reserve({"trajectory.csv", "paths.svg"});
+    session.reserve({"trajectory.csv", "paths.svg"});
 
     Result result;
     double best = std::numeric_limits<double>::infinity();
@@ -32,11 +32,11 @@ class Grad : public Command {
     if (repeats_ > 1) session.field("best time (s)", brief(best));
     session.show(result);
 
-    if (report != nullptr) {
-      report->add_figure("loss", brief(result.loss));
-      report->add_gradient(result.gradient);
-      report->add_motion(scene);
-    }
+    session.draw([&](Report& report) {
+      report.add_figure("loss", brief(result.loss));
+      report.add_gradient(result.gradient);
+      report.add_motion(scene);
+    });
     return 0;
   }
 

@@ -9,27 +9,19 @@ class Optimize final : public Command {
     arguments.scene();
     arguments.wrt();
     arguments.mode();
+    arguments.memory();
   }
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
-    Report* report = session.report();
-    if (report != nullptr) report->reserve({"scene.toml", "loss.svg", "paths.svg", "trajectory.csv"});
+    session.reserve({"scene.toml", "loss.svg", "paths.svg", "trajectory.csv"});
     const OptimizeOptions options{.variables = session.wrt(),
                                   .gradient = session.arguments().gradient,
                                   .seed = session.arguments().seed,
                                   .monitor = terminal_monitor(session)};
     const Optimum optimum = session.timed([&] { return optimize(scene, options); });
-
-    Json& json = session.json();
     session.show(optimum.result);
-    json["initial_loss"] = optimum.initial_loss;
-    json["evaluations"] = optimum.evaluations;
-    json["converged"] = optimum.converged();
-    json["stop"] = name_of(optimum.stop);
-    json["reason"] = optimum.reason;
-    json["method"] = optimum.method;
-    json["variables"] = optimum.variables;
+    add_search(session.json(), optimum);
 
     Rows rows;
     for (const auto& [path, value] : optimum.variables) {
@@ -41,16 +33,16 @@ class Optimize final : public Command {
     session.field("method", fmt::format("{}, {} evaluations", optimum.method, optimum.evaluations));
     session.field("stopped", optimum.reason);
 
-    if (report != nullptr) {
-      report->add_scene(optimum.scene);
-      report->add_figure("loss before", brief(optimum.initial_loss));
-      report->add_figure("loss after", brief(optimum.result.loss));
-      report->add_note(fmt::format("{}, {} evaluations; {}", optimum.method, optimum.evaluations, optimum.reason));
-      report->add_table("Variables", header, rows);
-      report->add_motion(scene, optimum.scene);
-      report->add_plot("loss", loss_plot(optimum.curve));
-    }
-    return optimum.stop == Stop::failed ? 1 : 0;
+    session.draw([&](Report& report) {
+      report.add_scene(optimum.scene);
+      report.add_figure("loss before", brief(optimum.initial_loss));
+      report.add_figure("loss after", brief(optimum.result.loss));
+      report.add_note(fmt::format("{}, {} evaluations; {}", optimum.method, optimum.evaluations, optimum.reason));
+      report.add_table("Variables", header, rows);
+      report.add_motion(scene, optimum.scene);
+      report.add_plot("loss", loss_plot(optimum.curve));
+    });
+    return status_of(optimum.stop);
   }
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/numbers.hpp"
+
 namespace saltus::cli {
 namespace {
 
@@ -22,13 +24,6 @@ Rows error_rows(const Evaluation& evaluation) {
 }
 
 Json json_of(const std::map<std::string, double>& errors) { return Values(errors.begin(), errors.end()); }
-
-std::vector<double> column(const Array& values, std::size_t index) {
-  const std::size_t rows = values.shape.front(), width = values.size() / rows;
-  std::vector<double> numbers;
-  for (std::size_t row = 0; row < rows; ++row) numbers.push_back(values[row * width + index]);
-  return numbers;
-}
 
 Plot plot_of(const std::string& path, const Prediction& prediction, const Recording& recording) {
   const Quantity quantity = prediction.scene.describe(path);

@@ -8,14 +8,13 @@ class Run : public Command {
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
-    Report* report = session.report();
-    if (report != nullptr) report->reserve({"trajectory.csv", "paths.svg"});
+    session.reserve({"trajectory.csv", "paths.svg"});
     const Result result = session.timed([&] { return simulate(scene); });
     session.show(result);
-    if (report != nullptr) {
-      report->add_figure("loss", brief(result.loss));
-      report->add_motion(scene);
-    }
+    session.draw([&](Report& report) {
+      report.add_figure("loss", brief(result.loss));
+      report.add_motion(scene);
+    });
     return 0;
   }
 };

@@ -33,6 +33,20 @@ inline const char* name_of(Stop stop) {
   return names[static_cast<std::size_t>(stop)];
 }
 
+/// A search that did not run its course is a failure, so that `saltus optimize ... && next` stops there.
+inline int status_of(Stop stop) { return stop == Stop::failed || stop == Stop::interrupted ? 1 : 0; }
+
+/// Adds what `optimize` and `compare --optimize` both say of a search.
+inline void add_search(Json& json, const Optimum& optimum) {
+  json["initial_loss"] = optimum.initial_loss;
+  json["evaluations"] = optimum.evaluations;
+  json["converged"] = optimum.converged();
+  json["stop"] = name_of(optimum.stop);
+  json["reason"] = optimum.reason;
+  json["method"] = optimum.method;
+  json["variables"] = optimum.variables;
+}
+
 inline Plot loss_plot(const std::vector<double>& curve) {
   const bool spans_decades = curve.back() >= 0 && curve.back() < 0.01 * curve.front();
   return {.title = "Loss",

@@ -46,8 +46,7 @@ class Train : public Command {
   int run(Session& session) override {
     const CommonArguments& arguments = session.arguments();
     const Scene& scene = session.scene();
-    Report* report = session.report();
-    if (report != nullptr) report->reserve({"weights.safetensors", "scene.toml", "training.svg"});
+    session.reserve({"weights.safetensors", "scene.toml", "training.svg"});
     if (arguments.out.empty()) {
       session.warn("without --out the weights are not kept");
     } else {
@@ -58,29 +57,30 @@ class Train : public Command {
     session.catch_interrupt();
     const Training training = session.timed([&] { return train(scene, arguments.recordings, options_); });
     show(session, training);
-    if (report != nullptr) {
-      add_training(*report, scene, training);
-      report->write();  // Before the checkpoint goes, so that one of them is always there.
+    session.draw([&](Report& report) {
+      add_training(report, scene, training);
+      report.write();  // Before the checkpoint goes, so that one of them is always there.
       if (training.stop != Stop::interrupted) std::filesystem::remove(options_.checkpoint);
-    }
-    return training.stop == Stop::interrupted ? 1 : 0;
+    });
+    return status_of(training.stop);
   }
 
   void show(Session& session, const Training& training) const {
     session.warn(training.warnings);
     if (training.stop == Stop::interrupted && !options_.checkpoint.empty())
       session.warn("interrupted; the same command resumes it");
-    const char* const stop = name_of(training.stop);
     Json& json = session.json();
     json["model"] = training.model;
     json["validation_loss"] = training.loss;
     json["initial_validation_loss"] = training.initial_loss;
     json["iterations"] = training.iterations;
     json["resumed_from"] = training.resumed_from;
-    json["stop"] = stop;
+    json["stop"] = name_of(training.stop);
+    json["reason"] = training.reason;
     session.field("model", training.model);
     session.field("validation loss", fmt::format("{:.6g}, from {:.6g}", training.loss, training.initial_loss));
-    session.field("iterations", fmt::format("{} ({})", training.iterations, stop));
+    session.field("iterations", fmt::to_string(training.iterations));
+    session.field("stopped", training.reason);
     if (training.resumed_from > 0) session.field("resumed from", fmt::to_string(training.resumed_from));
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 #include <saltus/sdk/implicit.hpp>
+#include <utility>
 
 #include "sparse_factors.hpp"
 
@@ -75,13 +76,6 @@ struct SavedSolve {
     }
   }
 };
-
-template <class X>
-const X* copy_into(Arena& arena, const std::vector<X>& list) {
-  const std::span<X> copy = arena.allocate<X>(list.size());
-  std::copy(list.begin(), list.end(), copy.begin());
-  return copy.data();
-}
 
 }  // namespace
 
@@ -172,7 +166,8 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
     arena.keep(factors_->sparse, factors_->sparse->bytes());
   } else {
     if (size != factors_->swaps.size()) throw JobError("a LinearSystem needs a factored matrix of the vector's size");
-    saved.dense = {size, copy_into(arena, factors_->entries), copy_into(arena, factors_->swaps)};
+    saved.dense = {size, arena.copy(std::span(std::as_const(factors_->entries))).data(),
+                   arena.copy(std::span(std::as_const(factors_->swaps))).data()};
   }
   active_tape->record_block(SavedSolve::transpose, arena.store(saved));
   for (std::size_t i = 0; i < size; ++i) x[i] = Var(solution[i], saved.first_output + static_cast<Slot>(i));

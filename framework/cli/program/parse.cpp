@@ -47,6 +47,9 @@ class Parser : public Arguments {
   void mode() override {
     option("--mode", "MODE", "How to differentiate: auto (default), reverse, forward or finite",
            [this](Text text) { common_.gradient.mode = read_mode(text); });
+  }
+
+  void memory() override {
     option("--memory", "SIZE", "What reverse mode may hold, such as 300MB (default 1GiB)",
            [this](Text text) { common_.gradient.memory = read_memory(text); });
   }

@@ -1,7 +1,6 @@
 // A command's arguments, from the words of the command line.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -31,6 +31,7 @@ struct Session::State {
   CommonArguments arguments;
   std::optional<Scene> scene;
   std::optional<Report> report;
+  std::exception_ptr draw_failure;
 
   double seconds = 0;
   std::mutex warnings_mutex;
@@ -58,7 +59,6 @@ const Scene& Session::scene() {
   if (!state_->scene) {
     state_->scene = Scene::load(arguments().scene, arguments().load);
     warn(state_->scene->warnings());
-    report();  // A folder that will not do is refused before the job starts.
   }
   return *state_->scene;
 }
@@ -73,6 +73,13 @@ Report* Session::report() {
     const std::filesystem::path file = arguments().scene;
     const std::filesystem::path name =
         file.stem() == "scene" ? file.parent_path().filename() / file.filename() : file.filename();
+    for (const auto& recording : arguments().recordings) {
+      std::error_code ignored;
+      if (!std::filesystem::equivalent(recording, arguments().out, ignored)) continue;
+      throw InputError(
+          fmt::format("--out {} holds the recordings, and its results would be read as more; choose another folder",
+                      arguments().out.string()));
+    }
     Report report(arguments().out, fmt::format("saltus {} {}", state_->command, name.string()));
     report.protect(arguments().scene);
     report.protect(input);
@@ -81,6 +88,19 @@ Report* Session::report() {
     state_->report = std::move(report);
   }
   return &*state_->report;
+}
+
+void Session::reserve(const std::vector<std::string>& names) {
+  if (Report* output = report()) output->reserve(names);
+}
+
+void Session::draw(const std::function<void(Report&)>& add) {
+  if (state_->draw_failure || report() == nullptr) return;
+  try {
+    add(*report());
+  } catch (const std::exception&) {
+    state_->draw_failure = std::current_exception();
+  }
 }
 
 double Session::now() {
@@ -123,20 +143,14 @@ void Session::paragraph(const std::string& text) { state_->add_block(wrap(text))
 
 void Session::finish() {
   if (rank() != 0) return;
-  // The result is printed even if the folder cannot be written.
-  std::exception_ptr failure;
-  if (Report* output = report()) {
+  draw([&](Report& output) {
     if (!arguments().load.overrides.empty()) {
-      output->add_note(fmt::format("Set on the command line: {}", fmt::join(arguments().load.overrides, ", ")));
+      output.add_note(fmt::format("Set on the command line: {}", fmt::join(arguments().load.overrides, ", ")));
     }
-    for (const std::string& warning : state_->warnings) output->add_warning(warning);
-    try {
-      output->write();
-      paragraph("Wrote " + (arguments().out / "report.html").string());
-    } catch (const Error&) {
-      failure = std::current_exception();
-    }
-  }
+    for (const std::string& warning : state_->warnings) output.add_warning(warning);
+    output.write();
+    paragraph("Wrote " + (arguments().out / "report.html").string());
+  });
   state_->add_block("");
   if (arguments().json) {
     json()["warnings"] = state_->warnings;
@@ -145,7 +159,7 @@ void Session::finish() {
   } else {
     print_text(arguments().quiet ? "" : state_->text);
   }
-  if (failure) std::rethrow_exception(failure);
+  if (state_->draw_failure) std::rethrow_exception(state_->draw_failure);
 }
 
 }  // namespace saltus::cli

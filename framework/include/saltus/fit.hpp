@@ -38,7 +38,7 @@ struct FitOptions {
 struct Fit {
   Scene scene;       ///< With the variables set.
   Values variables;  ///< By path.
-  /// In each variable's shape. Infinite where the recordings do not determine the number; empty if interrupted.
+  /// In each variable's shape. Infinite where the recordings do not determine the number; NaN if interrupted.
   Values standard_error;
   /// Each group of numbers that can change together without changing the predictions. It may be a single one.
   std::vector<std::vector<std::string>> undetermined;

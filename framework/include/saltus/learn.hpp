@@ -63,11 +63,12 @@ struct Training {
   long iterations = 0;                ///< Done, including those before a resumption.
   long resumed_from = 0;              ///< The iteration of the checkpoint that it went on from.
   Stop stop = Stop::iteration_limit;  ///< `converged` if it ran out of patience.
+  std::string reason;                 ///< `stop` as a sentence for a person.
   std::vector<std::string> warnings;
 };
 
 /// Trains from the model's `weights` if it has any. The result does not depend on threads or ranks.
-/// Throws InputError if no model learns or the data do not suit it, and JobError if the training diverges.
+/// Throws InputError if no model learns or the data do not suit it, and JobError if it diverges before any gain.
 SALTUS_API Training train(const Scene& scene, const std::vector<Recording>& recordings,
                           const TrainOptions& options = {});
 /// The same from CSV files, folders of them, or data sets in the model's own format.

@@ -5,6 +5,7 @@
 
 #include "audit/explain.hpp"
 #include "audit/reference.hpp"
+#include "scene/inspect.hpp"
 #include "solve/settings.hpp"
 
 namespace saltus {
@@ -77,8 +78,9 @@ std::string_view verdict_name(Verdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
-Audit audit(const Scene& scene, const std::vector<std::string>& wrt, const AuditOptions& options) {
-  const std::vector<std::string> paths = variables_or_default(scene, wrt);
+Audit audit(const Scene& given, const std::vector<std::string>& wrt, const AuditOptions& options) {
+  const std::vector<std::string> paths = variables_or_default(given, wrt);
+  const Scene scene = with_tables_for(given, paths);
   if (options.reference_steps < 0 || options.reference_steps > 400'000'000) {
     throw InputError("the reference's steps must be from 0 to 400000000");
   }

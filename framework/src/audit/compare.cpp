@@ -183,6 +183,7 @@ Comparison compare(const Scene& scene, const std::vector<std::string>& wrt, cons
   } catch (const JobError&) {
     // Other models may well succeed, and this one's row will say why it did not.
   }
+  for (const std::string& path : paths) require_movable(scene, path);
   if (options.optimize) check_optimize_table(scene);
   for (const std::string& value : options.sweep_values) Scene(scene).configure(options.sweep_path, value).steps();
   return Comparer(scene, std::move(paths), options).run();

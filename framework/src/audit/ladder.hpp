@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "scene/defaults.hpp"
+
 namespace saltus {
 
 /// A refinement is how many steps stand for one of the scene's own. It remembers what it has computed.
@@ -48,6 +50,5 @@ class Ladder {
 
 /// The scene's `contact.type`.
 std::string contact_type(const Scene& scene);
-inline constexpr const char* default_contact = "toi";
 
 }  // namespace saltus

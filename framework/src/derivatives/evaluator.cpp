@@ -5,21 +5,6 @@
 namespace saltus {
 namespace {
 
-/// A setting of a contact model that the scene does not mention is still a path, with no effect.
-Scene with_tables_for(Scene scene, const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    const std::size_t last_dot = path.find('.', path.find('.') + 1);
-    if (!path.starts_with("contact.") || last_dot == std::string::npos) continue;
-    const std::string table = path.substr(0, last_dot);
-    const Schema& schema = SceneAccess::program(scene)->schema();
-    const bool known = std::any_of(schema.entries.begin(), schema.entries.end(), [&](const Entry& entry) {
-      return entry.quantity.path == table || entry.quantity.path.starts_with(table + '.');
-    });
-    if (!known && !document(scene)["contact"][table.substr(table.find('.') + 1)]) scene.configure(table, "{}");
-  }
-  return scene;
-}
-
 void warn_of_first(const std::vector<Impact>& impacts, bool Impact::*trait, std::string_view message,
                    std::vector<std::string>& warnings) {
   const auto found = std::find_if(impacts.begin(), impacts.end(), [&](const Impact& impact) { return impact.*trait; });

@@ -34,9 +34,7 @@ Place place_of(const Vector<Var>& vector, Arena& arena) {
     return {vector.size(), VectorAccess::first_slot(vector)};
   const std::span<const Slot> slots = VectorAccess::slots(vector);
   if (std::all_of(slots.begin(), slots.end(), [](Slot slot) { return slot == 0; })) return {};
-  const std::span<Slot> copy = arena.allocate<Slot>(slots.size());
-  std::copy(slots.begin(), slots.end(), copy.begin());
-  return {slots.size(), 0, copy.data(), arena.allocate<double>(slots.size()).data()};
+  return {slots.size(), 0, arena.copy(slots).data(), arena.allocate<double>(slots.size()).data()};
 }
 
 void transpose_application(const void* saved, double* adjoints) {

@@ -5,7 +5,11 @@ namespace {
 
 /// A segment of about this much state keeps its tape in the processor's cache.
 constexpr double cached_state_bytes = 2e6;
-constexpr double longest_cached_segment = 1024;
+constexpr double longest_cached_segment = 1024;  /// A longer tape is split, whatever the budget.
+constexpr std::size_t largest_tape = std::size_t{256} << 20U;
+/// Measuring the tape costs as much as a step of a small state, so there it is done on every so many steps only.
+constexpr std::size_t small_state = 1000;
+constexpr long measuring_period = 8;
 
 bool all_finite(std::span<const double> numbers) {
   return std::all_of(numbers.begin(), numbers.end(), [](double x) { return std::isfinite(x); });
@@ -106,14 +110,13 @@ void ReversePass::enter(const Checkpoint& checkpoint) {
 }
 
 void ReversePass::tape_until(long end, bool is_last, std::size_t memory) {
-  const std::size_t most_bytes = std::min(memory / 2, std::size_t{256} << 20U);
+  const std::size_t most_bytes = std::min(memory / 2, largest_tape);
   const auto more = [&] { return !rollout_.finished() && rollout_.tick().index < end; };
   for (long taped = 1; more(); ++taped) {
     rollout_.sample();
     rollout_.step();
-    // Measuring costs as much as a small step, so once steps have proved small it is done less often.
-    if ((taped > 8 && taped % 8 != 0 && entered_size_ < 1000) || tape_.bytes_since(prepared_) <= most_bytes || !more())
-      continue;
+    const bool measures = taped <= measuring_period || taped % measuring_period == 0 || entered_size_ >= small_state;
+    if (!measures || tape_.bytes_since(prepared_) <= most_bytes || !more()) continue;
     Checkpoint& split = splits_.push();
     rollout_.capture(split);
     if (splits_.size() * split.numbers.size() * sizeof(double) > memory) {

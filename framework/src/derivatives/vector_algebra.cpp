@@ -29,9 +29,7 @@ struct Operand {
 
   explicit Operand(const Vector<Var>& vector) : first(VectorAccess::first_slot(vector)) {
     if (first != VectorAccess::scattered) return;
-    const std::span<Slot> copy = active_tape->arena().allocate<Slot>(vector.size());
-    std::copy(VectorAccess::slots(vector).begin(), VectorAccess::slots(vector).end(), copy.begin());
-    slots = copy.data();
+    slots = active_tape->arena().copy(VectorAccess::slots(vector)).data();
   }
 
   void add(double* adjoints, double s, const double* from, std::size_t size) const {
@@ -43,11 +41,7 @@ struct Operand {
   }
 };
 
-const double* saved_values(const Vector<Var>& vector) {
-  const std::span<double> copy = active_tape->arena().allocate<double>(vector.size());
-  std::copy(vector.values().begin(), vector.values().end(), copy.begin());
-  return copy.data();
-}
+const double* saved_values(const Vector<Var>& vector) { return active_tape->arena().copy(vector.values()).data(); }
 
 struct Combination {
   Operand x, y;

@@ -39,7 +39,8 @@ bool is_grouped(std::string_view whole, char separator) {
 
 /// The plain spelling if `mark` is the decimal mark, and the other one, a space or an apostrophe groups digits.
 std::optional<std::string> spelled_with(std::string_view cell, char mark) {
-  if (cell.size() > longest_number) return std::nullopt;
+  // A comma at the end is a separator, as in "0, -9.810".
+  if (cell.size() > longest_number || cell.ends_with(',')) return std::nullopt;
   std::string text(cell);
   replace_all(text, "\u2212", '-');
   for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019", "'"}) replace_all(text, gap, ' ');

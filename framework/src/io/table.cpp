@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "io/limits.hpp"
@@ -137,19 +139,26 @@ void CsvTable::find_separator() {
 void CsvTable::find_decimal_mark() {
   mark_ = DecimalMark::point;
   if (text_.find(',') == npos || (separator_ == ',' && text_.find('"') == npos)) return;
-  bool points = false;
-  bool commas = false;
+  // By mark: the rows that prove it, and those that it would take for grouped digits.
+  std::map<DecimalMark, std::size_t> proving, grouped;
   Place place;
   Row row;
   while (next(place, row)) {
+    std::set<DecimalMark> proved, groups;
     for (std::size_t i = 0; !row.comment && i < row.cells.size(); ++i) {
       const std::string& cell = row.cells[i];
-      points = points || (cell.find('.') != npos && decimal_mark_of(cell) == DecimalMark::point);
-      commas = commas || (cell.find(',') != npos && decimal_mark_of(cell) == DecimalMark::comma);
+      if (const std::optional<DecimalMark> mark = decimal_mark_of(cell)) {
+        proved.insert(*mark);
+      } else if (cell.find_first_of(".,") != npos && looks_numeric(cell)) {
+        groups.insert(cell.find('.') != npos ? DecimalMark::comma : DecimalMark::point);
+      }
     }
+    for (const DecimalMark mark : proved) ++proving[mark];
+    for (const DecimalMark mark : groups) ++grouped[mark];
   }
-  if (commas) mark_ = points ? DecimalMark::both : DecimalMark::comma;
-  if (!commas && !points) mark_ = DecimalMark::unknown;
+  mark_ = proving.empty() ? DecimalMark::unknown : proving.size() > 1 ? DecimalMark::both : proving.begin()->first;
+  // One stray remark must not make every other number a thousand times larger.
+  if (grouped[mark_] > 2 * proving[mark_]) mark_ = DecimalMark::both;
 }
 
 double CsvTable::number(const Row& row, std::size_t cell, std::string_view column) const {

@@ -31,8 +31,8 @@ class CsvTable {
   CsvTable(std::string_view text, std::string name);
 
   /// Reads the next row that is not empty; false at the end.
-  bool next(Place& place, Row& row) const;
-
+  bool next(Place& place, Row& row) const;  /// If so an empty cell cannot be told from a shorter row.
+  bool separated_by_spaces() const { return separator_ == ' '; }
   DecimalMark decimal_mark() const { return mark_; }
   /// NaN if the cell is marked as missing. Throws if it is no number; `column` names it in the message.
   double number(const Row& row, std::size_t cell, std::string_view column) const;

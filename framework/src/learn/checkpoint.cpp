@@ -3,7 +3,7 @@
 
 #include <saltus/plugin/files.hpp>
 
-#include "learn/packing.hpp"
+#include "support/packing.hpp"
 
 namespace saltus {
 namespace {
@@ -34,7 +34,10 @@ void write_checkpoint(const TrainingState& state, const std::filesystem::path& f
 
 std::optional<TrainingState> read_checkpoint(const std::filesystem::path& file) {
   const std::string bytes = read_bytes(file, largest_checkpoint);
-  if (!bytes.starts_with(signature)) return std::nullopt;
+  if (!bytes.starts_with(signature)) {
+    throw InputError(file.string() +
+                     ": saltus did not write this file, and would replace it; move it, or choose another folder");
+  }
   Unpacker unpacker{std::string_view(bytes).substr(signature.size())};
   TrainingState state;
   std::uint64_t digest = 0;

@@ -37,7 +37,7 @@ struct TrainingState {
 };
 
 void write_checkpoint(const TrainingState& state, const std::filesystem::path& file);
-/// Nothing if the file is damaged, or is no checkpoint.
+/// Nothing if the file is damaged. Throws InputError if it is no checkpoint at all.
 std::optional<TrainingState> read_checkpoint(const std::filesystem::path& file);
 
 }  // namespace saltus

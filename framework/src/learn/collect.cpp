@@ -11,11 +11,10 @@
 #include <span>
 
 #include "learn/collect_settings.hpp"
-#include "learn/packing.hpp"
 #include "learn/seeds.hpp"
 #include "scene/inspect.hpp"
 #include "support/announce.hpp"
-#include "support/ranks.hpp"
+#include "support/share.hpp"
 
 namespace saltus {
 namespace {
@@ -30,30 +29,6 @@ struct Collected {
   std::size_t failed_draws = 0;
   std::string failure;  ///< Why the first failed.
 };
-
-std::string pack(const Collected& rollout) {
-  Packer packer;
-  const Recording& recording = rollout.recording;
-  packer(rollout.failed_draws, rollout.failure, recording.time, recording.values.size(), recording.warnings.size());
-  for (const auto& [path, numbers] : recording.values) packer(path, numbers.shape, numbers.data);
-  for (const std::string& warning : recording.warnings) packer(warning);
-  return std::move(packer.bytes);
-}
-
-Collected unpack(std::string_view bytes) {
-  Unpacker unpacker{bytes};
-  Collected rollout;
-  Recording& recording = rollout.recording;
-  std::size_t paths = 0, warnings = 0;
-  unpacker(rollout.failed_draws, rollout.failure, recording.time, paths, warnings);
-  for (std::string path; paths > 0; --paths) {
-    unpacker(path);
-    unpacker(recording.values[path].shape, recording.values[path].data);
-  }
-  recording.warnings.resize(warnings);
-  for (std::string& warning : recording.warnings) unpacker(warning);
-  return rollout;
-}
 
 std::string zeros_as_toml(std::span<const std::size_t> shape) {
   if (shape.empty()) return "0.0";
@@ -103,16 +78,35 @@ class Collector {
     for (const std::string& path : drawn_) {
       const Quantity quantity = scene_.describe(path);
       if (quantity.role != Quantity::Role::signal) continue;
-      const Array old = scene_.get(path);
+      const auto old = signal_reader(scene_, path);
       scene_.configure(path,
                        fmt::format("{{ value = {}, pieces = {} }}", zeros_as_toml(quantity.shape_in_time), rows_ - 1));
       Array pieces = scene_.get(path);
       const std::size_t width = element_count(quantity.shape_in_time);
       for (std::size_t i = 0; i < pieces.size(); ++i) {
-        pieces[i] = old[i / width * (old.size() / width) / (rows_ - 1) * width + i % width];
+        pieces[i] = old(static_cast<long>(i / width) * settings_.every, i % width);
       }
       scene_.set(path, pieces);
     }
+  }  /// A warning for each recorded signal that changes between two rows.
+  std::vector<std::string> undersampled_signals() const {
+    std::vector<std::string> warnings;
+    for (const std::string& path : recorded_) {
+      const Quantity quantity = scene_.describe(path);
+      if (settings_.every == 1 || quantity.shape == quantity.shape_in_time) continue;
+      const auto signal = signal_reader(scene_, path);
+      const std::size_t width = element_count(quantity.shape_in_time);
+      bool changes = false;
+      for (long step = 0, steps = scene_.steps(); step < steps && !changes; ++step) {
+        for (std::size_t i = 0; i < width; ++i) changes |= signal(step, i) != signal(step - step % settings_.every, i);
+      }
+      if (changes) {
+        warnings.push_back(path +
+                           " changes between two rows, so the recordings do not explain their own motion; lower "
+                           "`every` under [collect]");
+      }
+    }
+    return warnings;
   }
 
   Collected run(std::uint64_t seed) const {
@@ -243,18 +237,19 @@ Collection collect(const Scene& scene, const CollectOptions& options) {
 
   std::mutex mutex;
   long finished = 0;
-  std::vector<std::string> results = share_bytes(static_cast<std::size_t>(options.count), [&](std::size_t index) {
-    std::string bytes = pack(collector.run(derived_seed(options.seed, index)));
+  const auto run = [&](std::size_t index) {
+    Collected rollout = collector.run(derived_seed(options.seed, index));
     const std::lock_guard lock(mutex);
     announce(options.monitor, {.done = ++finished, .total = options.count});
-    return bytes;
+    return rollout;
+  };
+  std::vector<Collected> rollouts = share(static_cast<std::size_t>(options.count), run, [](auto& one, auto& archive) {
+    archive(one.failed_draws, one.failure, one.recording.time, one.recording.values, one.recording.warnings);
   });
-
-  Collection collection;
+  Collection collection{.warnings = collector.undersampled_signals()};
   std::size_t failed_draws = 0, warned = 0;
   std::string failure, warning;
-  for (std::string& bytes : results) {
-    Collected rollout = unpack(std::exchange(bytes, {}));
+  for (Collected& rollout : rollouts) {
     rollout.recording.name = fmt::format("rollout {}", collection.recordings.size());
     failed_draws += rollout.failed_draws;
     if (failure.empty()) failure = rollout.failure;

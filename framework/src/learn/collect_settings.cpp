@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "scene/inspect.hpp"
-#include "support/input_named.hpp"
 
 namespace saltus {
 namespace {
@@ -55,6 +54,9 @@ Draw read_draw(const Scene& scene, const std::string& pattern, const Node& entry
   draw.lower = range.items[0].as_array();
   draw.upper = range.items[1].as_array();
   for (const Quantity& target : draw.targets) {
+    if (target.role == Quantity::Role::signal && whole_path(scene, target.path) != target.path) {
+      entry.fail("a signal is drawn whole; give each limit a number for each component, as in [[-1, 0], [1, 0]]");
+    }
     check_limit(draw, draw.lower, target, range);
     check_limit(draw, draw.upper, target, range);
   }

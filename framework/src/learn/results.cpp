@@ -6,22 +6,15 @@
 #include <saltus/plugin/files.hpp>
 #include <saltus/report.hpp>
 
+#include "document/document.hpp"
 #include "io/csv.hpp"
 #include "learn/collect_settings.hpp"
+#include "report/numbers.hpp"
 
 namespace saltus {
 namespace {
 
 constexpr std::size_t plotted_rollouts = 8, plotted_paths = 4;
-
-std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    quoted += c == '"' || c == '\\' || code < 0x20 || code == 0x7f ? fmt::format("\\u{:04x}", code) : std::string(1, c);
-  }
-  return quoted + '"';
-}
 
 /// Gathered particles are no path of the scene, so they are described here.
 Quantity describe(const Scene& scene, const std::string& gather, const std::string& path, const Array& rows) {
@@ -47,10 +40,7 @@ Plot first_number_of(const Collection& collection, const std::string& path, cons
   Plot plot{.title = component + " in the first rollouts", .x_label = "time (s)", .y_label = component};
   for (std::size_t k = 0; k < std::min(plotted_rollouts, collection.recordings.size()); ++k) {
     const Recording& recording = collection.recordings[k];
-    const Array& values = recording.values.at(path);
-    Series& series = plot.series.emplace_back(Series{.x = recording.time});
-    for (std::size_t i = 0; i < values.size(); i += values.size() / recording.time.size())
-      series.y.push_back(values[i]);
+    plot.series.push_back({.x = recording.time, .y = column(recording.values.at(path), 0)});
   }
   return plot;
 }

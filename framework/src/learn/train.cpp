@@ -10,6 +10,7 @@
 #include "learn/seeds.hpp"
 #include "learn/trainer.hpp"
 #include "scene/inspect.hpp"
+#include "support/distinct.hpp"
 
 namespace saltus {
 namespace {
@@ -50,10 +51,11 @@ void check_options(const TrainOptions& options) {
   const auto is_rate = [](std::optional<double> rate) { return !rate || (*rate > 0 && std::isfinite(*rate)); };
   require(within(options.iterations, most_iterations), fmt::format("iterations must be 1 to {}", most_iterations));
   require(within(options.batch, largest_batch), fmt::format("the batch must be 1 to {}", largest_batch));
-  require(within(options.checks, most_iterations) && options.patience >= 1, "checks and patience must be at least 1");
+  require(within(options.checks, most_iterations), fmt::format("checks must be 1 to {}", most_iterations));
+  require(options.patience >= 1, "patience must be at least 1");
   require(is_rate(options.rate) && is_rate(options.final_rate), "a rate must be positive");
   require(options.weight_decay == 0.0 || is_rate(options.weight_decay), "the weight decay must be 0 or more");
-  require(options.validation > 0 && options.validation < 1, "the share for validation must be between 0 and 1");
+  require(options.validation > 0 && options.validation < 1, "the share for validation must be above 0 and below 1");
 }
 
 Lesson split(const Scene& scene, const std::vector<Recording>& recordings, const TrainOptions& options) {
@@ -120,12 +122,7 @@ Training teach(const Scene& scene, const Pupil& pupil, const std::vector<Recordi
   const std::uint64_t digest = options.checkpoint.empty() ? 0 : digest_of(scene, recordings);
   Training training = run_course(*pupil.learner, course, options, digest);
   training.model = pupil.handle.name;
-  std::vector<std::string>& warnings = training.warnings;
-  for (const Recording& recording : recordings) {
-    for (const std::string& warning : recording.warnings) {
-      if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) warnings.push_back(warning);
-    }
-  }
+  for (const Recording& recording : recordings) append_distinct(training.warnings, recording.warnings);
   return training;
 }
 

@@ -11,8 +11,8 @@
 #include <saltus/threads.hpp>
 
 #include "learn/checkpoint.hpp"
-#include "learn/packing.hpp"
 #include "learn/seeds.hpp"
+#include "support/packing.hpp"
 #include "support/ranks.hpp"
 
 namespace saltus {
@@ -26,6 +26,10 @@ constexpr std::size_t most_tasks = 64;
 constexpr std::size_t validation_tasks = 256;
 
 Floats as_floats(std::vector<float>& numbers) { return {numbers.data(), static_cast<Eigen::Index>(numbers.size())}; }
+
+struct Diverged : JobError {
+  using JobError::JobError;
+};
 
 class Trainer {
  public:
@@ -42,9 +46,22 @@ class Trainer {
   }
 
   Training run() {
-    const Monitor& monitor = options_.monitor;
     resume();
     if (state_.curve.empty()) check();
+    try {
+      iterate();
+    } catch (const Diverged& diverged) {
+      if (best_ == 0) throw JobError(diverged.what());
+      result_.stop = Stop::failed;
+      result_.reason = fmt::format("{}; these are the best weights from before", diverged.what());
+      result_.warnings.push_back(result_.reason);
+    }
+    return finish();
+  }
+
+ private:
+  void iterate() {
+    const Monitor& monitor = options_.monitor;
     bool interrupted = false;
     while (iteration() < course_.iterations && !interrupted && !out_of_patience()) {
       descend();
@@ -58,12 +75,19 @@ class Trainer {
         monitor.progress(
             {.done = iteration(), .total = course_.iterations, .loss = state_.curve[best_].validation_loss});
       }
+      if (interrupted && !due) check();  // After the checkpoint, so that a resumed run does not differ.
     }
-    if (iteration() < course_.iterations) result_.stop = interrupted ? Stop::interrupted : Stop::converged;
-    return finish();
+    if (iteration() == course_.iterations) {
+      result_.reason = fmt::format("did all {} iterations", course_.iterations);
+    } else if (interrupted) {
+      result_.stop = Stop::interrupted;
+      result_.reason = "interrupted: these are the best weights so far";
+    } else {
+      result_.stop = Stop::converged;
+      result_.reason = fmt::format("converged: {} checks in a row found no better weights", options_.patience);
+    }
   }
 
- private:
   struct Task {
     Score score;
     std::vector<float> gradient;
@@ -130,7 +154,7 @@ class Trainer {
     const Score batch = score(state_.weights, Learner::Part::training, ~seed);
     std::vector<float>& gradient = tasks_[0].gradient;
     if (!std::isfinite(batch.error) || !std::isfinite(as_floats(gradient).sum())) {
-      throw JobError(fmt::format("training diverged at iteration {}; try a lower --rate", iteration() + 1));
+      throw Diverged(fmt::format("training diverged at iteration {}; try a lower --rate", iteration() + 1));
     }
     as_floats(gradient) *= static_cast<float>(1.0 / std::max(batch.count, 1.0));
     const double done = static_cast<double>(iteration()) / static_cast<double>(course_.iterations);
@@ -146,7 +170,7 @@ class Trainer {
       examples_[i] = i * course_.validation_examples / examples_.size();
     const Score total = score(weights, Learner::Part::validation, 0);
     if (!std::isfinite(total.error)) {
-      throw JobError(fmt::format("the validation loss is not finite at iteration {}; try a lower --rate", iteration()));
+      throw Diverged(fmt::format("the validation loss is not finite at iteration {}; try a lower --rate", iteration()));
     }
     return total.error / std::max(total.count, 1.0);
   }

@@ -1,9 +1,9 @@
 // Reads a scene with its overrides, and checks the tables of all jobs, so that any command refuses a typo in one.
 #include <fmt/format.h>
 
+#include "document/document.hpp"
 #include "learn/collect_settings.hpp"
-#include "recording/read.hpp"
-#include "scene/document.hpp"
+#include "recording/format.hpp"
 #include "scene/program.hpp"
 #include "solve/settings.hpp"
 
@@ -32,7 +32,7 @@ Scene checked_scene(Node root, const LoadOptions& options, const std::filesystem
   SceneAccess::program(scene)->schema();
   check_optimize_table(scene);
   check_collect_table(scene);
-  check_recording_table(SceneAccess::program(scene)->source().root["recording"]);
+  read_recording_format(SceneAccess::program(scene)->source().root["recording"]);
   return scene;
 }
 

@@ -3,8 +3,6 @@
 #include <functional>
 
 #include "io/text.hpp"
-#include "recording/read.hpp"
-#include "recording/units.hpp"
 
 namespace saltus {
 namespace {
@@ -31,14 +29,14 @@ std::vector<std::string> headers_of(const Node& node) {
   return headers;
 }
 
-double factor_of(const Node& node) {
+Unit unit_of(const Node& node) {
   if (node.kind != Node::Kind::text) {
     if (node.as_number() == 0) node.fail("a scale cannot be zero; for millimetres it is 0.001");
-    return node.as_number();
+    return {node.as_number()};
   }
   const std::optional<Unit> unit = parse_unit(node.text);
   if (!unit) node.fail(in_quotes(node.text) + R"( is no known unit; give one such as "mm" or "deg/s", or a factor)");
-  return unit->scale;
+  return *unit;
 }
 
 }  // namespace
@@ -54,12 +52,10 @@ RecordingFormat read_recording_format(const Node& table) {
     format.columns.push_back({path, headers_of(node), &node});
   });
   for_each_path(table["scale"], "", [&](const std::string& path, const Node& node) {
-    format.scales.push_back({path, factor_of(node), &node});
-    if (path == "time" && format.scales.back().factor < 0) node.fail("must be above 0");
+    format.scales.push_back({path, unit_of(node), &node});
+    if (path == "time" && format.scales.back().unit.scale < 0) node.fail("must be above 0");
   });
   return format;
 }
-
-void check_recording_table(const Node& table) { read_recording_format(table); }
 
 }  // namespace saltus

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "recording/units.hpp"
+
 namespace saltus {
 
 /// Refers to the table's nodes, for messages.
@@ -17,7 +19,7 @@ struct RecordingFormat {
   };
   struct Scale {
     std::string path;  ///< Or "time".
-    double factor = 1;
+    Unit unit;         ///< Its `si` is empty for a bare factor.
     const Node* written = nullptr;
   };
 
@@ -28,6 +30,6 @@ struct RecordingFormat {
 };
 
 /// The table may be missing. Throws InputError.
-RecordingFormat read_recording_format(const Node& table);
+SALTUS_API RecordingFormat read_recording_format(const Node& table);
 
 }  // namespace saltus

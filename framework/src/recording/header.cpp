@@ -20,6 +20,19 @@ using Slot = std::pair<const Quantity*, std::size_t>;
 
 std::string path_of(const Slot& slot) { return slot.first->components()[slot.second]; }
 
+bool converts(const Unit& unit, std::string_view expected) {
+  const std::optional<Unit> own = parse_unit(expected);
+  return !own || unit.si.empty() || own->si == unit.si;
+}
+
+double scale_of(const Unit& unit, std::string_view expected, const Node& written) {
+  if (!converts(unit, expected)) {
+    written.fail(
+        fmt::format("{} does not convert to {}; correct it, or give a factor", in_quotes(written.text), expected));
+  }
+  return unit.scale;
+}
+
 class HeaderReader {
  public:
   HeaderReader(const CsvTable& table, const RecordingFormat& format, const PathIndex& paths,
@@ -210,7 +223,7 @@ class HeaderReader {
       while (columns_.contains(slot)) ++slot.second;
       if (slot.second == element_count(quantity->shape_in_time)) continue;
       if (quantity->layout == Layout::quaternion) fail(fmt::format("the column {} is missing", path_of(slot)));
-      if (!tracked_.contains(quantity))
+      if (!tracked_.contains(quantity) && quantity->role != Quantity::Role::parameter)
         warn(fmt::format("there is no column {}; the scene's value is used", path_of(slot)));
     }
   }
@@ -220,8 +233,7 @@ class HeaderReader {
     if (column.scale || text.empty() || means_missing(text)) return;
     const std::string_view expected = column.quantity != nullptr ? std::string_view(column.quantity->unit) : "s";
     const std::optional<Unit> unit = parse_unit(text);
-    const std::optional<Unit> own = parse_unit(expected);
-    if (unit && (!own || own->si == unit->si)) {
+    if (unit && converts(*unit, expected)) {
       column.scale = unit->scale;
     } else if (unit) {
       fail(
@@ -237,12 +249,12 @@ class HeaderReader {
   /// The scene's scale overrides the file's unit, and that of a component overrides that of its whole path.
   void set_scales(Column& time) {
     std::multimap<std::size_t, std::pair<Components, double>, std::greater<>> widest_first;
-    for (const auto& [path, factor, written] : format_.scales) {
+    for (const auto& [path, unit, written] : format_.scales) {
       if (path == "time" || path == format_.time) {
-        time.scale = factor;
+        time.scale = scale_of(unit, "s", *written);
       } else {
         const Components part = find_path(path, *written);
-        widest_first.emplace(part.count, std::pair(part, factor));
+        widest_first.emplace(part.count, std::pair(part, scale_of(unit, part.quantity->unit, *written)));
       }
     }
     for (const auto& [count, scaled] : widest_first) {

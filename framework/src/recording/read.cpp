@@ -126,12 +126,13 @@ class RowReader {
   }
 
   void append(const Row& row) {
-    if (row.cells.size() < cells_needed_ || row.filled() > header_.row.cells.size()) {
+    const bool too_short =
+        row.cells.size() < cells_needed_ || (table_.separated_by_spaces() && row.filled() < header_.row.filled());
+    if (too_short || row.filled() > header_.row.cells.size()) {
       table_.fail(
           row.line,
           fmt::format("this row has {} cells, but the header has {}; {}", row.cells.size(), header_.row.cells.size(),
-                      row.cells.size() < cells_needed_ ? "complete or remove it"
-                                                       : "with decimal commas, separate the cells by semicolons"));
+                      too_short ? "complete or remove it" : "with decimal commas, separate the cells by semicolons"));
     }
     if (means_missing(row.cells[header_.time.cell])) {
       if (timeless_rows_++ == 0) first_timeless_line_ = row.line;

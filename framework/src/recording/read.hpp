@@ -10,9 +10,6 @@
 
 namespace saltus {
 
-/// Checks the keys and values of a scene's `[recording]` table, which may be missing. Throws InputError.
-SALTUS_API void check_recording_table(const Node& table);
-
 /// The whole file, without windows, with its time counted from its first row. Columns are matched to `quantities`.
 /// It is an error if a number of one of the `needed` paths has no column.
 SALTUS_API Recording read_recording(const std::filesystem::path& file, const Node& recording_table,

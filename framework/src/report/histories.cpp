@@ -17,13 +17,6 @@ constexpr std::size_t most_positions = 3;
 constexpr std::size_t most_marks = 30;
 constexpr std::size_t most_impacts_listed = 200;
 
-std::vector<double> column(const Array& rows, std::size_t index) {
-  std::vector<double> values;
-  const std::size_t width = rows.size() / rows.shape[0];
-  for (std::size_t at = index; at < rows.size(); at += width) values.push_back(rows[at]);
-  return values;
-}
-
 bool varies(const Array& rows) {
   const std::size_t width = rows.size() / rows.shape[0];
   return !std::equal(rows.data.begin() + static_cast<std::ptrdiff_t>(width), rows.data.end(), rows.data.begin());

@@ -126,8 +126,8 @@ DrawnMotion record_motion(const Scene* before, const Scene& after) {
   DrawnMotion motion{after, record_take(after)};
   try {
     if (before != nullptr) motion.before = record_take(*before);
-  } catch (const JobError&) {
-    motion.before.reset();  // A start that diverges is no reason to lose the solution.
+  } catch (const Error&) {
+    motion.before.reset();  // A start that diverges or overlaps is no reason to lose the solution.
   }
   motion.up = up_axis(motion);
   motion.owners = owners_in(motion.after.animation);

@@ -33,4 +33,11 @@ std::string remark_on(const Impact& impact) {
   return impact.simultaneous ? "simultaneous" : "";
 }
 
+std::vector<double> column(const Array& rows, std::size_t index) {
+  std::vector<double> values;
+  const std::size_t width = rows.size() / rows.shape[0];
+  for (std::size_t at = index; at < rows.size(); at += width) values.push_back(rows[at]);
+  return values;
+}
+
 }  // namespace saltus

@@ -6,6 +6,7 @@
 #include <saltus/plugin/files.hpp>
 #include <saltus/report.hpp>
 
+#include "document/document.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
 #include "report/figure.hpp"
@@ -26,7 +27,7 @@ constexpr std::size_t most_columns_plotted = 8;
 
 /// Any text of a scene may name a file; only the plugin that reads it knows.
 void protect_named_files(const Node& node, OutputFolder& folder) {
-  if (node.kind == Node::Kind::text) folder.protect(fs::path(node.folder) / node.text);
+  if (node.kind == Node::Kind::text) folder.protect(file_named(node));
   for (const Node& item : node.items) protect_named_files(item, folder);
 }
 
@@ -43,9 +44,7 @@ Plot plot_of_gradient(const std::string& path, const Array& value) {
   const std::size_t width = value.size() / value.shape[0];
   Plot plot{.title = "Gradient by " + path, .x_label = "index", .y_label = "derivative of the loss"};
   for (std::size_t k = 0; k < width; ++k) {
-    Series series{.label = width == 1 ? "" : std::to_string(k)};
-    for (std::size_t at = k; at < value.size(); at += width) series.y.push_back(value[at]);
-    plot.series.push_back(std::move(series));
+    plot.series.push_back({.label = width == 1 ? "" : std::to_string(k), .y = column(value, k)});
   }
   return plot;
 }

@@ -22,9 +22,7 @@ std::vector<Anchor> list_contents(Rollout<double>& rollout, Animation& animation
   const auto marker = [&](Anchor anchor) {
     const auto [found, added] = marker_of.emplace(std::pair(anchor.model, anchor.frame), anchors.size());
     if (added) {
-      const PartInfo& part = *topology.parts[anchor.model];
-      const std::string& frame = part.frame_infos[anchor.frame].name;
-      animation.markers.push_back({frame.empty() || frame == "." ? part.name : part.name + '.' + frame});
+      animation.markers.push_back({topology.parts[anchor.model]->frame_path(anchor.frame)});
       anchors.push_back(anchor);
     }
     return found->second;

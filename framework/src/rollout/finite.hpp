@@ -12,7 +12,7 @@ struct NotFinite {};
 
 inline bool is_finite(double x) { return std::isfinite(x); }
 inline bool is_finite(const Var& x) { return std::isfinite(x.value); }
-inline bool is_finite(const Jet& x) { return std::isfinite(x.a + x.v[0] + x.v[1] + x.v[2] + x.v[3]); }
+inline bool is_finite(const Jet& x) { return std::isfinite(x.a + x.v.sum()); }
 
 template <class T>
 bool is_finite(const Vector<T>& numbers) {

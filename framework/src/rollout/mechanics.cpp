@@ -16,8 +16,8 @@ std::size_t checked(Handle handle) {
   if (index >= count) throw JobError("it uses more scratch vectors than Dynamics has");
   return index;
 }
-constexpr auto position_index = checked<Position, 4>;
-constexpr auto rate_index = checked<Rate, 10>;
+constexpr auto position_index = checked<Position, position_handles>;
+constexpr auto rate_index = checked<Rate, rate_handles>;
 
 }  // namespace
 

@@ -169,17 +169,66 @@ void Problem<T>::list_neighbours(std::size_t contact) {
   neighbours_.erase(std::unique(neighbours_.begin(), neighbours_.end()), neighbours_.end());
 }
 
+/// A counting sort.
 template <class T>
-const SparseRows& Problem<T>::matrix() {
-  if (matrix_built_) return matrix_;
-  matrix_built_ = true;
-
-  // The sides by mover, as a counting sort.
+void Problem<T>::sort_sides_by_mover() {
   first_touching_.assign(movers_.size() + 2, 0);
   for (const Side& side : sides_) ++first_touching_[side.mover + 2];
   std::partial_sum(first_touching_.begin(), first_touching_.end(), first_touching_.begin());
   touching_.resize(sides_.size());
   for (std::size_t s = 0; s < sides_.size(); ++s) touching_[first_touching_[sides_[s].mover + 1]++] = s;
+}
+
+/// Appends a contact's rows as zeros, with columns for each neighbour.
+template <class T>
+void Problem<T>::lay_out_rows(std::size_t contact) {
+  list_neighbours(contact);
+  std::size_t width = 0;
+  for (const std::size_t other : neighbours_) {
+    column_of_[other] = width;
+    width += this->contacts[other].rows;
+  }
+  const std::size_t start = matrix_.columns.size(), height = this->contacts[contact].rows;
+  matrix_.columns.resize(start + height * width);
+  matrix_.values.resize(start + height * width);
+  int* column = matrix_.columns.data() + start;
+  for (std::size_t row = 1; row <= height; ++row) {
+    for (const std::size_t other : neighbours_) {
+      std::iota(column, column + this->contacts[other].rows, static_cast<int>(this->contacts[other].first_row));
+      column += this->contacts[other].rows;
+    }
+    matrix_.starts.push_back(static_cast<int>(start + row * width));
+  }
+}
+
+/// Adds to one row of W what passes through one mover: (M^-1 J_row^T) . J_other, for each other row on it.
+template <class T>
+void Problem<T>::add_couplings(const Side& side, std::size_t row) {
+  const Mover& mover = movers_[side.mover];
+  const std::size_t count = mover.block.count;
+  const double* own = &plain_jacobians_[side.jacobian + row * count];
+  const T* inverse_mass = &inverse_masses_[mover.inverse_mass];
+  pushed_.resize(count);
+  for (double& pushed : pushed_) {
+    double sum = 0;
+    for (std::size_t j = 0; j < count; ++j) sum += value(*inverse_mass++) * own[j];
+    pushed = sum;
+  }
+  double* entries = &matrix_.values[matrix_.starts[this->contacts[side.contact].first_row + row]];
+  for (std::size_t k = first_touching_[side.mover]; k < first_touching_[side.mover + 1]; ++k) {
+    const Side& other = sides_[touching_[k]];
+    for (std::size_t column = 0; column < this->contacts[other.contact].rows; ++column) {
+      const double* theirs = &plain_jacobians_[other.jacobian + column * count];
+      entries[column_of_[other.contact] + column] += std::inner_product(pushed_.begin(), pushed_.end(), theirs, 0.0);
+    }
+  }
+}
+
+/// W = J M^-1 J^T
+template <class T>
+const SparseRows& Problem<T>::matrix() {
+  if (std::exchange(matrix_built_, true)) return matrix_;
+  sort_sides_by_mover();
   plain_jacobians_.resize(jacobians_.size());
   for (std::size_t i = 0; i < jacobians_.size(); ++i) plain_jacobians_[i] = value(jacobians_[i]);
 
@@ -188,48 +237,9 @@ const SparseRows& Problem<T>::matrix() {
   matrix_.values.clear();
   column_of_.resize(this->contacts.size());
   for (std::size_t index = 0; index < this->contacts.size(); ++index) {
-    list_neighbours(index);
-    const std::size_t height = this->contacts[index].rows;
-    const std::size_t start = matrix_.columns.size();
-    std::size_t width = 0;
-    for (const std::size_t other : neighbours_) {
-      column_of_[other] = width;
-      width += this->contacts[other].rows;
-    }
-    matrix_.columns.resize(start + height * width);
-    matrix_.values.resize(start + height * width);
-    for (std::size_t row = 0; row < height; ++row) {
-      int* columns = &matrix_.columns[start + row * width];
-      for (const std::size_t other : neighbours_) {
-        for (std::size_t k = 0; k < this->contacts[other].rows; ++k)
-          *columns++ = static_cast<int>(this->contacts[other].first_row + k);
-      }
-      matrix_.starts.push_back(static_cast<int>(start + (row + 1) * width));
-    }
-
+    lay_out_rows(index);
     for (std::size_t s = first_side_[index]; s < first_side_[index + 1]; ++s) {
-      const Mover& mover = movers_[sides_[s].mover];
-      const std::size_t count = mover.block.count;
-      pushed_.resize(count);
-      for (std::size_t row = 0; row < height; ++row) {
-        const double* own = &plain_jacobians_[sides_[s].jacobian + row * count];
-        const T* inverse_mass = &inverse_masses_[mover.inverse_mass];
-        for (std::size_t i = 0; i < count; ++i) {
-          double sum = 0;
-          for (std::size_t j = 0; j < count; ++j) sum += value(*inverse_mass++) * own[j];
-          pushed_[i] = sum;
-        }
-        for (std::size_t k = first_touching_[sides_[s].mover]; k < first_touching_[sides_[s].mover + 1]; ++k) {
-          const Side& other = sides_[touching_[k]];
-          const double* theirs = &plain_jacobians_[other.jacobian];
-          double* entries = &matrix_.values[start + row * width + column_of_[other.contact]];
-          for (std::size_t column = 0; column < this->contacts[other.contact].rows; ++column) {
-            double sum = 0;
-            for (std::size_t i = 0; i < count; ++i) sum += pushed_[i] * *theirs++;
-            entries[column] += sum;
-          }
-        }
-      }
+      for (std::size_t row = 0; row < this->contacts[index].rows; ++row) add_couplings(sides_[s], row);
     }
   }
   return matrix_;

@@ -43,6 +43,9 @@ class Problem final : public ContactProblem<T> {
   std::span<T> add_side(std::size_t contact, Part<T>& part, Block block);
   void add_shape_side(std::size_t contact, std::size_t shape, const ContactFrame<T>& frame, bool pushed_along_normal);
   void list_neighbours(std::size_t contact);
+  void sort_sides_by_mover();
+  void lay_out_rows(std::size_t contact);
+  void add_couplings(const Side& side, std::size_t row);
 
   Assembly<T>& assembly_;
   Shapes<T>& shapes_;

@@ -1,31 +1,13 @@
 #include "rollout/rollout.hpp"
 
-#include "rollout/finite.hpp"
-
 namespace saltus {
 namespace {
-
-constexpr std::size_t most_listed_impacts = 1'000'000;
-/// A long vector is checked for NaN on every so many steps, and at the end.
-constexpr std::size_t long_vector = 256;
-constexpr long long_check_period = 16;
 
 template <class T>
 Array to_array(const Extents& shape, const Vector<T>& numbers) {
   Array array(shape, std::vector<double>(numbers.size()));
   for (std::size_t i = 0; i < numbers.size(); ++i) array[i] = value(numbers[i]);
   return array;
-}
-
-std::array<std::size_t, 2> parts_of(const Topology& topology, const ContactId& id) {
-  if (id.second == ContactId::no_shape) return {topology.rows[id.first].part, topology.rows[id.first].part};
-  return {topology.shapes[id.first].part, topology.shapes[id.second].part};
-}
-
-std::array<std::string, 2> names_of(const Topology& topology, const ContactId& id) {
-  if (id.second != ContactId::no_shape) return {topology.shape_name(id.first), topology.shape_name(id.second)};
-  const PartInfo& part = *topology.parts[topology.rows[id.first].part];
-  return {part.name, part.name + '.' + part.rows[topology.rows[id.first].local].name};
 }
 
 }  // namespace
@@ -37,7 +19,8 @@ Rollout<T>::Rollout(const SceneSource& source)
       observer(assembly, mechanics),
       stepper(assembly, mechanics, blame, notes),
       scorer(assembly, observer, blame),
-      self_stepping_(assembly, observer, blame) {
+      self_stepping_(assembly, observer, blame),
+      health_(assembly, mechanics, stepper, blame, notes) {
   for (std::size_t id = 0; id < assembly.bindings.size(); ++id) {
     const Pieces& pieces = assembly.schema().entries[id].pieces;
     if (pieces.count > 1) signals_.emplace_back(assembly.bindings[id].signal, pieces);
@@ -46,35 +29,6 @@ Rollout<T>::Rollout(const SceneSource& source)
     losses_read_tallies_ =
         losses_read_tallies_ || assembly.schema().entries[probe.entry].source.kind == Source::Kind::tally;
   }
-}
-
-template <class T>
-template <class Stage>
-void Rollout<T>::guarded(Stage stage) {
-  try {
-    stage();
-  } catch (const InputError&) {
-    throw;
-  } catch (const NotFinite&) {
-    fail_not_finite();
-  } catch (const std::exception& error) {
-    throw JobError(fmt::format("{} failed in step {}, at t = {:.6g} s: {}",
-                               blame.plugin != nullptr ? *blame.plugin : "a plugin", tick_.index, tick_.time,
-                               error.what()));
-  }
-}
-
-template <class T>
-void Rollout<T>::fail_not_finite() const {
-  const std::string where = fmt::format("{} gave a {} that is not finite in step {}, at t = {:.6g} s",
-                                        blame.plugin != nullptr ? *blame.plugin : "a plugin",
-                                        std::is_same_v<T, Jet> ? "derivative" : "number", tick_.index, tick_.time);
-  if (std::is_same_v<T, Jet>)
-    throw JobError(where + "; the motion may be chaotic, or the law may take sqrt(0) or divide by zero");
-  throw JobError(fmt::format("{}; {}", where,
-                             step_advice_.empty()
-                                 ? "if the motion diverged, raise world.steps or lower the stiffness and the forces"
-                                 : step_advice_));
 }
 
 template <class T>
@@ -88,12 +42,12 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
   blame.plugin = nullptr;
   blame.step = 0;
   notes.clear();
-  hits_.clear();
-  step_advice_.clear();
+  impacts_.clear();
+  health_.clear();
   touched_ = false;
   keeps_tallies_ = losses_read_tallies_ || request.keeps_tallies;
 
-  guarded([&] {
+  health_.guarded(tick_, [&] {
     assembly.load(request.changes);
     set_variables(x);
     set_signals();
@@ -105,7 +59,7 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
       stepper.island().lopsidedness = [this](const T& time) { return scorer.lopsidedness(tick_, time); };
       scorer.only_squares = false;
     }
-    if constexpr (!is_differentiated<T>) check_step_length(true);
+    health_.check_start();
   });
 
   state_.clear();
@@ -160,30 +114,9 @@ void Rollout<T>::set_signals() {
   }
 }
 
-/// Later in the rollout only parts with a free rotation are asked, since an impact can spin one up.
-template <class T>
-void Rollout<T>::check_step_length(bool at_start) {
-  const double h = assembly.reading.duration / static_cast<double>(assembly.reading.steps);
-  Coupling<T>& state = mechanics.at_current_state();
-  for (Part<T>* part : stepper.moving_parts()) {
-    if (!at_start && (part->exerts || part->position_count == part->velocity_count)) continue;
-    blame.enter(&part->label);
-    const double longest = part->model->longest_step(state);
-    // The limit is an estimate from the safe side, so only far beyond it is divergence certain.
-    const bool diverges = h > (at_start ? 2.0 : 8.0) * longest;
-    if (!(h > longest) || (!diverges && !step_advice_.empty())) continue;
-    step_advice_ = fmt::format(
-        "a step of {:.3g} s is too long for the stiffness, the damping or the spin of {}; set world.steps to {:.0f} or "
-        "more",
-        h, part->name, std::ceil(1.1 * assembly.reading.duration / longest));
-    if (diverges) throw JobError("the motion would diverge: " + step_advice_);
-    notes.warn(step_advice_);
-  }
-}
-
 template <class T>
 void Rollout<T>::sample() {
-  guarded([&] { request_->scores_scene ? scorer.score(tick_) : score_weights(); });
+  health_.guarded(tick_, [&] { request_->scores_scene ? scorer.score(tick_) : score_weights(); });
 }
 
 template <class T>
@@ -205,26 +138,40 @@ template <class T>
 void Rollout<T>::step() {
   blame.step = tick_.index;
   notes.time = tick_.time;
-  guarded([&] {
-    const bool self_steps = !assembly.stepping.empty();
-    if (self_steps) self_stepping_.remember();
-    stepper.step(tick_);
-    scorer.total += stepper.record.split_loss;
-    if (self_steps) self_stepping_.step(tick_.length);
-    if (keeps_tallies_) update_tallies();
-    if constexpr (!std::is_same_v<T, Var>) check_state();
-    if constexpr (!is_differentiated<T>) {
-      if (!stepper.record.hits.empty() || tick_.index % long_check_period == 0) check_step_length(false);
-    }
+  health_.guarded(tick_, [&] {
+    remember_states();
+    move();
+    let_models_step();
+    keep_record();
+    health_.check_step(tick_.index, tick_.index + 1 >= timeline().steps());
   });
-  if constexpr (!is_differentiated<T>) {
-    const StepRecord<T>& record = stepper.record;
-    touched_ = touched_ || record.touched;
-    if (!record.hits.empty() && hits_.size() < most_listed_impacts)
-      hits_.insert(hits_.end(), record.hits.begin(), record.hits.end());
-  }
   tick_ = timeline().next(tick_);
   set_signals();
+}
+
+template <class T>
+void Rollout<T>::remember_states() {
+  if (!assembly.stepping.empty()) self_stepping_.remember();
+}
+
+template <class T>
+void Rollout<T>::move() {
+  stepper.step(tick_);
+  scorer.total += stepper.record.split_loss;
+}
+
+template <class T>
+void Rollout<T>::let_models_step() {
+  if (!assembly.stepping.empty()) self_stepping_.step(tick_.length);
+}
+
+template <class T>
+void Rollout<T>::keep_record() {
+  if (keeps_tallies_) update_tallies(assembly, stepper.record, tick_.length);
+  if constexpr (!is_differentiated<T>) {
+    touched_ = touched_ || stepper.record.touched;
+    impacts_.add(stepper.record);
+  }
 }
 
 template <class T>
@@ -233,59 +180,20 @@ void Rollout<T>::run() {
 }
 
 template <class T>
-[[gnu::flatten]] void Rollout<T>::check_state() {
-  const bool thorough = tick_.index % long_check_period == 0 || tick_.index + 1 >= timeline().steps();
-  const auto check = [&](const Vector<T>& numbers, const Part<T>& owner) {
-    if ((!thorough && numbers.size() >= long_vector) || is_finite(numbers)) return;
-    blame.plugin = &owner.label;
-    throw NotFinite{};
-  };
-  for (const Part<T>* part : stepper.moving_parts()) {
-    check(part->v[0], *part);
-    check(part->q[0], *part);
-  }
-  for (const Field<T>& field : assembly.fields) check(field.now, assembly.parts[field.part]);
-}
-
-template <class T>
-void Rollout<T>::update_tallies() {
-  for (Part<T>& part : assembly.parts) {
-    for (std::size_t axis = 0; axis < 3; ++axis) part.tally.set(axis, T(0.0));
-  }
-  for (const auto& push : stepper.record.pushes) {
-    const auto [first, second] = parts_of(assembly.topology, push.id);
-    for (std::size_t axis = 0; first != second && axis < 3; ++axis) {
-      const T force = push.impulse[axis] / tick_.length;
-      assembly.parts[first].tally.add(axis, -force);
-      assembly.parts[second].tally.add(axis, force);
-    }
-  }
-  for (const auto& hit : stepper.record.hits) {
-    for (const std::size_t part : parts_of(assembly.topology, hit.id)) {
-      assembly.parts[part].tally.set(tally_time, hit.time);
-      assembly.parts[part].tally.set(tally_impulse, hit.impulse);
-    }
-  }
-}
-
-template <class T>
 Result Rollout<T>::result() {
   Result result{.loss = value(scorer.total), .warnings = assembly.schema().warnings};
-  std::size_t id = 0;
-  for (const Entry& entry : assembly.schema().entries) {
-    if (entry.quantity.role == Quantity::Role::state || entry.source.kind == Source::Kind::energy) {
-      result.final.emplace(entry.quantity.path, to_array(entry.quantity.shape, observer.read({id}, buffer_)));
+  health_.guarded(tick_, [&] {
+    std::size_t id = 0;
+    for (const Entry& entry : assembly.schema().entries) {
+      if (entry.quantity.role == Quantity::Role::state || entry.source.kind == Source::Kind::energy) {
+        const Vector<T>& numbers = observer.read({id}, buffer_);
+        if (!is_finite(numbers)) throw NotFinite{};
+        result.final.emplace(entry.quantity.path, to_array(entry.quantity.shape, numbers));
+      }
+      ++id;
     }
-    ++id;
-  }
-  for (const auto& hit : hits_) {
-    result.impacts.push_back({value(hit.time), names_of(assembly.topology, hit.id), value(hit.impulse), hit.speed,
-                              hit.traits.grazing, hit.traits.simultaneous});
-  }
-  // Islands take their steps one after another.
-  std::stable_sort(result.impacts.begin(), result.impacts.end(),
-                   [](const Impact& a, const Impact& b) { return a.time < b.time; });
-  if (hits_.size() >= most_listed_impacts) notes.warn("only the first million impacts are listed");
+  });
+  result.impacts = impacts_.impacts(assembly.topology, notes);
   notes.append_to(result.warnings);
   return result;
 }

@@ -3,6 +3,8 @@
 
 #include <saltus/simulate.hpp>
 
+#include "rollout/health.hpp"
+#include "rollout/impacts.hpp"
 #include "rollout/scorer.hpp"
 #include "rollout/self_stepping.hpp"
 #include "rollout/stepper.hpp"
@@ -79,27 +81,25 @@ class Rollout {
   Scorer<T> scorer;
 
  private:
-  /// Runs a stage, and turns whatever it throws into an error that names the step and the plugin.
-  template <class Stage>
-  void guarded(Stage stage);
-  [[noreturn]] void fail_not_finite() const;
-
   void set_variables(const Vector<T>& x);
   void set_signals();
-  void check_step_length(bool at_start);
-  void check_state();
-  void update_tallies();
   void score_weights();
 
+  // The stages of a step.
+  void remember_states();
+  void move();
+  void let_models_step();
+  void keep_record();
+
   SelfStepping<T> self_stepping_;
+  Health<T> health_;
   const Request* request_ = nullptr;
   Timeline cut_timeline_;
   Tick tick_;
   std::vector<std::pair<Signal<T>*, Pieces>> signals_;  ///< Those of several pieces.
   std::vector<Vector<T>*> state_;
   bool losses_read_tallies_ = false, keeps_tallies_ = false, touched_ = false;
-  std::vector<typename StepRecord<T>::Hit> hits_;
-  std::string step_advice_;
+  ImpactList impacts_;
   Vector<T> buffer_;
 };
 

@@ -1,3 +1,5 @@
+#include "rollout/simulate.hpp"
+
 #include "rollout/watch.hpp"
 
 namespace saltus {
@@ -16,9 +18,8 @@ std::vector<std::string> default_paths(const Scene& scene) {
   return paths;
 }
 
-}  // namespace
-
-Result simulate(const Scene& scene, const SimulateOptions& options) {
+/// With `times`, it keeps a row for each of them, at the nearest step boundary.
+Result record(const Scene& scene, const SimulateOptions& options, const std::vector<double>& times) {
   const std::shared_ptr<Program> program = SceneAccess::program(scene);
   Trajectory trajectory;
   std::vector<std::pair<Selection, Array*>> columns;
@@ -40,11 +41,20 @@ Result simulate(const Scene& scene, const SimulateOptions& options) {
   }
 
   Vector<double> buffer;
-  Result result = watch(scene, options.rows, keeps_tallies, [&](Rollout<double>& rollout) {
+  const auto keep_row = [&](Rollout<double>& rollout) {
     trajectory.time.push_back(rollout.tick().time);
     for (const auto& [selection, rows] : columns) {
       const std::span<const double> numbers = rollout.observer.read(selection, buffer).values();
       rows->data.insert(rows->data.end(), numbers.begin(), numbers.end());
+    }
+  };
+  const std::size_t looks = times.empty() ? options.rows : static_cast<std::size_t>(program->timeline().steps()) + 1;
+  Result result = watch(scene, looks, keeps_tallies, [&](Rollout<double>& rollout) {
+    if (times.empty()) return keep_row(rollout);
+    const Tick& tick = rollout.tick();
+    while (trajectory.time.size() < times.size() &&
+           (tick.last() || times[trajectory.time.size()] < tick.time + 0.5 * tick.length)) {
+      keep_row(rollout);
     }
   });
   for (const auto& [selection, rows] : columns) {
@@ -53,6 +63,14 @@ Result simulate(const Scene& scene, const SimulateOptions& options) {
   }
   result.trajectory = std::move(trajectory);
   return result;
+}
+
+}  // namespace
+
+Result simulate(const Scene& scene, const SimulateOptions& options) { return record(scene, options, {}); }
+
+Result simulate_at(const Scene& scene, const std::vector<double>& times, const std::vector<std::string>& paths) {
+  return record(scene, {times.size(), paths}, times);
 }
 
 }  // namespace saltus

@@ -92,7 +92,11 @@ void Stepper<T>::search_step(const Tick& tick) requires(!is_differentiated<T>) {
     } else {
       mechanics_.advance(moving_, T(tick.length));
     }
-    if (broad_phase_->sufficed(tick.length) || attempt == most_attempts) break;
+    if (broad_phase_->sufficed(tick.length)) break;
+    if (attempt == most_attempts) {
+      island_.warn("shapes move too far in one step for every contact to be found; raise world.steps");
+      break;
+    }
     take_back(logged);
   }
   if (has_islands && events_.recording()) log_->contact_steps.push_back(tick.index);

@@ -14,14 +14,17 @@ namespace saltus {
 /// A part's contact results: its mean force over the last step, then the time and the impulse of its latest impact.
 inline constexpr std::size_t tally_time = 3, tally_impulse = 4, tally_size = 5;
 
+/// The state and the scratch vectors that Dynamics offers.
+inline constexpr std::size_t position_handles = 4, rate_handles = 10;
+
 template <class T>
 struct Part : PartInfo {
   std::unique_ptr<Model<T>> model;
   const Section* section = nullptr;
 
   /// Indexed by the integrator's handles; the state is q[0] and v[0].
-  std::array<Vector<T>, 4> q;
-  std::array<Vector<T>, 10> v;
+  std::array<Vector<T>, position_handles> q;
+  std::array<Vector<T>, rate_handles> v;
   Vector<T> held, force, drive;  ///< Generalised forces; empty where none acts.
   Vector<T> tally;
 

@@ -17,7 +17,6 @@ struct Binding {
   Tensor<T>* tensor = nullptr;
   Signal<T>* signal = nullptr;
   std::shared_ptr<const Array> loaded;  ///< What the member holds; null once a variable has been written into it.
-  bool given = false;
 
   T get(std::size_t i) const { return number != nullptr ? *number : vector != nullptr ? (*vector)[i] : (*tensor)[i]; }
   void set(std::size_t i, const T& x) {
@@ -27,7 +26,6 @@ struct Binding {
 
   void load(const std::shared_ptr<const Array>& numbers, bool is_given) {
     loaded = numbers;
-    given = is_given;
     if (tensor != nullptr) {
       tensor->assign(numbers->data);
       tensor->shape = numbers->shape;

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "io/limits.hpp"
+#include "scene/defaults.hpp"
 #include "scene/names.hpp"
 #include "scene/setups.hpp"
 
@@ -87,6 +89,8 @@ class Builder final : public Neighbours<T> {
       stage();
     } catch (const Error&) {
       throw;
+    } catch (const std::bad_alloc&) {
+      throw;
     } catch (const std::exception& error) {
       throw JobError(fmt::format("{} failed while it was set up: {}", label, error.what()));
     }
@@ -109,7 +113,7 @@ class Builder final : public Neighbours<T> {
     const Node& steps = world.table().option("steps");
     world.table().check_keys(true);
     reading.duration = duration.as_number({.lower = 1e-100, .upper = 1e100});
-    reading.steps = steps.as_integer(1, 1'000'000'000);
+    reading.steps = steps.as_integer(1, most_steps);
     world.table().result("energy", {}, {.unit = "J"}, {Source::Kind::energy});
     const Recording* recording = reading.source.recording.get();
     assembly_.timeline =
@@ -118,7 +122,7 @@ class Builder final : public Neighbours<T> {
 
   void declare_integrator() {
     auto& binder = add_binder<PlainBinder<T>>(root_["integrator"], "integrator");
-    const Descriptor& descriptor = plugin(PluginKind::integrator, binder.table().option("type"), "verlet");
+    const Descriptor& descriptor = plugin(PluginKind::integrator, binder.table().option("type"), default_integrator);
     assembly_.integrator = create<Integrator<T>>(descriptor);
     assembly_.integrator_label = fmt::format("the integrator plugin '{}'", descriptor.name);
     run(assembly_.integrator_label, [&] { assembly_.integrator->declare(binder); });
@@ -146,7 +150,7 @@ class Builder final : public Neighbours<T> {
       part.model = std::make_unique<Plane<T>>();
     } else {
       const Descriptor& descriptor = table.group == "body"
-                                         ? plugin(PluginKind::model, Node{}, "rigid")
+                                         ? plugin(PluginKind::model, Node{}, body_model)
                                          : plugin(PluginKind::model, binder.table().option("type"), "");
       part.type = descriptor.name;
       part.model = create<Model<T>>(descriptor);
@@ -224,7 +228,7 @@ class Builder final : public Neighbours<T> {
   }
 
   void build_contact() {
-    const std::string name = *contact_type_ ? contact_type_->as_text() : "toi";
+    const std::string name = *contact_type_ ? contact_type_->as_text() : default_contact;
     assembly_.contact = &add_contact_model(*contact_type_, name);
     assembly_.contact_label = fmt::format("the contact plugin '{}'", name);
     for (const auto& [law, model] : contact_by_name_) {

@@ -18,7 +18,10 @@ class Plane final : public Model<T> {
     setup.shape(setup.frame({}));
   }
   void prepare(const Section& section) override {
-    if (value(dot(normal_, normal_)) == 0.0) section.fail("normal", "cannot be zero; it points towards the free side");
+    if (!std::isnormal(value(dot(normal_, normal_)))) {
+      section.fail("normal",
+                   "must be a direction, such as [0, 1], towards the free side; its length is zero or too large");
+    }
   }
   void frames(const Vector<T>& /*q*/, const Vector<T>& /*v*/, std::span<Frame<T>> out) override { out[0] = {}; }
   void shapes(std::span<Shape<T>> out) override {

@@ -23,6 +23,11 @@ Scene Scene::following(const Recording& recording) const {
       std::adjacent_find(time.begin(), time.end(), [](double a, double b) { return !(b > a); }) != time.end()) {
     throw InputError(fmt::format("{}: a recording needs at least two rows, with a time that rises", recording.name));
   }
+  for (const auto& [path, rows] : recording.values) {
+    const std::size_t width = element_count(describe(path).shape_in_time);
+    if (rows.size() != time.size() * width)
+      throw InputError(fmt::format("{}: {} must have {} numbers in each row", recording.name, path, width));
+  }
   const Schema& schema = impl_->program->schema();
   SceneSource source = impl_->program->source();
   source.recording = std::make_shared<const Recording>(recording);
@@ -39,8 +44,6 @@ Scene Scene::following(const Recording& recording) const {
     const Quantity quantity = describe(path);
     if (quantity.role != Quantity::Role::state) continue;
     const std::size_t width = element_count(quantity.shape);
-    if (rows.size() != time.size() * width)
-      throw InputError(fmt::format("{}: {} must have {} numbers in each row", recording.name, path, width));
     StartEstimate estimate = quantity.layout == Layout::quaternion ? estimate_rotation(recording, rows)
                                                                    : estimate_numbers(recording, rows, width);
     if (!quantity.rate.empty()) set_measured(scene, quantity.rate, estimate.rates);

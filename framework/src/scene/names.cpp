@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+
+#include "document/labels.hpp"
 
 namespace saltus {
 namespace {
 
 constexpr long newest_format = 1;
 constexpr std::size_t most_named_tables = 100'000;
-constexpr std::array reserved{"world", "contact", "integrator", "optimize", "recording", "collect"};
-constexpr std::array groups{"body", "model", "plane", "pair", "loss"};
 
 void check_format(const Node& format) {
   if (format && format.as_integer(1, std::numeric_limits<int>::max()) > newest_format) {
@@ -24,7 +23,7 @@ void check_name(const NamedTable& table, std::map<std::string, std::string>& tak
   if (table.node->kind != Node::Kind::table) {
     table.node->fail(fmt::format("stands directly under [{0}]; give it a name, as in [{0}.NAME]", table.group));
   }
-  if (std::find(reserved.begin(), reserved.end(), table.name) != reserved.end()) {
+  if (is_reserved(table.name)) {
     table.node->fail(fmt::format("the name '{}' is reserved; choose another", table.name));
   }
   if (table.name.empty() || table.name.find_first_of(".,=") != std::string::npos) {
@@ -39,14 +38,13 @@ void check_name(const NamedTable& table, std::map<std::string, std::string>& tak
 
 std::vector<NamedTable> named_tables(const Node& root) {
   check_format(root["format"]);
-  std::vector<std::string> known{"format"};
-  known.insert(known.end(), reserved.begin(), reserved.end());
-  known.insert(known.end(), groups.begin(), groups.end());
+  std::vector<std::string> known(reserved_names.begin(), reserved_names.end());
+  known.insert(known.end(), named_groups.begin(), named_groups.end());
   root.allow_only(known);
 
   std::vector<NamedTable> tables;
   std::map<std::string, std::string> taken;
-  for (const std::string group : groups) {
+  for (const std::string group : named_groups) {
     const Node& members = root[group];
     if (members && members.kind != Node::Kind::table) members.fail(fmt::format("write each one as [{}.NAME]", group));
     if (tables.size() + members.keys.size() > most_named_tables) {

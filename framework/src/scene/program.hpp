@@ -35,8 +35,7 @@ class Program : public std::enable_shared_from_this<Program> {
     Timeline timeline;
     std::size_t dimension = 3;
     bool fixed_frame_time = false;
-  };
-
+  };  /// Defined with the pass that it builds, in rollout/plain_pass.cpp.
   const Built& built();
   std::shared_ptr<void> take(std::type_index type);
   void give_back(std::type_index type, std::shared_ptr<void> object);
@@ -63,7 +62,5 @@ struct detail::SceneAccess {
   }
 };
 using detail::SceneAccess;
-
-std::string idle_warning(std::string_view path);
 
 }  // namespace saltus

@@ -13,8 +13,9 @@ namespace {
 double read_time(const Table& table, const Node& node, const Timeline& timeline) {
   const double time = node.as_number(non_negative);
   if (time > timeline.duration() * (1.0 + 1e-9)) {
-    node.fail(
-        fmt::format("{} s is after the end, at {} s; lower it or lengthen world.duration", time, timeline.duration()));
+    node.fail(fmt::format("{} s is after the end, at {} s; lower it or {}", time, timeline.duration(),
+                          table.reading().source.recording ? "use a longer recording or [recording] horizon"
+                                                           : "lengthen world.duration"));
   }
   const double nearest = timeline.nearest(time);
   if (std::abs(nearest - time) > 1e-6 * timeline.duration()) {
@@ -51,7 +52,12 @@ Selection observed_at(const Table& table, std::string_view key) {
   const Node& node = table.node(key);
   const std::string& path = node.as_text();
   try {
-    return table.reading().schema.observed(path);
+    Selection selection = table.reading().schema.observed(path);
+    // A whole model's centre of mass is a result in the world frame, so the same word is easily taken for that.
+    if (selection.quantity.role == Quantity::Role::parameter && path.find(".center_of_mass") != std::string::npos) {
+      table.warn(path + " is a constant offset within the body; its place in the world is `position`");
+    }
+    return selection;
   } catch (const InputError& error) {
     node.fail(error.what());
   }

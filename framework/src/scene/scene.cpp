@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
-#include "scene/document.hpp"
+#include "document/document.hpp"
+#include "document/labels.hpp"
+#include "scene/inspect.hpp"
 #include "scene/program.hpp"
 
 namespace saltus {
@@ -10,7 +12,7 @@ namespace {
 const Node& node_at(const Node& root, std::string_view path) {
   const std::string_view name = path.substr(0, path.find('.'));
   const Node* node = &root[name];
-  for (const char* group : {"body", "plane", "model", "pair", "loss"}) {
+  for (const char* group : named_groups) {
     if (root[group][name]) node = &root[group][name];
   }
   for (path.remove_prefix(name.size()); *node && !path.empty();) {
@@ -74,6 +76,19 @@ bool picks_numbers(const Scene& scene, std::string_view path) {
 
 }  // namespace
 
+Scene without_losses(const Scene& scene, const std::vector<std::string>& names) {
+  if (names.empty()) return scene;
+  SceneSource source = with_changes(scene, true);
+  Node kept{.kind = Node::Kind::table, .origin = source.root["loss"].origin};
+  for (const std::string& name : source.root["loss"].keys) {
+    if (std::ranges::count(names, name) > 0) continue;
+    kept.keys.push_back(name);
+    kept.items.push_back(source.root["loss"][name]);
+  }
+  put(source.root, "loss", std::move(kept));
+  return SceneAccess::make(std::move(source));
+}
+
 Scene::Scene() {
   static const auto empty = std::make_shared<const Impl>(
       Impl{std::make_shared<Program>(SceneSource{Node{.kind = Node::Kind::table, .origin = "the scene"}})});
@@ -83,6 +98,9 @@ Scene::Scene() {
 Scene& Scene::configure(std::string_view path, std::string_view toml_value) {
   SceneSource source = with_changes(*this, true);
   Node value = parse_value(toml_value, folder_of(source.root));
+  const std::string_view short_path =
+      is_named_group(path.substr(0, path.find('.'))) ? path.substr(path.find('.') + 1) : path;
+  if (picks_numbers(*this, short_path)) path = short_path;
   if (picks_numbers(*this, path)) {
     value.path = path;
     Scene edited = SceneAccess::make(std::move(source));
@@ -103,7 +121,8 @@ Scene& Scene::set(std::string_view path, const Array& value) {
   }
   if (const std::string fault = range_fault(value, quantity.range); !fault.empty())
     throw InputError(fmt::format("{}: {}", path, fault));
-  Array whole = get(schema.entries[selection.entry].quantity.path);
+  Array whole =
+      selection.whole ? Array::filled(quantity.shape, 0.0) : get(schema.entries[selection.entry].quantity.path);
   for (std::size_t i = 0; i < count; ++i) whole[selection.index(i)] = value[i];
   auto changed = std::make_shared<Impl>(*impl_);
   changed->changes[selection.entry] = std::make_shared<const Array>(std::move(whole));
@@ -115,7 +134,11 @@ Array Scene::get(std::string_view path) const {
   const Schema& schema = impl_->program->schema();
   const Selection selection = schema.input(path);
   const auto change = impl_->changes.find(selection.entry);
-  return selection.pick(change != impl_->changes.end() ? *change->second : *schema.entries[selection.entry].initial);
+  if (change != impl_->changes.end()) return selection.pick(*change->second);
+  const Entry& entry = schema.entries[selection.entry];
+  // A default that follows other parameters is worked out as the scene is built.
+  if (entry.follows && !impl_->changes.empty()) return SceneAccess::make(with_changes(*this, true)).get(path);
+  return selection.pick(*entry.initial);
 }
 
 Quantity Scene::describe(std::string_view path) const {

@@ -109,16 +109,6 @@ std::string shape_text(const Extents& shape) {
   return fmt::format("{} numbers", fmt::join(shape, " x "));
 }
 
-std::string range_fault(const Array& numbers, const Range& range) {
-  for (const double x : numbers.data) {
-    if (!std::isfinite(x)) return fmt::format("must be finite, not {}", x);
-    if (range.contains(x)) continue;
-    if (std::isfinite(range.upper)) return fmt::format("must be from {} to {}, not {}", range.lower, range.upper, x);
-    return fmt::format("must be {} {}, not {}", range.excludes_lower ? "above" : "at least", range.lower, x);
-  }
-  return {};
-}
-
 bool is_index(std::string_view word) {
   if (word.size() == 1 && std::string_view("xyzw").find(word[0]) != std::string_view::npos) return true;
   return !word.empty() && word.find_first_not_of("0123456789:") == std::string_view::npos;

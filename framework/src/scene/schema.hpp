@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "document/range_fault.hpp"
 #include "scene/timeline.hpp"
 
 namespace saltus {
@@ -61,6 +62,12 @@ struct Selection {
   }
 };
 
+/// What a loss compares with recordings.
+struct Tracked {
+  std::string loss;
+  Selection selection;
+};
+
 /// Numbers that replace those as read, by entry.
 using Changes = std::map<std::size_t, std::shared_ptr<const Array>>;
 
@@ -68,6 +75,7 @@ class Schema {
  public:
   std::deque<Entry> entries;
   std::set<std::string, std::less<>> options;  ///< Paths that can be set but not differentiated.
+  std::vector<Tracked> tracked;
   std::vector<std::string> warnings;
 
   std::size_t add(Entry entry);
@@ -88,10 +96,8 @@ class Schema {
   std::map<std::string, std::size_t, std::less<>> by_path_;
 };
 
-/// "a number", "3 numbers", "4 x 2 numbers"
+/// "one number", "3 numbers", "4 x 2 numbers"
 std::string shape_text(const Extents& shape);
-/// Why the numbers are not finite and in the range; empty if they are.
-std::string range_fault(const Array& numbers, const Range& range);
 /// Whether a word of a path picks numbers: x, y, z, w, 4 or 4:9.
 bool is_index(std::string_view word);
 /// Whether the path may pick some numbers of a value. Only the built scene can tell for sure.

@@ -70,6 +70,7 @@ class LossBinder final : public Binder<T, LossSetup<T>> {
   }
   void sample_integral() override { set_times(Schedule::Kind::integral, {}); }
   std::shared_ptr<const Track> recorded(const Probe& probe, std::string_view file_key) override {
+    assembly_.reading.schema.tracked.push_back({this->name(), assembly_.probes[probe.id]});
     return recorded_track(this->table(), assembly_.probes[probe.id], file_key, assembly_.timeline);
   }
 
@@ -111,13 +112,13 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   void steps_itself(bool fixed_frame_time) override {
     steps_itself_ = true;
     assembly_.fixed_frame_time |= fixed_frame_time;
-    assembly_.timeline.forbid_cuts();
+    if (fixed_frame_time) assembly_.timeline.forbid_cuts();
   }
 
   std::size_t frame(Block block, std::string_view name) override {
     const std::size_t index = part_.frame_infos.size();
     part_.frame_infos.push_back({block, std::string(name)});
-    if (!name.empty() && name != ".") {
+    if (part_.frame_infos.back().has_own_name()) {
       spatial_result(fmt::format("{}.position", name), "m", {Source::Kind::frame_position, part_.id, index});
       spatial_result(fmt::format("{}.velocity", name), "m/s", {Source::Kind::frame_velocity, part_.id, index});
     }
@@ -144,7 +145,7 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
     for (std::size_t index = 0; index < owner.frame_infos.size(); ++index) {
       const std::string& frame_name = owner.frame_infos[index].name;
       if (frame_name == wanted) return {owner.id, index};
-      if (!frame_name.empty()) known.push_back(frame_name == "." ? owner.name : owner.name + '.' + frame_name);
+      if (!frame_name.empty()) known.push_back(owner.frame_path(index));
     }
     name.fail(fmt::format("'{}' is no body, point or link{}", text, suggestion(text, known)));
   }

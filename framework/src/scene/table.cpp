@@ -5,16 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/text.hpp"
+#include "scene/signals.hpp"
+
 namespace saltus {
 namespace {
 
-constexpr long most_signal_numbers = 200'000'000;
-
 const Node& child(const Node& parent, std::string_view word) {
-  if (parent.kind == Node::Kind::list && is_index(word) && word.size() < 9) {
-    const auto index = static_cast<std::size_t>(std::atol(std::string(word).c_str()));
-    if (index < parent.items.size()) return parent.items[index];
-  }
+  if (parent.kind == Node::Kind::list && parse_index(word) < parent.items.size())
+    return parent.items[parse_index(word)];
   return parent[word];
 }
 
@@ -28,33 +27,7 @@ const Node* find_key(const Node& table, std::string_view key) {
   return nullptr;
 }
 
-Extents with_first(std::size_t count, Extents shape) {
-  shape.insert(shape.begin(), count);
-  return shape;
-}
-
 }  // namespace
-
-std::shared_ptr<const void> SharedCache::get(const std::string& key,
-                                             const std::function<std::shared_ptr<const void>()>& make) {
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<const void>& made = made_[key];
-  if (!made) made = make();
-  return made;
-}
-
-void Reading::settle_dimension() {
-  const auto planar = std::count_if(vectors.begin(), vectors.end(), [](const auto& v) { return v.second == 2; });
-  const auto lead = 2 * planar - static_cast<long>(vectors.size());
-  dimension = lead > 0 || (lead == 0 && !vectors.empty() && vectors[0].second == 2) ? 2 : 3;
-  const auto agreeing =
-      std::find_if(vectors.begin(), vectors.end(), [&](const auto& v) { return v.second == dimension; });
-  for (const auto& [node, length] : vectors) {
-    if (length == dimension) continue;
-    node->fail(fmt::format("has {} components, but {} has {}; give every vector 2 for a planar scene, or every one 3",
-                           length, agreeing->first->path, dimension));
-  }
-}
 
 Table::Table(Reading& reading, const Node& node, const Node& parent, std::string name)
     : reading_(reading), node_(node), name_(std::move(name)), origin_(node ? node.origin : parent.origin) {
@@ -122,7 +95,7 @@ const Node& Table::option(std::string_view key) {
   return node(key);
 }
 
-std::size_t Table::result(std::string_view key, const Extents& shape, const Spec& spec, Source source) {
+void Table::result(std::string_view key, const Extents& shape, const Spec& spec, Source source) {
   Entry made{.source = source, .origin = origin_};
   made.quantity = {.path = fmt::format("{}.{}", name_, key),
                    .role = Quantity::Role::result,
@@ -130,7 +103,7 @@ std::size_t Table::result(std::string_view key, const Extents& shape, const Spec
                    .shape_in_time = shape,
                    .layout = spec.layout,
                    .unit = std::string(spec.unit)};
-  return reading_.schema.add(std::move(made));
+  reading_.schema.add(std::move(made));
 }
 
 void Table::assign(std::size_t id, Array numbers) {
@@ -149,83 +122,15 @@ void Table::expect(std::size_t id, const std::vector<Extents>& shapes) {
   }
   std::string wanted;
   for (const Extents& shape : shapes) wanted += (wanted.empty() ? "" : " or ") + shape_text(shape);
-  fail(id, fmt::format("must be {}, not {}", wanted, shape_text(target.initial->shape)));
+  const bool assumed_3d =
+      reading_.vectors.size() <= 1 && reading_.dimension == 3 && target.initial->shape == Extents{2};
+  fail(id, fmt::format("must be {}, not {}{}", wanted, shape_text(target.initial->shape),
+                       assumed_3d ? "; for a planar scene set world.gravity, if only to [0, 0]" : ""));
 }
 
 void Table::expect_signal(std::size_t id, const Extents& piece) {
-  Entry& signal = entry(id);
-  const Node& written = node_of(id);
-  const std::size_t width = element_count(piece);
-  Array numbers = written ? *signal.initial : Array::filled(piece, signal.fill.value_or(0.0));
-  // A file with one column has no second axis, and one number serves a signal of one.
-  if (width == 1 && numbers.size() == 1 && numbers.shape.size() <= 1) numbers.shape = piece;
-  const bool is_table = written.kind == Node::Kind::table;
-  if (width == 1 && numbers.size() > 1 && numbers.shape.front() == numbers.size()) {
-    if (is_table || written.kind == Node::Kind::text) numbers.shape = with_first(numbers.size(), piece);
-  }
-  const bool listed =
-      !numbers.shape.empty() && numbers.shape[0] > 0 && numbers.shape == with_first(numbers.shape[0], piece);
-  if (piece.empty() && listed && written.kind == Node::Kind::list) {
-    fail(id, "must be one number; write its pieces as { value = [...] }");
-  }
-  if (!listed && numbers.shape != piece) {
-    fail(id, fmt::format("must be {0}, or a list of pieces of {0} each, not {1}", shape_text(piece),
-                         shape_text(numbers.shape)));
-  }
-
-  Pieces& pieces = signal.pieces;
-  pieces.count = listed ? numbers.shape[0] : 1;
-  if (const Node& count = written["pieces"]) {
-    const auto wanted = static_cast<std::size_t>(
-        count.as_integer(1, most_signal_numbers / static_cast<long>(std::max<std::size_t>(width, 1))));
-    if (listed && wanted != pieces.count)
-      count.fail(fmt::format("is {}, but `value` lists {} pieces", wanted, pieces.count));
-    pieces.count = wanted;
-  }
-  if (!reading_.source.recording && static_cast<long>(pieces.count) > reading_.steps) {
-    fail(id, fmt::format("has {} pieces, but there are only {} steps; use fewer pieces or more world.steps",
-                         pieces.count, reading_.steps));
-  }
-  if (!listed && written["pieces"]) {
-    numbers.shape = with_first(pieces.count, piece);
-    numbers.data.resize(pieces.count * width);
-    for (std::size_t i = width; i < numbers.size(); ++i) numbers[i] = numbers[i - width];
-  }
-  if (const Node& period = written["period"]) {
-    pieces.period = period.as_number(positive);
-    const double needed = reading_.duration / pieces.period * static_cast<double>(pieces.count);
-    if (pieces.count > 1 && needed > static_cast<double>(reading_.steps) * (1.0 + 1e-9)) {
-      period.fail(fmt::format("makes each piece shorter than a step; lengthen it, or set world.steps to {:.0f} or more",
-                              std::ceil(needed)));
-    }
-  }
-  if (const Node& way = written["interpolation"]) pieces.linear = way.as_choice({"constant", "linear"}) == "linear";
-
-  assign(id, std::move(numbers));
-  signal.quantity.shape_in_time = piece;
-  if (const Recording* recording = reading_.source.recording.get()) {
-    if (const auto recorded = recording->values.find(signal.quantity.path); recorded != recording->values.end()) {
-      follow_recording(signal, recorded->second);
-    }
-  }
-}
-
-/// A missing measurement holds the one before; before any, the scene's first piece stands in.
-void Table::follow_recording(Entry& signal, const Array& recorded) const {
-  const std::size_t rows = reading_.source.recording->time.size();
-  const std::size_t width = element_count(signal.quantity.shape_in_time);
-  if (recorded.size() != rows * width) {
-    throw InputError(fmt::format("{}: {} must have {} numbers in each row", reading_.source.recording->name,
-                                 signal.quantity.path, width));
-  }
-  Array numbers(with_first(rows, signal.quantity.shape_in_time), recorded.data);
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::isnan(numbers[i])) numbers[i] = i < width ? (*signal.initial)[i] : numbers[i - width];
-  }
-  signal.pieces = {.count = rows, .by_row = true};
-  signal.quantity.shape = numbers.shape;
-  signal.quantity.given = true;
-  signal.initial = std::make_shared<const Array>(std::move(numbers));
+  assign(id, read_signal(reading_, node_of(id), piece, entry(id)));
+  entry(id).quantity.shape_in_time = piece;
 }
 
 void Table::fail(std::size_t id, std::string_view message) const { node_of(id).fail(message); }

@@ -6,10 +6,11 @@
 #include <cmath>
 #include <saltus/error.hpp>
 
+#include "io/limits.hpp"
+
 namespace saltus {
 namespace {
 
-constexpr double most_recorded_steps = 5e7;
 /// Times in a file are rounded. A step this much too long is not worth one more.
 constexpr double rounding = 1e-3;
 

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "io/limits.hpp"
+
 namespace saltus {
 namespace {
 
@@ -36,11 +38,13 @@ bool can_meet(const Surface& a, const Surface& b) {
   return (a.moves || b.moves) && (!same_part || !a.part->colliding_frames.empty());
 }
 
-int best_rule(const std::vector<PairRule>& rules, const Surface& a, const Surface& b) {
+/// `candidates` are the rules that name either surface, in order.
+int best_rule(const std::vector<PairRule>& rules, const std::vector<int>& candidates, const Surface& a,
+              const Surface& b) {
   int best = Topology::no_rule;
   int rival = Topology::no_rule;
   int best_score = 0;
-  for (int index = 0; index < static_cast<int>(rules.size()); ++index) {
+  for (const int index : candidates) {
     const int score = specificity(rules[index].between->items, a, b);
     if (score == 0 || score < best_score) continue;
     rival = score == best_score ? best : Topology::no_rule;
@@ -58,6 +62,15 @@ int best_rule(const std::vector<PairRule>& rules, const Surface& a, const Surfac
   return best;
 }
 
+std::vector<int> rules_naming(const std::vector<PairRule>& rules, const Surface& surface) {
+  std::vector<int> naming;
+  for (int index = 0; index < static_cast<int>(rules.size()); ++index) {
+    const std::vector<Node>& names = rules[index].between->items;
+    if (surface.is(names.front().text) || surface.is(names.back().text)) naming.push_back(index);
+  }
+  return naming;
+}
+
 std::set<std::string> checked_names(const std::vector<PairRule>& rules, const std::vector<const PartInfo*>& parts) {
   std::set<std::string> used;
   if (rules.empty()) return used;
@@ -65,18 +78,23 @@ std::set<std::string> checked_names(const std::vector<PairRule>& rules, const st
   for (const PartInfo* part : parts) {
     known.push_back(part->name);
     for (const FrameInfo& frame : part->frame_infos) {
-      if (!frame.name.empty() && frame.name != ".") known.push_back(part->name + '.' + frame.name);
+      if (frame.has_own_name()) known.push_back(part->name + '.' + frame.name);
     }
   }
+  const std::set<std::string> is_known(known.begin(), known.end());
   for (const PairRule& rule : rules) {
     const std::vector<Node>& names = rule.between->as_list();
     if (names.empty() || names.size() > 2)
       rule.between->fail("must list one or two names of bodies, planes, models or links");
     for (const Node& name : names) {
-      if (std::find(known.begin(), known.end(), name.as_text()) == known.end()) {
+      if (!is_known.contains(name.as_text())) {
         rule.between->fail(fmt::format("nothing is named '{}'{}", name.text, suggestion(name.text, known)));
       }
       used.insert(name.text);
+    }
+    if (used.size() > most_paired_names) {
+      rule.between->fail(
+          fmt::format("pairs may name at most {} things; put common values under [contact]", most_paired_names));
     }
   }
   return used;
@@ -123,15 +141,21 @@ void Topology::assign_surfaces() {
   for (RowRef& row : rows) row.surface = surface_of(*parts[row.part], "", true);
 
   surface_count_ = surfaces.size();
-  std::set<int> applied;
-  for (const Surface& a : surfaces) {
-    for (const Surface& b : surfaces) {
-      rule_table_.push_back(best_rule(rules_, a, b));
-      if (can_meet(a, b)) applied.insert(rule_table_.back());
+  std::vector<std::vector<int>> naming;
+  for (const Surface& surface : surfaces) naming.push_back(rules_naming(rules_, surface));
+  std::vector<bool> applied(rules_.size(), false);
+  std::vector<int> candidates;
+  for (std::size_t a = 0; a < surfaces.size(); ++a) {
+    for (std::size_t b = 0; b < surfaces.size(); ++b) {
+      candidates.clear();
+      std::set_union(naming[a].begin(), naming[a].end(), naming[b].begin(), naming[b].end(),
+                     std::back_inserter(candidates));
+      const int best = rule_table_.emplace_back(best_rule(rules_, candidates, surfaces[a], surfaces[b]));
+      if (best != no_rule && can_meet(surfaces[a], surfaces[b])) applied[best] = true;
     }
   }
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-    if (!applied.contains(static_cast<int>(rule))) idle_rules.push_back(rule);
+    if (!applied[rule]) idle_rules.push_back(rule);
   }
 }
 
@@ -149,9 +173,7 @@ bool Topology::may_collide(std::size_t shape, std::size_t other) const {
 }
 
 std::string Topology::shape_name(std::size_t shape) const {
-  const PartInfo& part = *parts[shapes[shape].part];
-  const std::string& frame = part.frame_infos[shapes[shape].frame].name;
-  return frame.empty() || frame == "." ? part.name : part.name + '.' + frame;
+  return parts[shapes[shape].part]->frame_path(shapes[shape].frame);
 }
 
 }  // namespace saltus

@@ -10,7 +10,9 @@ namespace saltus {
 
 struct FrameInfo {
   Block block;
-  std::string name;
+  std::string name;  ///< Empty if it has none; "." for the model itself as an anchor.
+
+  bool has_own_name() const { return !name.empty() && name != "."; }
 };
 
 struct RowInfo {
@@ -33,8 +35,10 @@ struct PartInfo {
   std::vector<RowInfo> rows;
   std::vector<std::size_t> coupled;  ///< The parts that it pulls on or reads.
   std::size_t result_count = 0;
-  bool exerts = false;
-
+  bool exerts = false;  /// `ball`, or `arm.hand` for a frame with a name of its own.
+  std::string frame_path(std::size_t frame) const {
+    return frame_infos[frame].has_own_name() ? name + '.' + frame_infos[frame].name : name;
+  }
   /// Whether the integrator has anything to do with it.
   bool moves() const { return velocity_count > 0 || exerts; }
 };

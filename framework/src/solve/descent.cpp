@@ -39,7 +39,13 @@ void descend(const Differentiable& function, const Space& space, const Rule& rul
     std::vector<double> step = slope;
     rule(step);
     Point next = projected(space, x, step, 1);
-    if (next == x) return;
+    if (next == x) {
+      bool slopes = false;
+      for (std::size_t i = 0; i < x.size(); ++i) slopes = slopes || (slope[i] != 0 && !space[i].blocks(x[i], slope[i]));
+      const bool never_moved = search.curve().size() == 1;
+      if (slopes && never_moved) search.fail("the step is too small to change any number; raise optimize.rate");
+      return;
+    }
     for (int halvings = 1; !evaluate(next); ++halvings) {
       if (halvings > most_halvings || !search.running()) return search.fail(problem);
       next = projected(space, x, step, std::ldexp(1.0, -halvings));

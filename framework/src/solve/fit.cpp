@@ -17,22 +17,33 @@ constexpr long default_starts = 4, default_iterations = 200;
 
 /// Every recording must give the tracking losses something to compare, and set no signal that is a variable.
 void check_suits(const Scene& scene, const Recording& recording, const std::vector<std::string>& variables) {
-  const auto within = [](const std::string& path, const std::string& whole) {
-    return path == whole || path.starts_with(whole + ".");
-  };
   bool tracked = false;
   for (const auto& entry : recording.values) {
-    for (const std::string& name : loss_names(scene, true)) {
-      tracked = tracked || within(document(scene)["loss"][name]["of"].text, entry.first);
-    }
+    tracked = tracked || std::ranges::count(tracked_paths(scene), entry.first, &TrackedPath::whole_path) > 0;
     for (const std::string& path : variables) {
-      if (within(path, entry.first) && scene.describe(entry.first).role == Quantity::Role::signal) {
+      if (whole_path(scene, path) == entry.first && scene.describe(entry.first).role == Quantity::Role::signal) {
         throw InputError(
             fmt::format("it sets the signal {}, so that cannot be fitted; remove the one or the other", entry.first));
       }
     }
   }
   if (!tracked) throw InputError("it has no column for the `of` of any tracking loss, so there is nothing to compare");
+}
+
+/// Names a loss beside the tracking ones that is no sum of squares.
+void check_squares(const FitProblem& problem) {
+  const std::vector<std::string> others = loss_names(problem.scene, false);
+  for (const std::string& name : others) {
+    std::vector<std::string> rest = others;
+    std::erase(rest, name);
+    try {
+      if (Objective(without_losses(problem.scene, rest).following(problem.recordings.front()), {}).residual_count() > 0)
+        continue;
+    } catch (const Error&) {  // The fit meets this too, and a guess that diverges may still lead somewhere.
+      continue;
+    }
+    document(problem.scene)["loss"][name].fail("is no sum of squares, which a fit needs; remove this loss");
+  }
 }
 
 FitProblem pose(const Scene& scene, const std::vector<Recording>& recordings, const FitOptions& options,
@@ -66,6 +77,7 @@ FitProblem pose(const Scene& scene, const std::vector<Recording>& recordings, co
       problem.add_state(state_to_estimate(problem.scene, recording, problem.variables, warnings));
     });
   }
+  check_squares(problem);
   return problem;
 }
 
@@ -94,9 +106,7 @@ Values by_path(const FitProblem& problem, const std::vector<double>& numbers) {
 std::vector<std::string> names_of_numbers(const FitProblem& problem) {
   std::vector<std::string> names;
   for (const std::string& path : problem.variables) {
-    Quantity quantity = problem.scene.describe(path);
-    quantity.shape_in_time = quantity.shape;
-    const std::vector<std::string> components = quantity.components();
+    const std::vector<std::string> components = number_names(problem.scene, path);
     names.insert(names.end(), components.begin(), components.end());
   }
   return names;
@@ -111,9 +121,14 @@ double rounding_of(const Scene& scene) {
 
 void state_uncertainty(const FitProblem& problem, const Staged& staged, Point& x, Misfit& whole, Fit& result) {
   std::vector<double> stretch;
-  for (std::size_t i = 0; i < problem.shared; ++i) stretch.push_back(problem.space[i].stretch(x[i]));
+  const auto is_held = [&](std::size_t i) { return problem.space[i].lower == problem.space[i].upper; };
+  for (std::size_t i = 0; i < problem.shared; ++i) stretch.push_back(is_held(i) ? 0.0 : problem.space[i].stretch(x[i]));
   const double rounding = rounding_of(problem.scene);
-  const Uncertainty uncertainty = estimate_uncertainty(staged.terms, stretch, rounding, staged.ripple);
+  Uncertainty uncertainty = estimate_uncertainty(staged.terms, stretch, rounding, staged.ripple);
+  std::erase_if(uncertainty.undetermined, [&](const auto& group) { return is_held(group.front()); });
+  for (std::size_t i = 0; i < problem.shared; ++i) {
+    if (is_held(i)) uncertainty.standard_error[i] = 0;
+  }
   result.standard_error = by_path(problem, uncertainty.standard_error);
 
   const std::vector<std::string> names = names_of_numbers(problem);
@@ -135,7 +150,7 @@ void state_uncertainty(const FitProblem& problem, const Staged& staged, Point& x
   for (std::size_t i = 0; i < problem.shared; ++i) {
     const Axis& axis = problem.space[i];
     const double error = uncertainty.standard_error[i];
-    if (!std::isfinite(error) || axis.lower == axis.upper) continue;
+    if (!std::isfinite(error) || is_held(i)) continue;
     if (x[i] == axis.lower || x[i] == axis.upper) {
       result.warnings.push_back(fmt::format("{} ends on its bound, {}", names[i], x[i]));
     } else if (error > std::max(stretch[i], std::abs(x[i]))) {
@@ -186,6 +201,7 @@ Fit fit(const Scene& scene, const std::vector<Recording>& recordings, const FitO
                              settings.spread, options.seed, options.robust};
   const Staged staged = search_in_stages(problem, whole, stages, watch);
   Point x = staged.outcome.x;
+  result.standard_error = by_path(problem, std::vector<double>(problem.shared, NAN));
   if (!staged.terms.empty()) state_uncertainty(problem, staged, x, whole, result);
 
   result.scene = problem.scene;

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "scene/inspect.hpp"
-#include "solve/outcome.hpp"
+#include "support/distinct.hpp"
 
 namespace saltus {
 namespace {
@@ -25,10 +25,6 @@ std::vector<bool> measured(const Recording& recording, const Quantity& quantity)
   return found;
 }
 
-bool related(const std::string& a, const std::string& b) {
-  return a == b || a.starts_with(b + ".") || b.starts_with(a + ".");
-}
-
 class Choice {
  public:
   void add(const Quantity& quantity, std::size_t index) {
@@ -43,9 +39,10 @@ class Choice {
   }
   std::size_t count() const { return count_; }
 
-  std::vector<std::string> paths_apart_from(const std::vector<std::string>& taken) const {
+  std::vector<std::string> paths_apart_from(const Scene& scene, const std::vector<std::string>& taken) const {
     const auto is_free = [&](const std::string& path) {
-      return std::ranges::none_of(taken, [&](const std::string& other) { return related(path, other); });
+      return std::ranges::all_of(taken,
+                                 [&](const std::string& other) { return common_numbers(scene, path, other).empty(); });
     };
     std::vector<std::string> paths;
     for (const auto& [path, entry] : by_path_) {
@@ -100,7 +97,7 @@ InitialState state_to_estimate(const Scene& scene, const Recording& recording,
                                            choice.count(), most_estimated)});
     return {};
   }
-  InitialState state{choice.paths_apart_from(variables), {}};
+  InitialState state{choice.paths_apart_from(scene, variables), {}};
   if (state.paths.empty()) return state;
   const Scene followed = scene.following(recording);
   for (const std::string& path : state.paths) {
@@ -108,30 +105,6 @@ InitialState state_to_estimate(const Scene& scene, const Recording& recording,
     state.guess.insert(state.guess.end(), value.data.begin(), value.data.end());
   }
   return state;
-}
-
-void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers) {
-  for (const std::string& path : paths) {
-    Array value = scene.get(path);
-    if (value.size() > numbers.size()) throw InputError(path + " has another shape with this recording than without");
-    std::copy_n(numbers.begin(), value.size(), value.data.begin());
-    numbers = numbers.subspan(value.size());
-    scene.set(path, value);
-  }
-}
-
-Recording first_rows(const Recording& recording, double share) {
-  constexpr std::size_t fewest_rows = 6;
-  const std::size_t all = recording.time.size();
-  const auto wanted = static_cast<std::size_t>(std::ceil(share * static_cast<double>(all)));
-  const std::size_t rows = std::min(all, std::max(wanted, fewest_rows));
-  Recording cut = recording;
-  cut.time.resize(rows);
-  for (auto& entry : cut.values) {
-    entry.second.shape.front() = rows;
-    entry.second.data.resize(element_count(entry.second.shape));
-  }
-  return cut;
 }
 
 }  // namespace saltus

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/ranks.hpp"
+#include "support/share.hpp"
 
 namespace saltus {
 namespace {
@@ -22,21 +22,6 @@ double sum_of_squares(const std::vector<double>& numbers) {
   double sum = 0;
   for (const double number : numbers) sum += number * number;
   return sum;
-}
-
-std::vector<double> pack(const Linearization& term) {
-  std::vector<double> numbers{term.loss, static_cast<double>(term.measured), static_cast<double>(term.residual.size())};
-  numbers.insert(numbers.end(), term.residual.begin(), term.residual.end());
-  numbers.insert(numbers.end(), term.jacobian.begin(), term.jacobian.end());
-  return numbers;
-}
-
-Linearization unpack(const std::vector<double>& numbers) {
-  const auto residual = numbers.begin() + 3, jacobian = residual + static_cast<std::ptrdiff_t>(numbers[2]);
-  return {.loss = numbers[0],
-          .residual = std::vector(residual, jacobian),
-          .jacobian = std::vector(jacobian, numbers.end()),
-          .measured = static_cast<std::size_t>(numbers[1])};
 }
 
 }  // namespace
@@ -76,7 +61,8 @@ std::shared_ptr<Objective> Misfit::objective(std::size_t index, const Point& fir
   Scene followed = scene_.following(first_rows(problem_.recordings[index], share_));
   set_all(followed, paths, first_point);
   auto made = std::make_shared<Objective>(followed, paths, GradientOptions{.mode = Mode::forward});
-  if (made->residual_count() == 0) throw InputError("a fit needs a sum of squares; remove the scene's other losses");
+  if (made->residual_count() == 0)
+    throw InputError("a fit needs a loss that is a sum of squares, with positive weights");
   if (objectives_.size() <= most_kept) objectives_[index] = made;
   return made;
 }
@@ -122,12 +108,11 @@ std::vector<Linearization> Misfit::terms(const Point& x, bool derivatives, const
     reduced.loss = share * loss;
     for (double& number : reduced.residual) number *= std::sqrt(share);
     for (double& number : reduced.jacobian) number *= std::sqrt(share);
-    return pack(reduced);
+    return reduced;
   };
   ++evaluations_;
-  std::vector<Linearization> all;
-  for (const std::vector<double>& numbers : share_numbers(count, term)) all.push_back(unpack(numbers));
-  return all;
+  return saltus::share(count, term,
+                       [](auto& one, auto& archive) { archive(one.loss, one.residual, one.jacobian, one.measured); });
 }
 
 SumOfSquares Misfit::squares(std::vector<double> widths) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "derivatives/objective.hpp"
+#include "recording/handling.hpp"
 #include "solve/initial_state.hpp"
 #include "solve/linearize.hpp"
 

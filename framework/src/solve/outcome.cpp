@@ -2,38 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "support/ranks.hpp"
+#include "support/share.hpp"
 
 namespace saltus {
-namespace {
-
-constexpr std::ptrdiff_t header_size = 5;
-
-std::vector<double> pack(const Outcome& outcome) {
-  std::vector<double> numbers{outcome.loss, static_cast<double>(outcome.evaluations),
-                              static_cast<double>(static_cast<int>(outcome.stop)),
-                              static_cast<double>(outcome.x.size()), static_cast<double>(outcome.curve.size())};
-  numbers.insert(numbers.end(), outcome.x.begin(), outcome.x.end());
-  numbers.insert(numbers.end(), outcome.curve.begin(), outcome.curve.end());
-  numbers.insert(numbers.end(), outcome.failure.begin(), outcome.failure.end());
-  return numbers;
-}
-
-Outcome unpack(const std::vector<double>& numbers) {
-  const auto x = numbers.begin() + header_size;
-  const auto curve = x + static_cast<std::ptrdiff_t>(numbers[3]);
-  const auto failure = curve + static_cast<std::ptrdiff_t>(numbers[4]);
-  return {.x = Point(x, curve),
-          .loss = numbers[0],
-          .curve = std::vector(curve, failure),
-          .evaluations = static_cast<long>(numbers[1]),
-          .stop = static_cast<Stop>(static_cast<int>(numbers[2])),
-          .failure = std::string(failure, numbers.end())};
-}
-
-}  // namespace
 
 Outcome Outcome::of(const Search& search) {
   Outcome outcome{search.best(),        search.best_loss(), search.curve(),
@@ -43,11 +14,9 @@ Outcome Outcome::of(const Search& search) {
 }
 
 std::vector<Outcome> share_outcomes(std::size_t count, const std::function<Outcome(std::size_t)>& task) {
-  std::vector<Outcome> outcomes;
-  for (const auto& numbers : share_numbers(count, [&](std::size_t index) { return pack(task(index)); })) {
-    outcomes.push_back(unpack(numbers));
-  }
-  return outcomes;
+  return share(count, task, [](auto& one, auto& archive) {
+    archive(one.x, one.loss, one.curve, one.evaluations, one.stop, one.failure);
+  });
 }
 
 std::string reason_for(Stop stop, long iterations, const std::string& failure) {
@@ -64,12 +33,6 @@ std::string reason_for(Stop stop, long iterations, const std::string& failure) {
       break;
   }
   return "interrupted: this is the best point so far";
-}
-
-void append_distinct(std::vector<std::string>& warnings, const std::vector<std::string>& more) {
-  for (const std::string& warning : more) {
-    if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
-  }
 }
 
 }  // namespace saltus

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "solve/search.hpp"
+#include "support/distinct.hpp"
 
 namespace saltus {
 
@@ -24,7 +25,5 @@ std::vector<Outcome> share_outcomes(std::size_t count, const std::function<Outco
 
 /// Why a search ended, for a person.
 std::string reason_for(Stop stop, long iterations, const std::string& failure);
-
-void append_distinct(std::vector<std::string>& warnings, const std::vector<std::string>& more);
 
 }  // namespace saltus

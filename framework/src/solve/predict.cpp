@@ -6,10 +6,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "rollout/simulate.hpp"
 #include "scene/inspect.hpp"
 #include "solve/misfit.hpp"
 #include "solve/outcome.hpp"
-#include "support/ranks.hpp"
+#include "support/share.hpp"
 
 namespace saltus {
 namespace {
@@ -25,29 +26,21 @@ std::vector<std::string> predicted_paths(const Scene& scene, const Recording& re
   return paths;
 }
 
-/// The numbers of each path at the recording's times, then the rollout's warnings, each ended by a zero.
-std::vector<double> roll_out(const Scene& scene, const Recording& recording) {
-  const std::vector<std::string> paths = predicted_paths(scene, recording);
-  const Result result =
-      simulate(scene, {.rows = static_cast<std::size_t>(scene.steps()) + recording.time.size() + 1, .paths = paths});
-  const std::vector<double>& times = result.trajectory.time;
-  std::vector<double> numbers;
-  for (const std::string& path : paths) {
-    const Array& values = result.trajectory.values.at(path);
-    const std::size_t width = values.size() / times.size();
-    std::size_t row = 0;
-    for (const double recorded : recording.time) {
-      const double time = recorded - recording.time.front();
-      while (row + 1 < times.size() && times[row + 1] - time <= time - times[row]) ++row;
-      const auto found = std::span(values.data).subspan(row * width, width);
-      numbers.insert(numbers.end(), found.begin(), found.end());
+Result roll_out(const Scene& scene, const Recording& recording) {
+  std::vector<double> times = recording.time;
+  for (double& time : times) time -= recording.time.front();
+  Result result = simulate_at(scene, times, predicted_paths(scene, recording));
+  for (const auto& [path, recorded] : recording.values) {
+    if (scene.describe(path).role != Quantity::Role::parameter) continue;
+    const Array used = scene.get(path);
+    for (std::size_t i = 0; i < used.size(); ++i) {
+      if (!(std::abs(recorded[i] - used[i]) > 1e-6 * std::abs(used[i]))) continue;
+      result.warnings.push_back(path +
+                                " is a parameter, so its column is not used; the scene's value is, and it differs");
+      break;
     }
   }
-  for (const std::string& warning : result.warnings) {
-    numbers.insert(numbers.end(), warning.begin(), warning.end());
-    numbers.push_back(0);
-  }
-  return numbers;
+  return result;
 }
 
 /// The angle of the rotation from one quaternion to the other, accurate near zero.
@@ -91,7 +84,6 @@ Point estimate_from_first_rows(const Scene& scene, const Recording& recording, c
   constexpr long iterations = 30;
   if (state.paths.empty() || loss_names(scene, true).empty()) return state.guess;
   FitProblem problem{.scene = scene, .recordings = {&recording, 1}};
-  for (const std::string& name : loss_names(scene, false)) problem.scene.set(name + ".weight", 0.0);
   problem.add_state(state);
   Misfit misfit(problem, share, 1);
   Watch watch({});
@@ -122,56 +114,29 @@ void summarize(const std::vector<std::pair<std::string, std::string>>& found, st
 
 }  // namespace
 
-void check_recordings(const std::vector<Recording>& recordings) {
-  if (recordings.empty()) throw InputError("there are no recordings; give CSV files, or a folder of them");
-  for (const Recording& recording : recordings) {
-    if (recording.time.size() < 2) throw InputError(recording.name + ": a recording needs two rows or more");
-    for (const auto& [path, values] : recording.values) {
-      if (values.shape.empty() || values.shape.front() != recording.time.size() || values.size() == 0 ||
-          values.size() != element_count(values.shape)) {
-        throw InputError(fmt::format("{}: {} must have one row for each time", recording.name, path));
-      }
-    }
-  }
-}
-
-std::vector<std::string> loss_names(const Scene& scene, bool tracking) {
-  const Node& losses = document(scene)["loss"];
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < losses.keys.size(); ++i) {
-    if ((losses.items[i]["type"].text == "tracking") == tracking) names.push_back(losses.keys[i]);
-  }
-  return names;
-}
-
 Evaluation predict(std::vector<Scene> scenes, const std::vector<Recording>& recordings) {
-  const auto rollouts = share_numbers(recordings.size(), [&](std::size_t index) {
-    return naming(recordings[index], [&] { return roll_out(scenes[index], recordings[index]); });
-  });
+  std::vector<Result> rollouts = share(
+      recordings.size(),
+      [&](std::size_t index) {
+        return naming(recordings[index], [&] { return roll_out(scenes[index], recordings[index]); });
+      },
+      [](auto& one, auto& archive) { archive(one.trajectory.values, one.warnings); });
   Evaluation evaluation;
   std::map<std::string, double> counts;
   std::vector<std::pair<std::string, std::string>> warnings;
   for (std::size_t index = 0; index < recordings.size(); ++index) {
     const Recording& recording = recordings[index];
     append_distinct(evaluation.warnings, recording.warnings);
-    Prediction prediction{.scene = std::move(scenes[index]), .trajectory = {.time = recording.time}};
-    auto next = rollouts[index].begin();
-    for (const std::string& path : predicted_paths(prediction.scene, recording)) {
+    Prediction prediction{std::move(scenes[index]), {recording.time, std::move(rollouts[index].trajectory.values)}};
+    for (const auto& [path, predicted] : prediction.trajectory.values) {
       const Array& recorded = recording.values.at(path);
-      const auto end = next + static_cast<std::ptrdiff_t>(recorded.size());
-      const Array& predicted = prediction.trajectory.values[path] = Array(recorded.shape, std::vector(next, end));
-      next = end;
       const double error = mean_distance(prediction.scene.describe(path).layout, predicted, recorded);
       if (std::isnan(error)) continue;
       prediction.error[path] = error;
       evaluation.error[path] += error;
       ++counts[path];
     }
-    while (next != rollouts[index].end()) {
-      const auto end = std::find(next, rollouts[index].end(), 0.0);
-      warnings.emplace_back(recording.name, std::string(next, end));
-      next = end + 1;
-    }
+    for (const std::string& warning : rollouts[index].warnings) warnings.emplace_back(recording.name, warning);
     evaluation.predictions.push_back(std::move(prediction));
   }
   for (auto& [path, error] : evaluation.error) error /= counts[path];
@@ -186,8 +151,10 @@ Evaluation evaluate(const Scene& scene, const std::vector<Recording>& recordings
   for (const Recording& recording : recordings) {
     states.push_back(naming(recording, [&] { return state_to_estimate(scene, recording, {}, warnings); }));
   }
+  const Scene tracking = without_losses(scene, loss_names(scene, false));
   const auto estimates = share_numbers(recordings.size(), [&](std::size_t index) {
-    return naming(recordings[index], [&] { return estimate_from_first_rows(scene, recordings[index], states[index]); });
+    return naming(recordings[index],
+                  [&] { return estimate_from_first_rows(tracking, recordings[index], states[index]); });
   });
   std::vector<Scene> scenes;
   for (std::size_t index = 0; index < recordings.size(); ++index) {

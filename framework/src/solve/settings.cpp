@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "scene/inspect.hpp"
-#include "support/input_named.hpp"
 
 namespace saltus {
 namespace {
@@ -96,7 +95,7 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   if (!table) return settings;
   table.allow_only(
       {"variables", "bounds", "method", "iterations", "starts", "spread", "rate", "coarse_to_fine", "smoothness"});
-  settings.variables = read_variables(scene, table["variables"]);
+  read_variables(scene, table["variables"]);
   if (table["bounds"]) read_bounds(scene, table["bounds"], "", settings.bounds);
   settings.method = read_method(table["method"]);
   if (table["iterations"]) settings.iterations = table["iterations"].as_integer(0, most_iterations);

@@ -20,7 +20,6 @@ struct Bound {
 };
 
 struct OptimizeSettings {
-  std::vector<std::string> variables;
   std::vector<Bound> bounds;
   Method method = Method::automatic;
   std::optional<long> iterations;

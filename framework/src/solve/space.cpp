@@ -13,38 +13,14 @@
 namespace saltus {
 namespace {
 
-bool is_part_of(const std::string& part, const std::string& whole) { return part.starts_with(whole + "."); }
-
-/// Which numbers of `whole` its indexed path `part` names. The scene knows the syntax, so mark them and look.
-std::vector<std::size_t> places_in(const Scene& scene, const std::string& part, const std::string& whole) {
-  const Range range = scene.describe(part).range;
-  Array marked = scene.get(part);
-  for (double& x : marked.data) x = std::nextafter(x, x < range.upper ? range.upper : range.lower);
-  const Array before = scene.get(whole), after = Scene(scene).set(part, marked).get(whole);
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    if (before[i] != after[i]) places.push_back(i);
-  }
-  return places;
-}
-
 void narrow(const Scene& scene, const std::string& path, const Bound& bound, std::span<Axis> axes) {
-  const auto apply = [&](std::size_t axis_index, std::size_t bound_index) {
+  for (const auto& [axis_index, bound_index] : common_numbers(scene, path, bound.path)) {
     Axis& axis = axes[axis_index];
     axis.lower = std::max(axis.lower, bound.lower[bound_index]);
     axis.upper = std::min(axis.upper, bound.upper[bound_index]);
     if (axis.lower > axis.upper || (axis.logarithmic && axis.upper <= 0)) {
       bound.written.fail(fmt::format("these bounds leave no value that '{}' may take; widen them", path));
     }
-  };
-  if (bound.path == path) {
-    for (std::size_t i = 0; i < axes.size(); ++i) apply(i, i);
-  } else if (is_part_of(bound.path, path)) {
-    const std::vector<std::size_t> places = places_in(scene, bound.path, path);
-    for (std::size_t i = 0; i < places.size(); ++i) apply(places[i], i);
-  } else if (is_part_of(path, bound.path)) {
-    const std::vector<std::size_t> places = places_in(scene, path, bound.path);
-    for (std::size_t i = 0; i < places.size(); ++i) apply(i, places[i]);
   }
 }
 
@@ -118,8 +94,7 @@ Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const 
     const std::string& path = paths[index];
     const Quantity quantity = scene.describe(path);
     for (const std::string& earlier : std::span(paths).first(index)) {
-      if ((is_part_of(path, earlier) && !places_in(scene, path, earlier).empty()) ||
-          (is_part_of(earlier, path) && !places_in(scene, earlier, path).empty())) {
+      if (!common_numbers(scene, path, earlier).empty()) {
         throw InputError(fmt::format("the variables '{}' and '{}' name the same numbers; keep one", earlier, path));
       }
     }
@@ -142,6 +117,16 @@ Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const 
   }
   if (space.empty()) throw InputError("the variables hold no numbers; name a path that does");
   return space;
+}
+
+void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers) {
+  for (const std::string& path : paths) {
+    Array value = scene.get(path);
+    if (value.size() > numbers.size()) throw InputError(path + " has another shape with this recording than without");
+    std::copy_n(numbers.begin(), value.size(), value.data.begin());
+    numbers = numbers.subspan(value.size());
+    scene.set(path, value);
+  }
 }
 
 Point draw_around(const Space& space, const std::vector<Quantity>& variables, const Point& center, double spread,

@@ -42,6 +42,9 @@ Point moved(const Space& space, const Point& from, std::span<const double> steps
 Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const std::vector<Bound>& bounds,
                      std::vector<std::string>& warnings);
 
+/// Writes the numbers of each path in turn into the scene.
+void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers);
+
 /// A random point around `center`, the same for the same seed and index on every machine. A signal is shifted as a
 /// whole and bent slowly, since independent noise in its pieces would cancel.
 Point draw_around(const Space& space, const std::vector<Quantity>& variables, const Point& center, double spread,

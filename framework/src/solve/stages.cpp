@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "support/ranks.hpp"
+
 namespace saltus {
 namespace {
 
@@ -108,7 +110,11 @@ class Stages {
   void enter(Misfit& misfit) {
     watch_.forget_best();
     if (settings_.robust) adapt_to_outliers(misfit, HUGE_VAL);
-    for (Candidate& candidate : candidates_) candidate.loss = misfit.loss(candidate.x);
+    for (std::size_t index = 0; index < candidates_.size(); ++index) {
+      candidates_[index].loss = misfit.loss(candidates_[index].x);
+      interrupted_ = interrupted_ || on_any_rank(watch_.stop_requested());
+      if (interrupted_) candidates_.resize(index + 1);
+    }
     if (std::ranges::find(candidates_, problem_.start, &Candidate::x) != candidates_.end()) return;
     const double given = misfit.loss(problem_.start);
     if (given < std::ranges::min(candidates_, {}, &Candidate::loss).loss) {
@@ -132,7 +138,7 @@ class Stages {
   void select(std::size_t count, double rounding) {
     const auto beats = [&](const Candidate& a, const Candidate& b) { return a.loss < 0.9999 * b.loss - rounding; };
     std::vector<Candidate> kept;
-    while (!candidates_.empty()) {
+    while (!candidates_.empty() && (kept.empty() || !interrupted_)) {
       auto best = candidates_.begin();
       for (auto other = best; other != candidates_.end(); ++other) best = beats(*other, *best) ? other : best;
       const bool wanted = kept.size() < count || (count > 1 && !beats(kept.front(), *best));

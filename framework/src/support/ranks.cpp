@@ -19,7 +19,7 @@
 namespace saltus {
 namespace {
 
-/// s that a failed rank waits for the others before it ends them by force.
+/// s: how long a failed rank waits for the others before it ends them by force.
 constexpr double patience_after_failure = 5;
 
 /// The first byte of a message, and of each task's result in it.

@@ -1,5 +1,5 @@
 // Each contact gives the impulse that it would give alone, on its share of the bodies' mass. All act at once, so
-// their order does not matter, and passes with Nesterov's momentum lets them feel each other.
+// their order does not matter, and passes with Nesterov's momentum let them feel each other.
 // Contacts that share no body are solved exactly. The derivative runs through the passes.
 #pragma once
 

@@ -8,7 +8,6 @@ namespace saltus::network {
 
 struct RowSpan {
   std::size_t rows = 0, width = 0;
-  std::size_t size() const { return rows * width; }
 };
 
 /// out = x + y. `out` may be either.

@@ -11,17 +11,21 @@ namespace saltus::network {
 /// Relative. Loose enough for times that were rounded in a file.
 inline constexpr double frame_time_tolerance = 1e-4;
 
-/// Reads what the key `weights` names with make(file), once for the scene, and gives errors their line.
+/// Runs make(), and gives an error in it the file and the line of `key`.
+template <class Make>
+auto blaming(const Node& key, Make make) -> decltype(make()) {
+  try {
+    return make();
+  } catch (const InputError& error) {
+    key.fail(error.what());
+  }
+}
+
+/// Reads what the key `weights` names with make(file), once for the scene.
 template <class Stored, class T, class Make>
 std::shared_ptr<const Stored> read_stored(Setup<T>& setup, const Node& weights, Make make) {
   const std::filesystem::path file = weights.as_file();
-  return setup.template shared<Stored>("weights", [&] {
-    try {
-      return make(file);
-    } catch (const InputError& error) {
-      weights.fail(error.what());
-    }
-  });
+  return setup.template shared<Stored>("weights", [&] { return blaming(weights, [&] { return make(file); }); });
 }
 
 /// A setting that the scene leaves out is the stored one, and one that it gives must agree.

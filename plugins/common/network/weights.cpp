@@ -34,6 +34,12 @@ std::vector<double> decode(std::string_view bytes) {
 
 }  // namespace
 
+void WeightLayout::check_size() const {
+  if (size_ <= most_weights) return;
+  throw InputError(fmt::format("the network would have {} weights, and the limit is {}; make it narrower or shallower",
+                               size_, most_weights));
+}
+
 std::string to_safetensors(const std::string& model, Metadata metadata, const WeightLayout& layout,
                            std::span<const float> weights, const Values& constants) {
   metadata["format"] = "pt";

@@ -10,6 +10,9 @@
 
 namespace saltus::network {
 
+/// A larger network is refused before it is allocated.
+inline constexpr std::size_t most_weights = 100'000'000;
+
 class WeightLayout {
  public:
   struct Entry {
@@ -23,7 +26,8 @@ class WeightLayout {
     entries_.push_back({std::move(name), std::move(shape), size_});
     size_ += element_count(entries_.back().shape);
     return entries_.back().first;
-  }
+  }  /// Throws InputError for more than most_weights.
+  void check_size() const;
   std::size_t size() const { return size_; }
   const std::vector<Entry>& entries() const { return entries_; }
 
@@ -31,9 +35,6 @@ class WeightLayout {
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
 };
-
-/// A larger network is refused before it is allocated.
-inline constexpr std::size_t most_weights = 100'000'000;
 
 using Metadata = std::map<std::string, std::string>;
 
@@ -49,7 +50,8 @@ class WeightsFile {
 
   /// Settings, from the metadata.
   double number(const std::string& key, const Range& range) const;
-  int integer(const std::string& key, int lowest, int highest) const;
+  int integer(const std::string& key, int lowest, int highest) const;  /// Empty if the file has none.
+  std::string text(const std::string& key) const { return metadata_.contains(key) ? metadata_.at(key) : ""; }
 
   bool has(const std::string& name) const { return tensors_.contains(name); }
   const Array& tensor(const std::string& name, const Extents& shape, const Range& range = {}) const;

@@ -1,10 +1,15 @@
-// How long a step may be for springs and dampers that act on single joints.
+// How long a step may be for springs and dampers.
 #pragma once
 
 #include <saltus/plugin/model.hpp>
 #include <vector>
 
 namespace saltus {
+
+/// Solves h damping / 2 + h^2 stiffness / 4 = 1, for one mode's damping and stiffness per unit mass.
+inline double step_of_mode(double stiffness, double damping) {
+  return 4.0 / (damping + std::sqrt(damping * damping + 4.0 * stiffness));
+}
 
 /// The largest eigenvalue of M^-1 diag(gains), by power iteration on its symmetric form. Empty gains are zero.
 template <class T>
@@ -30,17 +35,13 @@ double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const 
   return rate;
 }
 
-/// For a model of `size` velocities in one block. An explicit step h is stable while h^2 w^2 + 2 h g < 4, where w is
-/// the fastest frequency and g the fastest rate of decay.
+/// For gains on the single joints of a model of `size` velocities in one block.
 template <class T>
 double longest_stable_step(Coupling<T>& state, std::size_t model, std::size_t size, const Tensor<T>& stiffness,
                            const Tensor<T>& damping) {
   std::vector<T> inverse_mass(size * size);
   state.inverse_mass(model, {0, size}, inverse_mass);
-  const double frequency_squared = fastest_rate(inverse_mass, size, stiffness);
-  const double decay = fastest_rate(inverse_mass, size, damping);
-  const double rate = decay + std::sqrt(decay * decay + 4.0 * frequency_squared);
-  return rate > 0.0 ? 4.0 / rate : std::numeric_limits<double>::infinity();
+  return step_of_mode(fastest_rate(inverse_mass, size, stiffness), fastest_rate(inverse_mass, size, damping));
 }
 
 }  // namespace saltus

@@ -1,1 +1,1 @@
-saltus_builtin_plugin(saltus_picture saltus_turn)
+saltus_builtin_plugin(saltus_picture saltus_body)

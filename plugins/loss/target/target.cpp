@@ -2,9 +2,9 @@
 // An image is first matched to the grid that it is compared with.
 #include <saltus/sdk.hpp>
 
+#include "body/rotation.hpp"
 #include "picture/picture.hpp"
 #include "picture/tensor.hpp"
-#include "turn/turn.hpp"
 
 namespace saltus {
 namespace {
@@ -38,8 +38,7 @@ class Target final : public Loss<T> {
   }
 
   void prepare(const Section& section) override {
-    if (rotation_ && !to_ && value(dot(value_, value_)) == 0.0)
-      section.fail("value", "a quaternion cannot be all zeros");
+    if (rotation_ && !to_) check_rotation(value_, section, "value");
   }
 
   void evaluate(Cost<T>& cost) override {

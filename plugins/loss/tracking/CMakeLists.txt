@@ -1,1 +1,1 @@
-saltus_builtin_plugin(saltus_turn)
+saltus_builtin_plugin(saltus_body)

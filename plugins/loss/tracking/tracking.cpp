@@ -3,7 +3,7 @@
 #include <numbers>
 #include <saltus/sdk.hpp>
 
-#include "turn/turn.hpp"
+#include "body/rotation.hpp"
 
 namespace saltus {
 namespace {

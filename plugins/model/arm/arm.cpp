@@ -16,6 +16,12 @@ namespace {
 /// rad or m that a start may lie beyond a limit: rounding, and the stencil of a finite difference.
 constexpr double limit_tolerance = 1e-4;
 
+/// At a limit of zero both ends meet, and the force must lose its slope even where it is zero itself.
+template <class T>
+T limited(const T& force, const T& limit) {
+  return value(limit) == 0.0 && value(force) == 0.0 ? T(0.0) : clamped(force, -limit, limit);
+}
+
 template <class T>
 class Arm final : public Model<T> {
  public:
@@ -61,7 +67,8 @@ class Arm final : public Model<T> {
   }
 
   void prepare(const Section& section) override {
-    base_ = {Links<T>::rotation_of(base_orientation_, section, "base_orientation"), base_position_};
+    check_rotation(base_orientation_, section, "base_orientation");
+    base_ = {rotation_matrix(base_orientation_), base_position_};
     links_.prepare(section, mechanism_.segments);
     mechanism_.tree = &tree_;
     mechanism_.gravity = base_.rotation.transposed_times(*gravity_);
@@ -86,7 +93,7 @@ class Arm final : public Model<T> {
     for (std::size_t k = 0; k < size_; ++k) {
       T force = torque_.acts() ? torque_[k] : T(0.0);
       if (!motion.drive.empty()) force += motion.drive[k];
-      if (!torque_limit_.empty()) force = clamped(force, -torque_limit_.each(k), torque_limit_.each(k));
+      if (!torque_limit_.empty()) force = limited(force, torque_limit_.each(k));
       if (is_damped_) force -= damping_.each(k) * motion.v[k];
       if (!motion.force.empty()) force += motion.force[k];
       force_.set(k, force);

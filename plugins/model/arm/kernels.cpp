@@ -12,13 +12,6 @@ namespace {
 using Numbers = std::span<const double>;
 using Six = Spatial<double>;
 
-template <class X>
-std::span<const X> keep(Arena& arena, std::span<const X> items) {
-  const std::span<X> copy = arena.allocate<X>(items.size());
-  std::uninitialized_copy(items.begin(), items.end(), copy.begin());
-  return copy;
-}
-
 /// What the kernels share.
 class Workshop {
  public:
@@ -42,8 +35,8 @@ class Workshop {
   const void* save(Arena* arena, Numbers v, Numbers result) {
     if (arena == nullptr) return nullptr;
     const Dynamics<double>::Factors& factors = dynamics.factor();
-    return arena->store(Saved{keep(*arena, std::span(factors.bodies)), keep(*arena, Numbers(factors.inverse_pivots)),
-                              keep(*arena, Numbers(factors.lower)), keep(*arena, v), keep(*arena, result)});
+    return arena->store(Saved{arena->copy(std::span(factors.bodies)), arena->copy(Numbers(factors.inverse_pivots)),
+                              arena->copy(Numbers(factors.lower)), arena->copy(v), arena->copy(result)});
   }
 
   const Saved& restore(const void* pointer) {

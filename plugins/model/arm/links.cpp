@@ -12,11 +12,6 @@ constexpr double planar_tolerance = 5e-3;
 
 bool is_along_z(const Vec3<double>& direction) { return std::hypot(direction.x, direction.y) < planar_tolerance; }
 
-template <class T>
-Vec3<T> vector_of(const Tensor<T>& numbers) {
-  return {numbers[0], numbers[1], numbers.size() == 2 ? T(0.0) : numbers[2]};
-}
-
 /// The shape's shadow on the x-y plane; for a tilted box, a rectangle around that.
 template <class T>
 Shape<T> flattened(Shape<T> shape) {
@@ -53,6 +48,14 @@ void Links<T>::build(Setup<T>& setup, const Robot& robot, const Tree& tree, cons
   locks_.resize(locked.keys.size());
   for (std::size_t i = 0; i < locks_.size(); ++i)
     setup.add(locks_[i], "locked." + locked.keys[i], {.unit = "rad or m"});
+  for (std::size_t index = 0; index < robot.joints.size(); ++index) {
+    const Joint& joint = robot.joints[index];
+    if (tree.lock_of_joint[index] == none || joint.leader != index) continue;
+    const double at = value(locks_[tree.lock_of_joint[index]]);
+    if (at >= joint.lower && at <= joint.upper) continue;
+    setup.warn(fmt::format("the joint '{}' is locked at {}, outside its limits [{}, {}]", joint.name, at, joint.lower,
+                           joint.upper));
+  }
   std::vector<Segment<T>> segments;
   place_at_rest(setup, segments);
 
@@ -86,6 +89,10 @@ void Links<T>::build_mass(Setup<T>& setup, std::size_t link) {
   setup.add(own.inertia, source.name + ".inertia", {.unit = "kg m^2", .help = "xx, yy, zz, xy, xz, yz"});
   if (!own.inertia.given) setup.assign(own.inertia, {diagonal.x, diagonal.y, diagonal.z, off.x, off.y, off.z});
   setup.expect(own.inertia, {{6}});
+  // No error, since a fit may end here, and its scene must load.
+  if (std::min({value(own.inertia[0]), value(own.inertia[1]), value(own.inertia[2])}) < 0.0) {
+    setup.warn(source.name + ".inertia has a negative xx, yy or zz, which no real body has");
+  }
 }
 
 template <class T>
@@ -96,21 +103,16 @@ void Links<T>::build_shape(Setup<T>& setup, const Node& table, AddedShape& added
       table.fail(fmt::format("needs `{}`, as in {{ link = \"hand\", shape = \"sphere\", radius = 0.03 }}", key));
   }
   shape_links_.push_back(find_link(*robot_, table["link"]));
-  const std::string& name = table["shape"].as_choice({"sphere", "box", "capsule"});
-  const ShapeKind kind = name == "box" ? ShapeKind::box : name == "capsule" ? ShapeKind::capsule : ShapeKind::sphere;
-  added.shape.kind = kind;
-
   const Extents axes{setup.dimension()};
   const auto measure = [&](Tensor<T>& member, const char* key, bool applies, const Extents& shape) {
+    const std::string& name = table["shape"].as_text();
     if (!applies && table[key]) table[key].fail(fmt::format("a {} has no {}; remove it", name, key));
     if (!applies) return;
     if (!table[key]) table.fail(fmt::format("a {} needs `{}`", name, key));
     setup.add(member, added.key + key, {.unit = "m", .range = positive});
     setup.expect(member, {shape});
   };
-  measure(added.radius, "radius", kind != ShapeKind::box, {});
-  measure(added.length, "length", kind == ShapeKind::capsule, {});
-  measure(added.size, "size", kind == ShapeKind::box, axes);
+  added.solid.read(table["shape"], setup.dimension(), measure);
   setup.add(added.position, added.key + "position", {.initial = 0, .unit = "m", .layout = Layout::spatial});
   setup.expect(added.position, {axes});
   setup.add(added.orientation, added.key + "orientation", {});
@@ -161,14 +163,7 @@ void Links<T>::prepare(const Section& section, std::vector<Segment<T>>& segments
     const Inertia<T> about_center{masses_[link].mass, {}, rotational};
     segments[tree_->body_of_link[link]].inertia += about_center.placed({rest_[link].rotation, center(link)});
   }
-  for (AddedShape& added : added_) {
-    Shape<T>& shape = added.shape;
-    shape.position = vector_of(added.position);
-    shape.rotation = rotation_of(added.orientation, section, added.key + "orientation");
-    if (shape.kind == ShapeKind::box) shape.half = 0.5 * vector_of(added.size);
-    if (shape.kind != ShapeKind::box) shape.radius = added.radius[0];
-    if (shape.kind == ShapeKind::capsule) shape.half.x = 0.5 * added.length[0];
-  }
+  for (const AddedShape& added : added_) check_rotation(added.orientation, section, added.key + "orientation");
 }
 
 template <class T>
@@ -187,23 +182,17 @@ void Links<T>::shapes(std::span<Shape<T>> out) const {
                      Mat3<T>::constant(shape.rotation)};
     }
   }
-  for (const AddedShape& added : added_) out[next++] = added.shape;
+  for (const AddedShape& added : added_) {
+    Shape<T>& shape = out[next++] = added.solid.shape();
+    shape.position = vector_of(added.position);
+    shape.rotation = rotation_matrix(added.orientation);
+  }
   for (std::size_t i = 0; i < next; ++i) {
     const Mat3<T>& rotation = rest_[shape_links_[i]].rotation;
     out[i].position = rotation * out[i].position;
     out[i].rotation = rotation * out[i].rotation;
     if (planar_) out[i] = flattened(out[i]);
   }
-}
-
-template <class T>
-Mat3<T> Links<T>::rotation_of(const Tensor<T>& rotation, const Section& section, std::string_view key) {
-  if (rotation.size() == 1) return Mat3<T>::about_z(rotation[0]);
-  const Quaternion<T> quaternion{rotation[0], {rotation[1], rotation[2], rotation[3]}};
-  if (value(quaternion.w) == 0.0 && norm(value(quaternion.v)) == 0.0) {
-    section.fail(key, "a quaternion cannot be all zeros; no rotation is [1, 0, 0, 0]");
-  }
-  return quaternion.normalized().matrix();
 }
 
 template class Links<double>;

@@ -1,20 +1,11 @@
 // The links' parameters (masses, locked joints, added shapes), and the rigid bodies that follow from them.
 #pragma once
 
-#include <saltus/plugin/parameters.hpp>
-
+#include "body/primitive.hpp"
+#include "body/rotation.hpp"
 #include "dynamics.hpp"
 
 namespace saltus::arm {
-
-/// Settles the shape of a rotation: a quaternion, or an angle in a planar scene. By default there is none.
-template <class T>
-void expect_rotation(Setup<T>& setup, Tensor<T>& rotation) {
-  const bool planar = setup.dimension() == 2;
-  if (rotation.empty()) setup.assign(rotation, planar ? Array(0.0) : Array{1.0, 0.0, 0.0, 0.0});
-  setup.expect(rotation, {planar ? Extents{} : Extents{4}});
-  setup.set_layout(rotation, planar ? Layout::angle : Layout::quaternion);
-}
 
 template <class T>
 class Links {
@@ -33,9 +24,6 @@ class Links {
   /// Each from its link's origin, in its body's axes.
   void shapes(std::span<Shape<T>> out) const;
 
-  /// The matrix of what expect_rotation() has settled.
-  static Mat3<T> rotation_of(const Tensor<T>& rotation, const Section& section, std::string_view key);
-
  private:
   struct Mass {
     T mass{};
@@ -43,8 +31,8 @@ class Links {
   };
   struct AddedShape {
     std::string key;
-    Tensor<T> radius, length, size, position, orientation;
-    Shape<T> shape;
+    Primitive<T> solid;
+    Tensor<T> position, orientation;
   };
 
   void place_at_rest(const Section& section, std::vector<Segment<T>>& segments);

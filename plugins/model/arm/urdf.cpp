@@ -68,8 +68,8 @@ Shape<double> shape_of(const urdf::Collision& collision) {
     shape.kind = cylinder.length > 0 ? ShapeKind::capsule : ShapeKind::sphere;
     shape.radius = cylinder.radius;
     shape.half.x = 0.5 * cylinder.length;
-    shape.rotation = {pose.rotation.z, pose.rotation.x,
-                      pose.rotation.y};  // A cylinder lies along z, a capsule along x.
+    // A cylinder lies along z, a capsule along x.
+    shape.rotation = {pose.rotation.z, pose.rotation.x, pose.rotation.y};
   }
   return shape;
 }

@@ -38,7 +38,8 @@ class Fluid final : public Model<T> {
     scheme_.grid.walls = chooses(setup, "boundary", "periodic", "walls");
     scheme_.single_precision = chooses(setup, "precision", "float64", "float32");
     scheme_.for_velocity = interpolation(setup, "advection");
-    scheme_.for_density = density_advection_.empty() ? scheme_.for_velocity : interpolation(setup, "density_advection");
+    scheme_.for_density =
+        setup.node("density_advection") ? interpolation(setup, "density_advection") : scheme_.for_velocity;
     fit_density(setup);
     fit_velocity(setup);
     density_id_ = setup.field(density_, true);

@@ -6,88 +6,13 @@
 // An obstacle has no weight, and its velocity is u / dt. `launch` is a state, which the first step spends.
 #include <saltus/sdk.hpp>
 
+#include "acceleration.hpp"
+#include "body/rows.hpp"
 #include "network/stored_settings.hpp"
 #include "particle_learner.hpp"
 
 namespace saltus::gns {
 namespace {
-
-/// (position, frame velocities, gravity, bounds) -> acceleration. It saves only its inputs and runs again for the
-/// transpose, so a long rollout holds the activations of one frame.
-class Acceleration final : public Kernel {
- public:
-  void use(const Trained* trained, std::span<const int> types) {
-    trained_ = trained;
-    pass_.types = types;
-  }
-
-  const void* forward(Inputs inputs, Outputs outputs, Arena* arena) const override {
-    const auto kept = [&](std::size_t k) -> std::span<const double> {
-      if (arena == nullptr) return inputs[k];
-      const std::span<double> copy = arena->allocate<double>(inputs[k].size());
-      std::copy(inputs[k].begin(), inputs[k].end(), copy.begin());
-      return copy;
-    };
-    pass_.particles = {kept(0), kept(1), kept(2), kept(3)};
-    traced_ = arena != nullptr ? arena->store(pass_.particles) : nullptr;
-    predictor().forward(trained_->weights.data(), arena != nullptr, pass_);
-    for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
-      outputs[0][number] = moments().mean[axis] + moments().deviation[axis] * pass_.output.row(0)[row];
-    });
-    return traced_;
-  }
-
-  void transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const override {
-    retrace(saved);
-    pass_.output_change.resize(pass_.output.rows(), pass_.output.columns());
-    const double unit = scale_of(output_adjoints[0]);
-    for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
-      pass_.output_change.row(0)[row] =
-          static_cast<float>(moments().deviation[axis] * output_adjoints[0][number] / unit);
-    });
-    predictor().backward(trained_->weights.data(), pass_, unit,
-                         {input_adjoints[0], input_adjoints[1], input_adjoints[2], input_adjoints[3]}, nullptr);
-  }
-
-  void tangent(const void* saved, Inputs changes, Outputs output_changes) const override {
-    retrace(saved);
-    predictor().tangent(trained_->weights.data(), pass_, {changes[0], changes[1], changes[2], changes[3]});
-    for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
-      output_changes[0][number] = moments().deviation[axis] * pass_.output_change.row(0)[row];
-    });
-  }
-
- private:
-  const Predictor& predictor() const { return trained_->predictor; }
-  const Moments& moments() const { return predictor().normalization().acceleration; }
-
-  /// Adjoints grow over a long rollout. Dividing by this keeps them within float32's range.
-  static double scale_of(std::span<const double> adjoints) {
-    double largest = std::numeric_limits<double>::min();
-    for (const double x : adjoints) largest = std::max(largest, std::abs(x));
-    return largest;
-  }
-
-  void retrace(const void* saved) const {
-    if (saved == traced_) return;
-    pass_.particles = *static_cast<const Particles<const double>*>(saved);
-    predictor().forward(trained_->weights.data(), true, pass_);
-    traced_ = saved;
-  }
-
-  /// Calls visit(index in the network's output, index among the particles' numbers, axis).
-  template <class Visit>
-  void for_numbers(Visit visit) const {
-    const std::size_t axes = pass_.output.columns();
-    for (std::size_t node = 0; node < pass_.order.size(); ++node) {
-      for (std::size_t axis = 0; axis < axes; ++axis) visit(node * axes + axis, pass_.order[node] * axes + axis, axis);
-    }
-  }
-
-  const Trained* trained_ = nullptr;
-  mutable Pass pass_;
-  mutable const void* traced_ = nullptr;  ///< The call whose activations pass_ holds.
-};
 
 template <class T>
 class Gns final : public Model<T> {
@@ -115,6 +40,8 @@ class Gns final : public Model<T> {
 
   void build(ModelSetup<T>& setup) override {
     name_ = setup.name();
+    position_key_ = setup.node("position");
+    width_key_ = setup.node("width");
     axes_ = setup.dimension();
     gravity_ = &setup.gravity();
     settings_.dimension = static_cast<int>(axes_);
@@ -140,9 +67,9 @@ class Gns final : public Model<T> {
   }
 
   void step(Step<T>& step) override {
-    if (!trained_) {
-      throw InputError(fmt::format("{0} has no weights; set {0}.weights, or make them with `saltus train`", name_));
-    }
+    if (!trained_)
+      weights_.fail("is missing, and the model has no weights; name a file, or make one with `saltus train`");
+    if (!position_.given) position_key_.fail("is missing; give one row for each particle");
     const double dt = settings_.frame_time;
     if (std::abs(step.length() - dt) > network::frame_time_tolerance * dt) {
       throw InputError(
@@ -150,7 +77,8 @@ class Gns final : public Model<T> {
                       "space the recording's rows by whole frames",
                       name_, dt, step.length()));
     }
-    const Vector<T>&x = step.now(position_id_), &past = step.now(past_id_);
+    const Vector<T>& x = step.now(position_id_);
+    const Vector<T>& past = step.now(past_id_);
     const std::size_t size = x.size();
     recall(step.now(velocity_id_), step.now(launch_id_), past);
     for (Vector<T>* out : {&acceleration_, &next_position_, &next_velocity_}) out->resize(size);
@@ -176,6 +104,7 @@ class Gns final : public Model<T> {
 
   Learner* learner() override {
     Subject subject{name_, settings_, radius_given_, trained_, types_};
+    subject.width = width_key_;
     for (std::size_t i = 0; i < axes_; ++i) subject.gravity.push_back(value((*gravity_)[i]));
     for (std::size_t i = 0; i < bounds_.size(); ++i) subject.bounds.push_back(value(bounds_[i]));
     learner_ = make_learner(std::move(subject));
@@ -217,6 +146,7 @@ class Gns final : public Model<T> {
     if (setup.node("center_of_mass")) setup.fail("center_of_mass", "is computed from the positions; remove it");
     const auto frames = static_cast<std::size_t>(std::max(settings_.history - 1, 1));
     setup.expect(position_, {{count, axes_}});
+    spread_row(setup, velocity_, count);
     setup.expect(velocity_, {{count, axes_}});
     setup.expect(past_, {{frames, count, axes_}});
     setup.expect(center_, {{axes_}});
@@ -231,7 +161,12 @@ class Gns final : public Model<T> {
 
   void build_types(ModelSetup<T>& setup) {
     const std::size_t count = position_.shape[0];
-    const Array numbers = type_table_ ? type_table_.as_array() : Array(0.0);
+    const std::vector<double> known = trained_ ? trained_->types : std::vector<double>{};
+    int usual = 0;
+    for (int type = static_cast<int>(known.size()) - 1; type >= 0; --type) {
+      if (known[type] != 0 && type != obstacle_type) usual = type;
+    }
+    const Array numbers = type_table_ ? type_table_.as_array() : Array(usual);
     if (!numbers.shape.empty() && numbers.shape != Extents{count}) {
       setup.fail("types", fmt::format("give one type for all, or one for each of the {} particles", count));
     }
@@ -239,12 +174,15 @@ class Gns final : public Model<T> {
       const double type = numbers[numbers.shape.empty() ? 0 : i];
       if (!is_type(type)) setup.fail("types", fmt::format("a type is a whole number from 0 to 8, not {}", type));
       types_.push_back(static_cast<int>(type));
+      if (!known.empty() && known[types_.back()] == 0)
+        setup.warn(fmt::format("the weights were not trained on particles of type {}", type));
     }
   }
 
   void build_bounds(ModelSetup<T>& setup) {
     if (bounds_.given) {
       setup.expect(bounds_, {{axes_, 2}});
+      if (trained_ && trained_->bounds.empty()) setup.warn("the weights were trained without walls, and know none");
     } else if (trained_ && !trained_->bounds.empty()) {
       setup.assign(bounds_, {{axes_, 2}, trained_->bounds});
     } else {
@@ -275,7 +213,7 @@ class Gns final : public Model<T> {
     }
   }
 
-  Node weights_, type_table_;
+  Node weights_, type_table_, position_key_, width_key_;
   Settings settings_;
   Tensor<T> position_, velocity_, past_, center_, launch_, bounds_;
   Signal<T> drive_;
@@ -296,4 +234,4 @@ class Gns final : public Model<T> {
 }  // namespace
 }  // namespace saltus::gns
 
-SALTUS_PLUGIN(saltus::gns::Gns, "gns", "Particles moved by a graph network that `train` fits to recordings");
+SALTUS_PLUGIN(saltus::gns::Gns, "gns", "particles moved by a graph network that `train` fits to recordings");

@@ -53,8 +53,13 @@ class ParticleLearner final : public Learner {
                       subject_.name, history_ + 2));
     }
     const Trained* const trained = subject_.trained.get();
-    predictor_.emplace(subject_.settings, trained != nullptr ? trained->predictor.normalization()
-                                                             : measure(std::span(clips_).first(training_clips)));
+    const Normalization normalization =
+        trained != nullptr ? trained->predictor.normalization() : measure(std::span(clips_).first(training_clips));
+    predictor_ = network::blaming(subject_.width, [&] { return Predictor(subject_.settings, normalization); });
+    known_types_ = trained != nullptr ? trained->types : std::vector<double>(type_count, 0.0);
+    for (std::size_t k = 0; k < training_clips && !known_types_.empty(); ++k) {
+      for (const int type : clips_[k].types) known_types_[type] = 1;
+    }
     return {.weights = trained != nullptr ? trained->weights : predictor_->initial_weights(lesson.seed),
             .training_examples = examples_[0].size(),
             .validation_examples = examples_[1].size(),
@@ -83,9 +88,13 @@ class ParticleLearner final : public Learner {
     }
     return total;
   }
+  std::vector<std::string> conclude(std::span<float> /*weights*/) const override {
+    if (subject_.bounds.empty() || subject_.bounds == clips_.front().bounds) return {};
+    return {fmt::format("the data have walls of their own, which training used in place of {}.bounds", subject_.name)};
+  }
 
   std::string file(std::span<const float> weights) const override {
-    return to_file(*predictor_, weights, clips_.front().bounds);
+    return to_file(*predictor_, weights, clips_.front().bounds, known_types_);
   }
 
  private:
@@ -218,6 +227,7 @@ class ParticleLearner final : public Learner {
   std::vector<Clip> clips_;
   std::array<std::vector<Example>, 2> examples_;  ///< For training and for validation.
   std::optional<Predictor> predictor_;
+  std::vector<double> known_types_;
 };
 
 }  // namespace

@@ -3,8 +3,9 @@
 
 #include <memory>
 #include <saltus/plugin/learner.hpp>
+#include <saltus/plugin/node.hpp>
 
-#include "predictor.hpp"
+#include "trained.hpp"
 
 namespace saltus::gns {
 
@@ -17,6 +18,7 @@ struct Subject {
   // For recordings that do not have their own.
   std::vector<int> types;
   std::vector<double> gravity, bounds;
+  Node width;  ///< For messages.
 };
 
 std::unique_ptr<Learner> make_learner(Subject subject);

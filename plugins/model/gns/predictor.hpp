@@ -2,7 +2,6 @@
 // The unit of time is the frame.
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -88,15 +87,5 @@ class Predictor {
   std::size_t embedding_;
   network::GraphNetwork network_;
 };
-
-/// What a weights file holds.
-struct Trained {
-  Predictor predictor;
-  std::vector<float> weights;
-  std::vector<double> bounds;  ///< Of the training data: the default for a scene.
-};
-
-Trained read_trained(const std::filesystem::path& file);
-std::string to_file(const Predictor& predictor, std::span<const float> weights, std::span<const double> bounds);
 
 }  // namespace saltus::gns

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <saltus/error.hpp>
-
 namespace saltus::residual {
 
 // The activation is tanh: a plan is optimised through the correction, which should have no kinks and stay bounded.
@@ -16,14 +14,16 @@ Correction::Correction(const Settings& chosen)
            .hidden_layers = static_cast<std::size_t>(chosen.layers),
            .activation = network::Mlp::Activation::tanh},
           layout) {
-  if (layout.size() > network::most_weights) {
-    throw InputError(fmt::format("the network would have {} weights, and the limit is {}; lower its width",
-                                 layout.size(), network::most_weights));
-  }
-  weights.resize(layout.size());
-  input_mean = Array::filled({chosen.inputs}, 0.0);
-  input_deviation = Array::filled({chosen.inputs}, 1.0);
-  output_scale = Array::filled({chosen.outputs}, 1.0);
+  layout.check_size();
+}
+
+Correction Correction::untrained(const Settings& chosen) {
+  Correction correction(chosen);
+  correction.weights.resize(correction.layout.size());
+  correction.input_mean = Array::filled({chosen.inputs}, 0.0);
+  correction.input_deviation = Array::filled({chosen.inputs}, 1.0);
+  correction.output_scale = Array::filled({chosen.outputs}, 1.0);
+  return correction;
 }
 
 Correction Correction::read(const std::filesystem::path& path) {
@@ -35,11 +35,12 @@ Correction Correction::read(const std::filesystem::path& path) {
                          .outputs = count("outputs"),
                          .width = file.integer("width", 1, widest),
                          .layers = file.integer("layers", 1, most_layers),
-                         .frame_time = file.number("frame_time", positive)});
+                         .frame_time = file.number("frame_time", positive),
+                         .input_names = file.text("input_names")});
   correction.weights = file.weights(correction.layout);
-  correction.input_mean = file.tensor("input_mean", correction.input_mean.shape);
-  correction.input_deviation = file.tensor("input_deviation", correction.input_deviation.shape, positive);
-  correction.output_scale = file.tensor("output_scale", correction.output_scale.shape);
+  correction.input_mean = file.tensor("input_mean", {correction.settings.inputs});
+  correction.input_deviation = file.tensor("input_deviation", {correction.settings.inputs}, positive);
+  correction.output_scale = file.tensor("output_scale", {correction.settings.outputs});
   return correction;
 }
 
@@ -48,6 +49,7 @@ std::string Correction::to_file(std::span<const float> numbers) const {
       "residual",
       {{"inputs", fmt::to_string(settings.inputs)},
        {"outputs", fmt::to_string(settings.outputs)},
+       {"input_names", settings.input_names},
        {"width", fmt::to_string(settings.width)},
        {"layers", fmt::to_string(settings.layers)},
        {"frame_time", fmt::to_string(settings.frame_time)}},

@@ -4,69 +4,11 @@
 #include <saltus/sdk.hpp>
 
 #include "network/stored_settings.hpp"
+#include "perceptron.hpp"
 #include "residual_learner.hpp"
 
 namespace saltus::residual {
 namespace {
-
-using network::Matrix;
-using network::Mlp;
-
-void read_row(std::span<const double> numbers, Matrix& out) {
-  out.resize(1, numbers.size());
-  std::transform(numbers.begin(), numbers.end(), out.row(0), [](double x) { return static_cast<float>(x); });
-}
-
-/// (normalised input, weights) -> normalised correction. The weights' values are taken once, by use().
-class Perceptron final : public Kernel {
- public:
-  template <class T>
-  void use(const Mlp& mlp, const Vector<T>& weights) {
-    mlp_ = &mlp;
-    weights_.resize(weights.size());
-    for (std::size_t i = 0; i < weights.size(); ++i) weights_[i] = static_cast<float>(value(weights[i]));
-  }
-
-  const void* forward(Inputs inputs, Outputs outputs, Arena* arena) const override {
-    evaluate(inputs[0].data());
-    std::copy_n(output_.row(0), output_.size(), outputs[0].begin());
-    if (arena == nullptr) return nullptr;
-    double* const saved = arena->allocate<double>(inputs[0].size()).data();
-    std::copy(inputs[0].begin(), inputs[0].end(), saved);
-    return saved;
-  }
-
-  void transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const override {
-    evaluate(static_cast<const double*>(saved));
-    read_row(output_adjoints[0], output_);
-    input_change_.reset(1, input_.columns());
-    weight_change_.reset(1, input_adjoints[1].size());
-    mlp_->backward(weights_.data(), {{&input_, nullptr, &input_change_}}, trace_, Mlp::from(output_),
-                   input_adjoints[1].empty() ? nullptr : weight_change_.row(0));
-    for (std::size_t i = 0; i < input_adjoints[0].size(); ++i) input_adjoints[0][i] += input_change_.row(0)[i];
-    for (std::size_t i = 0; i < input_adjoints[1].size(); ++i) input_adjoints[1][i] += weight_change_.row(0)[i];
-  }
-
-  void tangent(const void* saved, Inputs changes, Outputs output_changes) const override {
-    evaluate(static_cast<const double*>(saved));
-    read_row(changes[0], input_change_);
-    read_row(changes[1], weight_change_);
-    mlp_->tangent(weights_.data(), weight_change_.row(0), input_, input_change_, trace_, output_);
-    std::copy_n(output_.row(0), output_.size(), output_changes[0].begin());
-  }
-
- private:
-  void evaluate(const double* input) const {
-    read_row({input, mlp_->shape().inputs}, input_);
-    output_.resize(1, mlp_->shape().outputs);
-    mlp_->forward(weights_.data(), {{&input_}}, trace_, Mlp::into(output_));
-  }
-
-  const Mlp* mlp_ = nullptr;
-  std::vector<float> weights_;
-  mutable Matrix input_, output_, input_change_, weight_change_;
-  mutable Mlp::Trace trace_;
-};
 
 template <class T>
 class Residual final : public Model<T> {
@@ -86,9 +28,9 @@ class Residual final : public Model<T> {
   void build(ModelSetup<T>& setup) override {
     name_ = setup.name();
     subject_ = setup.other("of");
-    for (const Probe& probe : subject_.state_probes) settings_.outputs += element_count(probe.quantity.shape_in_time);
-    settings_.inputs = settings_.outputs;
-    for (const Probe& probe : subject_.signal_probes) settings_.inputs += element_count(probe.quantity.shape_in_time);
+    for (const Probe& probe : subject_.state_probes) add_input(probe.quantity);
+    settings_.outputs = settings_.inputs;
+    for (const Probe& probe : subject_.signal_probes) add_input(probe.quantity);
     if (settings_.outputs == 0) setup.fail("of", subject_.name + " has no state to correct");
     settings_.frame_time = setup.step();
 
@@ -97,15 +39,16 @@ class Residual final : public Model<T> {
     } else {
       correction_ = setup.template shared<Correction>(
           fmt::format("untrained {} {} {}", settings_.inputs, settings_.width, settings_.layers),
-          [&] { return Correction(settings_); });
+          [&] { return network::blaming(setup.node("width"), [&] { return Correction::untrained(settings_); }); });
     }
-    const auto given_or = [&](Tensor<T>& member, const Array& stored) {
+    const auto given_or = [&](Tensor<T>& member, const char* key, const Array& stored) {
+      if (member.given) overriding_ = setup.node(key);
       member.given ? setup.expect(member, {stored.shape}) : setup.assign(member, stored);
     };
-    given_or(parameters_, as_array(correction_->weights));
-    given_or(mean_, correction_->input_mean);
-    given_or(deviation_, correction_->input_deviation);
-    given_or(scale_, correction_->output_scale);
+    given_or(parameters_, "parameters", as_array(correction_->weights));
+    given_or(mean_, "input_mean", correction_->input_mean);
+    given_or(deviation_, "input_deviation", correction_->input_deviation);
+    given_or(scale_, "output_scale", correction_->output_scale);
     setup.steps_itself(static_cast<bool>(file_));
   }
 
@@ -142,6 +85,7 @@ class Residual final : public Model<T> {
   Learner* learner() override {
     Subject subject{name_, *correction_, static_cast<bool>(file_), static_cast<std::size_t>(horizon_)};
     subject.correction.settings = settings_;
+    subject.overriding = overriding_;
     for (const Probe& probe : subject_.state_probes) subject.states.push_back(probe.quantity);
     for (const Probe& probe : subject_.signal_probes) subject.signals.push_back(probe.quantity);
     learner_ = make_learner(std::move(subject));
@@ -149,6 +93,13 @@ class Residual final : public Model<T> {
   }
 
  private:
+  void add_input(const Quantity& quantity) {
+    const std::size_t count = element_count(quantity.shape_in_time);
+    settings_.input_names += fmt::format("{}{} {}", settings_.input_names.empty() ? "" : ", ",
+                                         quantity.path.substr(subject_.name.size() + 1), count);
+    settings_.inputs += count;
+  }
+
   void build_from_file(ModelSetup<T>& setup) {
     correction_ = network::read_stored<Correction>(setup, file_, Correction::read);
     const Settings& stored = correction_->settings;
@@ -158,13 +109,17 @@ class Residual final : public Model<T> {
                              "{} and {}; train them for this model",
                              stored.outputs, stored.inputs, subject_.name, settings_.outputs, settings_.inputs));
     }
+    if (!stored.input_names.empty() && stored.input_names != settings_.input_names) {
+      setup.fail("weights", fmt::format("they are for a model with {}, but {} has {}; train them for this model",
+                                        stored.input_names, subject_.name, settings_.input_names));
+    }
     network::check_frame_time(setup, stored.frame_time);
     network::adopt(setup, "width", settings_.width, stored.width);
     network::adopt(setup, "layers", settings_.layers, stored.layers);
   }
 
   std::string of_, name_;
-  Node file_;
+  Node file_, overriding_;
   Settings settings_;
   int horizon_ = 1;
   Tensor<T> parameters_, mean_, deviation_, scale_;
@@ -180,4 +135,4 @@ class Residual final : public Model<T> {
 }  // namespace
 }  // namespace saltus::residual
 
-SALTUS_PLUGIN(saltus::residual::Residual, "residual", "A network that corrects another model after each step");
+SALTUS_PLUGIN(saltus::residual::Residual, "residual", "a network that corrects another model after each step");

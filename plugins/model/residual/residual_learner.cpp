@@ -34,7 +34,6 @@ double span_of(const Stretch& stretch) {
 
 /// What the uncorrected scene makes of some examples: a row for each.
 struct Baseline {
-  std::size_t count = 0;
   std::vector<double> inputs, errors;
 };
 
@@ -47,6 +46,7 @@ class ResidualLearner final : public Learner {
         comparison_(subject_.states, subject_.signals) {}
 
   Course begin(const Lesson& lesson) override {
+    if (subject_.overriding) subject_.overriding.fail("would override what training finds; remove it");
     scene_ = lesson.scene;
     validation_ = lesson.validation;
     examples_ = {list_examples(lesson.training), list_examples(lesson.validation)};
@@ -127,7 +127,7 @@ class ResidualLearner final : public Learner {
   Baseline run_uncorrected(const std::vector<Stretch>& examples) const {
     const Scene scene = subject_.trained ? uncorrected() : scene_;
     const std::size_t errors_each = subject_.horizon * settings_.outputs;
-    Baseline baseline{examples.size(), std::vector<double>(examples.size() * settings_.inputs),
+    Baseline baseline{std::vector<double>(examples.size() * settings_.inputs),
                       std::vector<double>(examples.size() * errors_each)};
     parallel_for(examples.size(), [&](std::size_t k) {
       const Prediction prediction = comparison_.predict(scene, examples[k]);
@@ -177,8 +177,8 @@ class ResidualLearner final : public Learner {
 
   Table tabulate(const std::vector<Stretch>& examples, const Baseline& baseline) const {
     Table table;
-    table.inputs.resize(baseline.count, settings_.inputs);
-    table.errors.resize(baseline.count, settings_.outputs);
+    table.inputs.resize(examples.size(), settings_.inputs);
+    table.errors.resize(examples.size(), settings_.outputs);
     for (std::size_t i = 0; i < baseline.inputs.size(); ++i) {
       const std::size_t input = i % settings_.inputs;
       table.inputs.row(0)[i] =

@@ -3,6 +3,9 @@
 // q is the centre of mass and the orientation; v is their velocities. A planar body turns about z alone.
 #include <saltus/sdk.hpp>
 
+#include "body/primitive.hpp"
+#include "body/rotation.hpp"
+
 namespace saltus {
 namespace {
 
@@ -13,9 +16,9 @@ class Rigid final : public Model<T> {
 
   void declare(Parameters<T>& p) override {
     p.option(shape_name_, "shape", "sphere, box or capsule");
-    p.add(radius_, "radius", {.unit = "m", .range = positive, .help = "of a sphere or a capsule"});
-    p.add(length_, "length", {.unit = "m", .range = positive, .help = "between a capsule's caps, along x"});
-    p.add(size_, "size", {.unit = "m", .range = positive, .layout = Layout::spatial, .help = "a box's edges"});
+    p.add(solid_.radius, "radius", {.unit = "m", .range = positive, .help = "of a sphere or a capsule"});
+    p.add(solid_.length, "length", {.unit = "m", .range = positive, .help = "between a capsule's caps, along x"});
+    p.add(solid_.size, "size", {.unit = "m", .range = positive, .layout = Layout::spatial, .help = "a box's edges"});
     p.add(mass_, "mass", {.initial = 1, .unit = "kg", .range = positive});
     p.add(inertia_, "inertia", {.unit = "kg m^2", .range = positive, .help = "default: of the solid shape"});
     p.add(position_, "position", {.initial = 0, .unit = "m", .layout = Layout::spatial});
@@ -49,9 +52,7 @@ class Rigid final : public Model<T> {
       moments_[axis] = follow(inertia_, axis, solid[inertia_.size() == 1 ? 2 : axis]);
       inverse_moments_[axis] = 1.0 / moments_[axis];
     }
-    if (!planar() && value(dot(orientation_, orientation_)) == 0.0) {
-      section.fail("orientation", "a quaternion cannot be all zeros; no rotation is [1, 0, 0, 0]");
-    }
+    check_rotation(orientation_, section, "orientation");
   }
 
   [[gnu::flatten]] void accelerate(const Motion<T>& motion, Vector<T>& a) override {
@@ -124,10 +125,8 @@ class Rigid final : public Model<T> {
   }
 
   void shapes(std::span<Shape<T>> out) override {
-    out[0] = {.kind = kind_, .position = -center_};
-    if (kind_ == ShapeKind::box) out[0].half = 0.5 * spatial(size_);
-    if (kind_ != ShapeKind::box) out[0].radius = radius_[0];
-    if (kind_ == ShapeKind::capsule) out[0].half.x = 0.5 * length_[0];
+    out[0] = solid_.shape();
+    out[0].position = -center_;
   }
 
   void generalize(std::size_t frame, Frames frames, const Vec3<T>& force, const Vec3<T>& torque,
@@ -180,9 +179,7 @@ class Rigid final : public Model<T> {
   }
 
   Frame<T> body_frame(const Vector<T>& q, const Vector<T>& v) const {
-    if (fixed_ && planar()) return {spatial(position_), Mat3<T>::about_z(orientation_[0])};
-    if (fixed_)
-      return {spatial(position_), Quaternion<T>{orientation_[0], read(orientation_, 1)}.normalized().matrix()};
+    if (fixed_) return {spatial(position_), rotation_matrix(orientation_)};
     const bool unturned = !is_differentiated<T> && value(q[2]) == 0.0;
     if (planar())
       return {spatial(q), unturned ? Mat3<T>{} : Mat3<T>::about_z(q[2]), spatial(v), {T(0.0), T(0.0), v[2]}};
@@ -191,12 +188,12 @@ class Rigid final : public Model<T> {
 
   /// The principal moments of the solid shape, about its own centre.
   Vec3<T> solid_inertia() const {
-    if (kind_ == ShapeKind::box) {
-      const Vec3<T> square = scaled(spatial(size_), spatial(size_));
+    if (solid_.kind == ShapeKind::box) {
+      const Vec3<T> square = scaled(spatial(solid_.size), spatial(solid_.size));
       return (mass_ / 12.0) * Vec3<T>{square.y + square.z, square.x + square.z, square.x + square.y};
     }
-    const T r = radius_[0];
-    const T length = kind_ == ShapeKind::capsule ? length_[0] : T(0.0);
+    const T r = solid_.radius[0];
+    const T length = solid_.kind == ShapeKind::capsule ? solid_.length[0] : T(0.0);
     const T caps = mass_ * (4.0 * r) / (4.0 * r + 3.0 * length);  // Shared by volume with the cylinder.
     const T cylinder = mass_ - caps;
     const T across = cylinder * (length * length / 12.0 + 0.25 * r * r) +
@@ -206,22 +203,18 @@ class Rigid final : public Model<T> {
 
   void build_shape(ModelSetup<T>& setup) {
     if (shape_name_.empty()) setup.fail("shape", "is missing; give \"sphere\", \"box\" or \"capsule\"");
-    setup.node("shape").as_choice({"sphere", "box", "capsule"});
-    kind_ = shape_name_ == "box" ? ShapeKind::box : shape_name_ == "capsule" ? ShapeKind::capsule : ShapeKind::sphere;
     const auto measure = [&](Tensor<T>& member, const char* key, bool applies, const Extents& shape) {
       if (!applies) return setup.refuse(member, "a " + shape_name_ + " has no " + key + "; remove it");
       if (!member.given) setup.fail(key, "is missing; a " + shape_name_ + " needs it");
       setup.expect(member, {shape});
     };
-    measure(radius_, "radius", kind_ != ShapeKind::box, {});
-    measure(length_, "length", kind_ == ShapeKind::capsule, {});
-    measure(size_, "size", kind_ == ShapeKind::box, {axes_});
+    solid_.read(setup.node("shape"), axes_, measure);
 
     const Vec3<double> solid = value(solid_inertia());
     if (inertia_.given) {
       setup.expect(inertia_, {{}, {3}});
     } else {
-      const bool one_number = planar() || kind_ == ShapeKind::sphere;
+      const bool one_number = planar() || solid_.kind == ShapeKind::sphere;
       setup.assign_following(inertia_, one_number ? Array(solid.z) : Array{solid.x, solid.y, solid.z});
     }
   }
@@ -230,9 +223,7 @@ class Rigid final : public Model<T> {
     const Extents turn = planar() ? Extents{} : Extents{3};
     setup.expect(position_, {{axes_}});
     setup.expect(velocity_, {{axes_}});
-    if (!orientation_.given) setup.assign(orientation_, planar() ? Array(0.0) : Array{1.0, 0.0, 0.0, 0.0});
-    setup.expect(orientation_, {planar() ? Extents{} : Extents{4}});
-    setup.set_layout(orientation_, planar() ? Layout::angle : Layout::quaternion);
+    expect_rotation(setup, orientation_);
     setup.expect(spin_, {turn});
     setup.expect(force_, {axes_});
     setup.expect(torque_, turn);
@@ -260,7 +251,8 @@ class Rigid final : public Model<T> {
   }
 
   std::string shape_name_;
-  Tensor<T> radius_, length_, size_, inertia_, position_, velocity_, orientation_, spin_;
+  Primitive<T> solid_;
+  Tensor<T> inertia_, position_, velocity_, orientation_, spin_;
   Signal<T> force_, torque_;
   T mass_{};
   Vec3<T> center_;
@@ -268,7 +260,6 @@ class Rigid final : public Model<T> {
   std::vector<Vec3<T>> points_;
   bool fixed_ = false;
 
-  ShapeKind kind_ = ShapeKind::sphere;
   std::size_t id_ = 0, axes_ = 3;
   const Vec3<T>* gravity_ = nullptr;
   T inverse_mass_{};

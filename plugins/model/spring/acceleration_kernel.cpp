@@ -27,10 +27,7 @@ X* data_or_null(std::span<X> buffer) {
 }
 
 const double* copy_into(Arena& arena, std::span<const double> numbers) {
-  if (numbers.empty()) return nullptr;
-  const std::span<double> copy = arena.allocate<double>(numbers.size());
-  std::copy(numbers.begin(), numbers.end(), copy.begin());
-  return copy.data();
+  return numbers.empty() ? nullptr : arena.copy(numbers).data();
 }
 
 }  // namespace

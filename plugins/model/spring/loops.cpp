@@ -1,5 +1,6 @@
-// Let d and w be a tip's position and velocity less its hub's, i = 1 / |d| and p = w.d. The force on the tip is f = s
-// d, where s = i (k L - c i p) - k, and the hub gets the opposite. Given the adjoint f' of that force, and s' = f'.d:
+// Let d and w be a tip's position and velocity less its hub's, i = 1 / |d| and p = w.d. The force on the tip is
+//   f = s d                         s = i (k L - c i p) - k
+// and the hub gets the opposite. Given the adjoint f' of that force, and s' = f'.d:
 //   w' = -s' c i^2 d                d' = s f' - s' c i^2 w - s' i^3 (k L - 2 c i p) d
 //   k' = s' (L i - 1)               c' = -s' i^2 p                L' = s' k i
 //

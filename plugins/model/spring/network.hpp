@@ -1,4 +1,4 @@
-// What is tied to what: the springs' ends and the pins, read from a list, a file or a grid description.
+// What is tied to what: the springs' ends and the pins, read from a list or a file.
 #pragma once
 
 #include <array>
@@ -14,28 +14,6 @@ inline constexpr std::size_t most_springs = 20'000'000;
 /// Each end is a particle's index, or the number of particles plus an index into Network::anchors.
 using Ends = std::array<std::uint32_t, 2>;
 
-/// Particles in rows, columns and layers. The first axis runs fastest.
-class Grid {
- public:
-  Grid(const Node& table, std::size_t dimension);
-
-  std::size_t particles() const { return count_[0] * count_[1] * count_[2]; }
-  Array positions() const;
-  std::vector<Ends> springs() const;
-
- private:
-  using Cell = std::array<std::size_t, 3>;
-  /// The springs that start at each particle, as the offsets of their two ends from it.
-  std::vector<std::array<Cell, 2>> pattern() const;
-  Cell cell_of(std::size_t particle) const;
-
-  std::size_t dimension_;
-  Cell count_{1, 1, 1};
-  Cell axis_{0, 1, 2};
-  std::array<double, 3> spacing_{}, origin_{};
-  bool diagonals_ = true, bending_ = false;
-};
-
 struct Network {
   std::size_t particles = 0;
   std::vector<Ends> springs;
@@ -47,6 +25,9 @@ struct Network {
     return springs[spring][0] >= particles || springs[spring][1] >= particles;
   }
 };
+
+/// Refuses, at `node`, more than most_springs.
+void check_spring_count(const Node& node, std::size_t count);
 
 /// The listed springs come after those that are `generated`.
 Network read_network(std::size_t particles, std::vector<Ends> generated, const Node& springs, const Node& pinned);

@@ -3,7 +3,9 @@
 #include <saltus/sdk.hpp>
 
 #include "acceleration_kernel.hpp"
-#include "stable_step.hpp"
+#include "body/rows.hpp"
+#include "fastest_mode.hpp"
+#include "grid.hpp"
 
 namespace saltus::spring {
 namespace {
@@ -252,11 +254,7 @@ class Springs final : public Model<T> {
       return;
     }
     setup.expect(position_, {{particles_, axes_}});
-    if (velocity_.shape == Extents{axes_}) {  // One row stands for all.
-      Array rows = Array::filled({particles_, axes_}, 0.0);
-      for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = value(velocity_[i % axes_]);
-      setup.assign(velocity_, rows);
-    }
+    spread_row(setup, velocity_, particles_);
     setup.expect(velocity_, {{particles_, axes_}});
     setup.expect(mass_, {{}, {particles_}});
     setup.expect(force_, {particles_, axes_});

@@ -168,3 +168,36 @@ TEST_CASE("a write that fails half way leaves the earlier results whole") {
   CHECK(contains(outcome.err, "report.html"));
   CHECK(files_in(out) == before);
 }
+
+TEST_CASE("a result is printed even if its folder cannot be written") {
+  const Scratch folder;
+  const Outcome outcome =
+      run_command({"sh", "-c", R"(ulimit -f 1; exec "$0" optimize "$1" --json --out out --wrt ball.mass)",
+                   build_file("bin/saltus").string(), bounce},
+                  folder.path());
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.out, "\"loss\""));
+}
+
+TEST_CASE("a start that cannot be drawn does not cost the solution") {
+  const Scratch folder;
+  const Outcome outcome = run_saltus({"optimize", bounce, "--out", "out", "--set", "ball.position=[0, -1]", "--set",
+                                      "optimize.bounds={'ball.position.y'=[0.5, 2]}"},
+                                     folder.path());
+  CHECK_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(fs::exists(folder.path() / "out/scene.toml"));
+}
+
+TEST_CASE("--out spares an input that is named with backslashes, and a folder of recordings") {
+  const Scratch folder;
+  REQUIRE(run_saltus({"grad", bounce, "--out", "out"}, folder.path()).status == 0);
+  const std::string input = R"(ball.velocity='out\gradient.ball.position.npy')";
+  CHECK(run_saltus({"grad", bounce, "--out", "out", "--set", input}, folder.path()).status == 2);
+  CHECK(contains(run_saltus({"eval", bounce, "out", "--out", "out"}, folder.path()).err, "holds the recordings"));
+}
+
+TEST_CASE("compare fails if no model has a result, and audit takes a setting that is not in use") {
+  CHECK(run_saltus({"compare", bounce, "--set", "ball.velocity=[1e200, 0]"}).status == 1);
+  CHECK(json_of({"audit", bounce, "--wrt", "contact.compliant.stiffness"})["gradient"]["contact.compliant.stiffness"] ==
+        0);
+}

@@ -1,4 +1,4 @@
-#include "scene/document.hpp"
+#include "document/document.hpp"
 
 #include "support/support.hpp"
 

@@ -101,5 +101,24 @@ TEST_CASE("the command writes recordings that read back exactly, drawn parameter
   CHECK(read[2].values == collect(scene, {.count = 3, .seed = 2}).recordings[2].values);
 }
 
+TEST_CASE("an offset keeps a periodic signal's shape, and a signal that rows cannot hold is told") {
+  const auto pushed = [](const std::string& table) {
+    return drawing(table).configure("a.force", "{ value = [[1, 0], [-1, 0]], period = 0.2 }");
+  };
+  const Collection data = collect(pushed(R"("a.force" = { range = [0, 0], offset = true })"));
+  for (std::size_t row = 0; row < 40; ++row)
+    CHECK(data.recordings[0].values.at("a.force")[2 * row] == (row / 4 % 2 == 0 ? 1 : -1));
+  CHECK(collect(pushed("every = 4")).warnings.empty());
+  CHECK(any_contains(collect(pushed("every = 8")).warnings, "a.force changes between two rows"));
+  CHECK(contains(error_of([] { drawing(R"("a.force.x" = [0, 1])"); }), "drawn whole"));
+}
+
+TEST_CASE("a monitor follows a collection, and can end it") {
+  long done = 0;
+  const Monitor monitor{[&](const Progress& now) { done = now.done; }, [&] { return done >= 3; }};
+  CHECK(error_of([&] { collect(drawing(""), {.count = 1000, .monitor = monitor}); }) == "interrupted");
+  CHECK(done < 1000);
+}
+
 }  // namespace
 }  // namespace saltus

@@ -119,5 +119,25 @@ TEST_CASE("train refuses a scene that cannot learn, and settings out of range") 
   CHECK(contains(error_of([&] { train(scene, none, {.validation = 1}); }), "validation"));
 }
 
+TEST_CASE("a stranger's file in the checkpoint's place is left alone") {
+  const Scratch folder;
+  const auto file = folder.write("checkpoint", "notes");
+  CHECK(contains(error_of([&] { run({.checkpoint = file}); }), "saltus did not write"));
+  CHECK(contents_of(file) == "notes");
+}
+
+TEST_CASE("what was learnt is kept, after a stop between two checks and after a late divergence") {
+  const Training stopped =
+      run({.checks = 1, .monitor = {.stop_requested = [asked = 0]() mutable { return ++asked == 200; }}});
+  CHECK(relative_error(weights_of(stopped), {3, -1}) < 0.02);
+
+  Line line;
+  Course course = line.begin({});
+  course.final_rate = 1e60;
+  const Training diverged = run_course(line, course, {.checks = 600, .patience = 600}, 0);
+  CHECK(diverged.stop == Stop::failed);
+  CHECK(diverged.loss < diverged.initial_loss / 2);
+}
+
 }  // namespace
 }  // namespace saltus

@@ -137,5 +137,36 @@ TEST_CASE("a written trajectory reads back to the bit, from a folder") {
   CHECK(recordings[0].warnings.empty());
 }
 
+TEST_CASE("a comma before a space separates, and is no decimal mark") {
+  const Recording integers = read("time, ball.position.x, ball.position.y\n0, 1, -9.810\n1, 2, -9.810\n")[0];
+  CHECK(integers.values.at("ball.position").data == std::vector{1.0, -9.81, 2.0, -9.81});
+  const Scratch scratch;
+  const std::string file = scratch.write("g.csv", "0, -9.810\n").string();
+  CHECK(Scene::parse(planar, {{"world.gravity=" + file}}).get("world.gravity") == Array{0, -9.81});
+}
+
+TEST_CASE("one remark does not turn the other numbers into thousands") {
+  CHECK(contains(error("time;ball.position.x;note\n0;1.000;\n1;1.125;1,2\n2;1.250;\n3;1.375;\n"), "decimal mark"));
+  CHECK(read("time;ball.position.x\n0,5;1.000\n1,5;1.125\n")[0].values.at("ball.position")[2] == 1125);
+}
+
+TEST_CASE("between spaces a short row is refused, since its gap could be anywhere") {
+  CHECK(contains(error("time ball.position.x ball.position.y heat\n0 1 2 77\n1 2 77\n"), "a.csv:3: this row has 3"));
+}
+
+TEST_CASE("a scale must be a unit of the right kind") {
+  const std::string csv = "time,ball.position.x,ball.position.y\n0,1,2\n1,2,3\n";
+  CHECK(contains(error(csv, "recording.scale.time = 'mm'"), "does not convert to s"));
+  CHECK(contains(error(csv, "recording.scale.ball.position = 'deg'"), "does not convert to m"));
+}
+
+TEST_CASE("a window in which the tracker saw nothing is left out, with a count") {
+  const std::vector<Recording> windows =
+      read("time,ball.position.x\n0,1\n1,\n2,\n3,4\n",
+           "recording.horizon = 1\nloss.path = { type = 'tracking', of = 'ball.position.x' }");
+  REQUIRE(windows.size() == 2);
+  CHECK(any_contains(windows[0].warnings, "1 of its windows"));
+}
+
 }  // namespace
 }  // namespace saltus::test

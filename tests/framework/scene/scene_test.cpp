@@ -161,3 +161,23 @@ TEST_CASE("a step too long for a tumbling body gets the number of steps that wou
   CHECK(contains(refusal(rod, {"world.steps=20"}), "world.steps"));
   CHECK(simulate(Scene::parse(rod, {.overrides = {"world.steps=1000"}})).warnings.empty());
 }
+
+TEST_CASE("a default that follows other values is read as it now stands") {
+  CHECK(Scene::parse(ball).set("ball.mass", 5).get("ball.inertia")[0] == doctest::Approx(0.4 * 5 * 0.01));
+}
+
+TEST_CASE("one number can be set under the name of its group too") {
+  CHECK(Scene::parse(ball, {{"body.ball.position.y=2"}}).get("ball.position") == Array{0, 2});
+}
+
+TEST_CASE("a reserved name, a vast normal and an endless energy are refused") {
+  CHECK(contains(refusal(ball + "body.format = { shape = 'sphere', radius = 1 }"), "reserved"));
+  CHECK(contains(refusal(ball + "plane.floor.normal = [0, 1e200]"), "floor.normal: must be a direction"));
+  CHECK(contains(refusal(ball, {"ball.velocity=[1e200, 0]"}), "not finite"));
+}
+
+TEST_CASE("a loss on a body's constant offset says that it is none on its place") {
+  CHECK(any_contains(
+      Scene::parse(ball + "loss.l = { type = 'linear', of = 'ball.center_of_mass', value = [1, 0] }").warnings(),
+      "constant offset"));
+}

@@ -175,3 +175,40 @@ TEST_CASE("a fit refuses what it cannot compare") {
   buried.values["ball.position"][1] = 0;
   CHECK(error_of([&] { fit(bouncing(), {buried}); }).starts_with("film"));
 }
+
+TEST_CASE("a variable is the same however its path is spelt") {
+  const Scene scene = bouncing({"optimize.starts=1"});
+  for (const std::string path : {"ball.velocity.x", "ball.velocity.0"}) {
+    const Fit fitted = fit(scene, {film(1, {.velocities = false})}, {.variables = {"contact.restitution", path}});
+    CHECK(fitted.variables.at(path)[0] == doctest::Approx(1));
+  }
+}
+
+TEST_CASE("a number that its bounds hold is known, and settles the one that it was tied to") {
+  const Scene scene = bouncing({"optimize.bounds={'ball.mass'=[1, 1]}", "ball.force=[0, -1]", "world.gravity=[0, -8]"});
+  const Fit fitted = fit(scene, {film(1)}, {.variables = {"contact.restitution", "ball.mass", "ball.force.y"}});
+  CHECK(fitted.undetermined.empty());
+  CHECK(fitted.standard_error.at("ball.mass")[0] == 0);
+  CHECK(fitted.variables.at("ball.force.y")[0] == doctest::Approx(-2));
+}
+
+TEST_CASE("another loss does not change a prediction, and a fit names it if it is no sum of squares") {
+  const std::vector<Recording> films{film(1, {.noise = 0.01, .velocities = false})};
+  const Scene mixed = bouncing({"loss.far={type='linear', of='ball.position', value=[1, 0]}"});
+  CHECK(evaluate(mixed, films).error == evaluate(bouncing(), films).error);
+  CHECK(contains(error_of([&] { fit(mixed, films); }), "far: is no sum of squares"));
+}
+
+TEST_CASE("a column of a parameter that differs from the scene's is not dropped in silence") {
+  Recording weighed = film(1);
+  weighed.values["ball.mass"] = Array::filled({weighed.time.size()}, 1.0);
+  CHECK(evaluate(bouncing(), {weighed}).warnings.empty());
+  CHECK(any_contains(evaluate(bouncing({"ball.mass=2"}), {weighed}).warnings, "ball.mass is a parameter"));
+}
+
+TEST_CASE("a stop is heard while many starts are priced") {
+  const Fit fitted =
+      fit(bouncing({"optimize.starts=100000"}), {film(1)}, {.monitor = {.stop_requested = [] { return true; }}});
+  CHECK(fitted.evaluations < 20);
+  CHECK(std::isnan(fitted.standard_error.at("contact.restitution")[0]));
+}

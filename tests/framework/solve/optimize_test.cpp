@@ -179,3 +179,21 @@ TEST_CASE("wrong settings are refused with their key") {
   const Scene linear = lob({"miss.type=linear", "optimize.method=levenberg_marquardt"});
   CHECK(contains(error_of([&] { optimize(linear); }), "no sum of squares"));
 }
+
+TEST_CASE("bounds hold however the same numbers are spelt") {
+  const Optimum lettered =
+      optimize(lob({"optimize.bounds={'ball.velocity.x'=[0, 2]}"}), {.variables = {"ball.velocity.0"}});
+  CHECK(lettered.variables.at("ball.velocity.0")[0] == doctest::Approx(2));
+  const Scene pushed = lob({"ball.force={value=[0, 0], pieces=5}", "optimize.bounds={'ball.force.0:3'=[0, 1]}"});
+  const Array force = optimize(pushed, {.variables = {"ball.force.2:4"}}).variables.at("ball.force.2:4");
+  CHECK(force[1] <= 1);
+  CHECK(force[3] > 1);
+  CHECK(contains(error_of([] {
+                   optimize(lob(), {.variables = {"ball.velocity.x", "ball.velocity.0"}});
+                 }),
+                 "same numbers"));
+}
+
+TEST_CASE("a rate too small to move anything is no convergence") {
+  CHECK(optimize(lob({"optimize.method=gradient_descent", "optimize.rate=1e-20"})).stop == Stop::failed);
+}

@@ -193,5 +193,13 @@ TEST_CASE("the shipped network keeps the grains in the box, and is five times ne
   CHECK(error < travel / 5);
 }
 
+TEST_CASE("weights know the type that they were trained on") {
+  const Scratch folder;
+  const Training training = train(untrained(2).configure("sand.types", "6"), free_fall(2), {.iterations = 3});
+  const Scene plain = with_weights(untrained(2), training, folder.path() / "w");
+  CHECK(final_positions(plain) == final_positions(Scene(plain).configure("sand.types", "6")));
+  CHECK(any_contains(Scene(plain).configure("sand.types", "0").warnings(), "not trained on particles of type 0"));
+}
+
 }  // namespace
 }  // namespace saltus

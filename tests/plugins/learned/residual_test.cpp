@@ -156,5 +156,19 @@ TEST_CASE("a weights file that is cut short or damaged gets an error that names 
   CHECK(contains(refusal(whole.substr(0, whole.size() - 4) + "\xff\xff\xff\x7f"), "nan"));
 }
 
+TEST_CASE("without weights a residual leaves a loss's instant where it is") {
+  CHECK(simulate(simple().configure("miss.time", "0.033")).loss ==
+        simulate(plain().configure("miss.time", "0.033")).loss);
+}
+
+TEST_CASE("weights are refused for another model, and training under an override") {
+  const Scratch folder;
+  Scene other = with_weights(simple(), training(), folder.path() / "w");
+  other.configure("model.net", "{ type = 'spring', position = [[5, 5]], springs = [[0, 'ball']], stiffness = 1 }");
+  CHECK(contains(error_of([&] { simulate(other.configure("gap.of", "net")); }), "train them for this model"));
+  const Scene scaled = simple().configure("gap.output_scale", "[1, 1, 1, 1, 1, 1]");
+  CHECK(contains(error_of([&] { train(scaled, recordings()); }), "gap.output_scale: would override"));
+}
+
 }  // namespace
 }  // namespace saltus

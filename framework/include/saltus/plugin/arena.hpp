@@ -24,6 +24,12 @@ class SALTUS_API Arena {
   X* store(const X& object) {
     return new (allocate<X>(1).data()) X(object);
   }
+  template <class X>
+  std::span<const X> copy(std::span<const X> items) {
+    const std::span<X> kept = allocate<X>(items.size());
+    std::uninitialized_copy(items.begin(), items.end(), kept.begin());
+    return kept;
+  }
 
   /// Keeps an object alive as long as this memory. `bytes` counts toward the memory budget.
   void keep(std::shared_ptr<const void> object, std::size_t bytes = 0);

@@ -60,8 +60,8 @@ class ModelSetup : public Setup<T> {
   virtual void coordinates(Tensor<T>& position, Tensor<T>& velocity) = 0;
   /// A state that only step() changes, starting at the parameter's value.
   virtual StateId field(Tensor<T>& initial, bool conserved = false) = 0;
-  /// Has step() called after each whole step. Steps are then never split for a loss's instants.
-  /// `fixed_frame_time` says that the model has no limit as the step shrinks.
+  /// Has step() called after each whole step. `fixed_frame_time` says that the model has no limit as the step
+  /// shrinks. Steps are then never split for a loss's instants.
   virtual void steps_itself(bool fixed_frame_time) = 0;
 
   /// Adds a frame and returns its index. A named one can be an anchor (`arm.hand`), can be named in a pair, and

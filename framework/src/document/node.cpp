@@ -6,6 +6,8 @@
 #include <mutex>
 #include <saltus/plugin/node.hpp>
 
+#include "document/document.hpp"
+#include "document/range_fault.hpp"
 #include "io/csv.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
@@ -62,13 +64,6 @@ bool is_number(const Node& node) {
 
 double number_of(const Node& node) { return node.kind == Kind::array ? node.array->data[0] : node.number; }
 
-std::string description(const Range& range) {
-  const std::string lower = fmt::format("{} {}", range.excludes_lower ? "above" : "at least", range.lower);
-  const std::string upper = fmt::format("at most {}", range.upper);
-  if (std::isinf(range.upper)) return lower;
-  return std::isinf(range.lower) ? upper : lower + " and " + upper;
-}
-
 /// Appends the numbers of nested lists, which must have the shape that their first items show.
 void gather(const Node& node, std::size_t axis, Array& out) {
   if (axis == out.shape.size()) {
@@ -112,8 +107,7 @@ bool Node::as_bool() const {
 double Node::as_number(const Range& range) const {
   if (!is_number(*this)) fail_kind(*this, "a number");
   const double x = number_of(*this);
-  if (!std::isfinite(x)) fail(fmt::format("must be a finite number, not {}", x));
-  if (!range.contains(x)) fail(fmt::format("must be {}, not {}", description(range), x));
+  if (const std::string fault = range_fault(x, range); !fault.empty()) fail(fault);
   return x;
 }
 
@@ -147,15 +141,18 @@ const std::vector<Node>& Node::as_list() const {
 
 fs::path Node::as_file() const {
   if (kind != Kind::text || text.empty() || text.find('\0') != std::string::npos) fail_kind(*this, "a file's name");
-  std::string with_slashes = text;  // As written on Windows.
-  std::replace(with_slashes.begin(), with_slashes.end(), '\\', '/');
+  fs::path file = file_named(*this);
   std::error_code ignored;
-  for (const std::string& name : {text, with_slashes}) {
-    fs::path file = fs::path(folder) / name;
-    if (fs::is_directory(file, ignored)) fail(in_quotes(text) + " is a folder; name a file");
-    if (fs::exists(file, ignored)) return file;
-  }
-  fail(fmt::format("there is no file {}", (fs::path(folder) / text).string()));
+  if (fs::is_directory(file, ignored)) fail(in_quotes(text) + " is a folder; name a file");
+  if (!fs::exists(file, ignored)) fail(fmt::format("there is no file {}", file.string()));
+  return file;
+}
+
+fs::path file_named(const Node& text) {
+  std::string name = text.text;
+  std::error_code ignored;
+  if (!fs::exists(fs::path(text.folder) / name, ignored)) std::replace(name.begin(), name.end(), '\\', '/');
+  return fs::path(text.folder) / name;
 }
 
 Array Node::as_array() const {

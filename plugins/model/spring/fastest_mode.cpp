@@ -1,18 +1,15 @@
-#include "stable_step.hpp"
+#include "fastest_mode.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <random>
 
+#include "stable_step.hpp"
+
 namespace saltus::spring {
 namespace {
 
 using Point = Vec3<double>;
-
-/// Solves h damping / 2 + h^2 stiffness / 4 = 1, for one mode's damping and stiffness per unit mass.
-double step_of_mode(double stiffness, double damping) {
-  return 4.0 / (damping + std::sqrt(damping * damping + 4.0 * stiffness));
-}
 
 /// No mode is stiffer than twice all the springs at one point pulling in line (Gershgorin).
 double safe_step(std::span<const PointMass> points, std::span<const Ends> springs, std::span<const Law<double>> laws) {

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <saltus/plugin/files.hpp>
 
+#include "document/document.hpp"
+#include "document/labels.hpp"
 #include "io/limits.hpp"
 #include "io/number.hpp"
 #include "io/text.hpp"
-#include "scene/document.hpp"
-#include "scene/labels.hpp"
 
 namespace saltus {
 namespace {

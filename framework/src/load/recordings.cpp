@@ -1,3 +1,4 @@
+// Files and folders as recordings, cut into windows.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,17 +26,11 @@ std::vector<fs::path> tables_in(const fs::path& folder) {
     if (name.ends_with(".csv") && !name.starts_with('.') && !name.starts_with("~$")) files.push_back(entry->path());
   }
   if (failure) throw InputError(fmt::format("{}: cannot read this folder: {}", folder.string(), failure.message()));
-  if (files.empty()) throw InputError(folder.string() + ": this folder has no .csv file");
+  if (files.empty()) {
+    throw InputError(folder.string() + ": this folder has no .csv file; only `train` reads a model's own data sets");
+  }
   std::sort(files.begin(), files.end());
   return files;
-}
-
-std::vector<std::string> tracked_paths(const Node& root) {
-  std::vector<std::string> paths;
-  for (const Node& loss : root["loss"].items) {
-    if (loss["type"].text == "tracking" && !loss["file"]) paths.push_back(loss["of"].text);
-  }
-  return paths;
 }
 
 /// The rows from `first` to `last`, both included.
@@ -52,9 +47,18 @@ Recording window_of(const Recording& whole, std::size_t first, std::size_t last)
   return window;
 }
 
+bool measures(const Recording& window, const TrackedPath& tracked) {
+  const Array& values = window.values.at(tracked.whole_path);
+  for (std::size_t row = 0; row < values.size(); row += values.size() / window.time.size()) {
+    if (std::ranges::any_of(tracked.indices, [&](std::size_t i) { return !std::isnan(values[row + i]); })) return true;
+  }
+  return false;
+}
+
 /// Each starts at the row on which the one before ends. A rest of under half the horizon is dropped, as it would
 /// count in a mean as much as a whole window.
-std::vector<Recording> windows_of(Recording whole, double horizon, const Node& written) {
+std::vector<Recording> windows_of(Recording whole, double horizon, const Node& written,
+                                  const std::vector<TrackedPath>& tracked) {
   const std::vector<double>& time = whole.time;
   const double reach = horizon * (1 + 1e-4);  // Times are saved with few digits.
   if (time.back() <= reach) return {std::move(whole)};
@@ -66,6 +70,15 @@ std::vector<Recording> windows_of(Recording whole, double horizon, const Node& w
     first = std::max(last, first + 1);
   }
   if (windows.empty()) written.fail(fmt::format("is shorter than the time between the rows of {}", whole.name));
+  const std::size_t blank = std::erase_if(windows, [&](const Recording& window) {
+    return std::ranges::any_of(tracked, [&](const TrackedPath& path) { return !measures(window, path); });
+  });
+  if (windows.empty())
+    written.fail(fmt::format("leaves no window of {} that measures all that is tracked; raise it", whole.name));
+  if (blank > 0) {
+    whole.warnings.push_back(fmt::format(
+        "{}: {} of its windows have no measurement of a tracked path, and are left out", whole.name, blank));
+  }
   windows[0].warnings = std::move(whole.warnings);
   return windows;
 }
@@ -82,12 +95,14 @@ std::vector<Recording> read_recordings(const Scene& scene, const std::vector<fs:
   const Node& table = document(scene)["recording"];
   const std::optional<double> horizon = read_recording_format(table).horizon;
   const std::vector<Quantity> quantities = scene.quantities();
-  const std::vector<std::string> needed = tracked_paths(document(scene));
+  const std::vector<TrackedPath> tracked = tracked_paths(scene);
+  std::vector<std::string> needed;
+  for (const TrackedPath& path : tracked) needed.push_back(path.path);
 
   std::vector<std::vector<Recording>> by_file(tables.size());
   parallel_for(tables.size(), [&](std::size_t i) {
     Recording whole = read_recording(tables[i], table, quantities, needed);
-    by_file[i] = windows_of(std::move(whole), horizon.value_or(HUGE_VAL), table["horizon"]);
+    by_file[i] = windows_of(std::move(whole), horizon.value_or(HUGE_VAL), table["horizon"], tracked);
   });
   std::vector<Recording> recordings;
   for (std::vector<Recording>& windows : by_file)

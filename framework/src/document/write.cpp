@@ -5,8 +5,8 @@
 #include <saltus/plugin/files.hpp>
 #include <set>
 
+#include "document/document.hpp"
 #include "io/npy.hpp"
-#include "scene/document.hpp"
 
 namespace saltus {
 namespace {
@@ -17,16 +17,6 @@ using Kind = Node::Kind;
 constexpr std::size_t most_numbers_in_text = 256;
 constexpr std::size_t longest_line = 100;
 constexpr std::string_view bare_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-
-std::string toml_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    const auto byte = static_cast<unsigned char>(c);
-    out += byte < 0x20 || byte == 0x7F ? fmt::format("\\u{:04X}", byte) : std::string(1, c);
-  }
-  return out + '"';
-}
 
 std::string toml_key(const std::string& key) {
   return !key.empty() && key.find_first_not_of(bare_letters) == std::string::npos ? key : toml_string(key);
@@ -51,7 +41,7 @@ std::string toml_numbers(const Array& array, std::size_t axis, std::size_t& next
   return toml_list(items);
 }
 
-/// toml++ would sort the keys, and the order of bodies is the order of the state.
+/// toml++ would sort the keys, and a saved scene keeps the user's order.
 class Writer {
  public:
   explicit Writer(const fs::path& file) : stem_(file.stem().string()) {
@@ -115,11 +105,9 @@ class Writer {
 
   /// A text that names a file, as seen from the new folder. Any other text stays.
   std::string relocated(const Node& node) const {
-    std::string name = node.text;
-    std::replace(name.begin(), name.end(), '\\', '/');
     std::error_code failure;
-    const fs::path file = fs::path(node.folder) / name;
-    if (name.find_first_of("./") == std::string::npos || !fs::is_regular_file(file, failure)) return node.text;
+    const fs::path file = file_named(node);
+    if (node.text.find_first_of("./\\") == std::string::npos || !fs::is_regular_file(file, failure)) return node.text;
     const fs::path whole = fs::weakly_canonical(fs::absolute(file, failure).parent_path(), failure) / file.filename();
     // A file nearby is likely to be moved with the scene, and one far away is not.
     const fs::path relative = whole.lexically_relative(folder_);
@@ -134,6 +122,16 @@ class Writer {
 };
 
 }  // namespace
+
+std::string toml_string(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') out += '\\';
+    const auto byte = static_cast<unsigned char>(c);
+    out += byte < 0x20 || byte == 0x7F ? fmt::format("\\u{:04X}", byte) : std::string(1, c);
+  }
+  return out + '"';
+}
 
 void write_document(const Node& root, const fs::path& file) {
   const std::string text = Writer(file).section(root, "", 0);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <saltus/array.hpp>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace saltus {
 
@@ -15,7 +17,14 @@ struct Packer {
   void operator()(const Items&... items) {
     (put(items), ...);
   }
-
+  void put(const std::vector<std::string>& texts) {
+    put(texts.size());
+    for (const std::string& text : texts) put(text);
+  }
+  void put(const Values& values) {
+    put(values.size());
+    for (const auto& [path, numbers] : values) (*this)(path, numbers.shape, numbers.data);
+  }
   template <class Item>
   void put(const Item& item) {
     if constexpr (std::is_trivially_copyable_v<Item>) {
@@ -35,7 +44,18 @@ struct Unpacker {
   void operator()(Items&... items) {
     (get(items), ...);
   }
-
+  void get(std::vector<std::string>& texts) {
+    std::size_t count = 0;
+    for (get(count); count > 0 && !ran_out; --count) get(texts.emplace_back());
+  }
+  void get(Values& values) {
+    std::size_t count = 0;
+    std::string path;
+    for (get(count); count > 0 && !ran_out; --count) {
+      get(path);
+      (*this)(values[path].shape, values[path].data);
+    }
+  }
   template <class Item>
   void get(Item& item) {
     if constexpr (std::is_trivially_copyable_v<Item>) {

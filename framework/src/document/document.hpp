@@ -21,6 +21,12 @@ SALTUS_API Node parse_value(std::string_view text, const std::filesystem::path& 
 /// tables. Sets the `path` of the value and its children. Throws InputError, with a suggestion, for an unknown NAME.
 SALTUS_API void put(Node& root, std::string_view path, Node value);
 
+/// The file that a text would name, whether or not it exists. `\` stands for `/`, unless a file has that very name.
+std::filesystem::path file_named(const Node& text);
+
+/// In quotes, with escapes.
+std::string toml_string(std::string_view text);
+
 /// Writes the document by rename, so that it reads back the same from there. Numbers round-trip, big arrays go to
 /// `.npy` files beside it, and names of other files are rewritten to be found from its folder.
 SALTUS_API void write_document(const Node& root, const std::filesystem::path& file);

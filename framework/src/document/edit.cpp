@@ -3,21 +3,16 @@
 #include <algorithm>
 #include <span>
 
+#include "document/document.hpp"
+#include "document/labels.hpp"
 #include "io/limits.hpp"
 #include "io/text.hpp"
-#include "scene/document.hpp"
-#include "scene/labels.hpp"
 
 namespace saltus {
 namespace {
 
 using Kind = Node::Kind;
 using Words = std::vector<std::string>;
-
-const Words& reserved_names() {
-  static const Words names{"world", "contact", "integrator", "optimize", "recording", "collect", "format"};
-  return names;
-}
 
 /// Splits at dots, but not at those inside quotes: optimize.bounds."ball.velocity".
 Words words_of(std::string_view path) {
@@ -43,11 +38,11 @@ Node* find_key(Node& table, std::string_view key) {
 /// Puts the name of its group before a path that starts with a name.
 void spell_out(Node& root, Words& words, const Node& value) {
   const std::string name = words[0];
-  if (std::find(reserved_names().begin(), reserved_names().end(), name) != reserved_names().end()) return;
+  if (is_reserved(name)) return;
   if (Node* group = find_key(root, name); is_named_group(name) && group && words.size() > 1) {
     if (find_key(*group, words[1]) != nullptr) return;
   }
-  Words known = reserved_names();
+  Words known(reserved_names.begin(), reserved_names.end());
   for (std::size_t i = 0; i < root.keys.size(); ++i) {
     if (!is_named_group(root.keys[i])) continue;
     if (find_key(root.items[i], name) != nullptr) {
@@ -85,16 +80,6 @@ Node& descend(Node& node, std::span<const std::string>& words, const Node& value
 }
 
 }  // namespace
-
-void label_paths(Node& node, const std::string& path, bool is_group) {
-  node.path = path;
-  for (std::size_t i = 0; i < node.items.size(); ++i) {
-    const bool keyed = node.kind == Kind::table;
-    const std::string word = keyed ? node.keys[i] : std::to_string(i);
-    // Past any real length a path stops growing, so that one long key is not copied into each of a million items.
-    label_paths(node.items[i], is_group && keyed ? word : path.substr(0, 200) + "." + word);
-  }
-}
 
 void put(Node& root, std::string_view path, Node value) {
   value.path = path;

@@ -1,0 +1,11 @@
+// A rollout that is read at chosen times.
+#pragma once
+
+#include <saltus/simulate.hpp>
+
+namespace saltus {
+
+/// The trajectory has a row for each of the rising `times` (s), from the nearest step boundary.
+Result simulate_at(const Scene& scene, const std::vector<double>& times, const std::vector<std::string>& paths);
+
+}  // namespace saltus

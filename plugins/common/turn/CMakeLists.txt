@@ -1,2 +1,0 @@
-add_library(saltus_turn INTERFACE)
-target_include_directories(saltus_turn INTERFACE ..)
