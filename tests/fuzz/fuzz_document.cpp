@@ -1,6 +1,6 @@
+#include "document/document.hpp"
 #include "fuzz.hpp"
-#include "recording/read.hpp"
-#include "scene/document.hpp"
+#include "recording/format.hpp"
 
 namespace {
 
@@ -18,6 +18,6 @@ void read_input(const std::string& bytes) {
   if (const std::size_t equals = line.find('='); line.starts_with('#') && equals != std::string::npos) {
     saltus::put(root, line.substr(1, equals - 1), saltus::parse_value(line.substr(equals + 1), ""));
   }
-  saltus::check_recording_table(root["recording"]);
+  saltus::read_recording_format(root["recording"]);
   read_numbers(root);
 }
