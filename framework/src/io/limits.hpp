@@ -1,4 +1,4 @@
-// Input past these is refused before anything large is allocated. docs/files.md states them.
+// Input past these is refused before anything large is allocated. docs/limits.md states them.
 #pragma once
 
 #include <cstddef>

@@ -17,3 +17,5 @@
 #include <saltus/sdk/impulse_law.hpp>
 #include <saltus/sdk/sharing.hpp>
 #include <saltus/threads.hpp>
+#include <saltus/sdk/implicit.hpp>
+#include <saltus/sdk/resolver.hpp>

@@ -1,6 +1,6 @@
 # Compiles each C++ sample of the manual. A block that starts with #include is a whole file. The other blocks of a
 # page are statements: they go into one function, each in the scope of those before it.
-set(pages README.md docs/plugins.md docs/sdk.md)
+set(pages README.md docs/*.md)
 
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/framework/include ${PROJECT_SOURCE_DIR}/framework/include/saltus/*.hpp)
 set(preamble "#include <ceres/ceres.h>\n#include <iostream>\n")
