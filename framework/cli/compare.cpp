@@ -72,15 +72,15 @@ class CompareCommand : public Command {
                   "PATH=VALUES: each gradient's error against a setting, as in world.steps=100,1000");
     arguments.add("--optimize", &options_.optimize,
                   "Also optimize under each model, and replay each solution under toi");
-    declare_reference_steps(arguments, options_.audit.reference_steps);
+    declare_reference_steps(arguments, options_.reference_steps);
   }
 
   int run(Session& session) override {
     if (!sweep_.empty()) parse_sweep(sweep_, options_);
     const Scene& scene = session.scene();
     session.reserve();
-    options_.audit.seed = session.arguments().seed;
-    options_.audit.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
+    options_.seed = session.arguments().seed;
+    options_.monitor.progress = [&](const Progress& now) { session.progress(now.stage); };
     const Comparison comparison = session.timed([&] { return compare(scene, session.wrt(), options_); });
     models_ = &comparison.models;
 

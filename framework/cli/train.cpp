@@ -55,7 +55,7 @@ class Train : public Command {
     options_.seed = arguments.seed;
     options_.monitor = {terminal_progress(session), Session::interrupted};
     session.catch_interrupt();
-    const Training training = session.timed([&] { return train(scene, arguments.recordings, options_); });
+    const Training training = session.timed([&] { return train_on_files(scene, arguments.recordings, options_); });
     show(session, training);
     session.draw([&](Report& report) {
       add_training(report, scene, training);

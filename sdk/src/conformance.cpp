@@ -5,6 +5,7 @@
 #include <saltus/plugin/files.hpp>
 #include <saltus/plugins.hpp>
 #include <saltus/sdk/conformance.hpp>
+#include <sstream>
 
 #include "conformance_checks.hpp"
 
@@ -12,6 +13,17 @@ namespace saltus {
 namespace {
 
 using namespace conformance;
+
+/// Whether the scene or an override has it in quotes, or as a bare `type`. A [body.NAME] has no need to.
+bool names_plugin(const ConformanceOptions& options, const std::string& name) {
+  const std::vector<std::string> uses{'"' + name + '"', '\'' + name + '\'', ".type=" + name,
+                                      name == "rigid" ? "body" : "\n"};
+  std::istringstream lines(fmt::format("{}\n{}", read_text(options.scene), fmt::join(options.load.overrides, "\n")));
+  for (std::string line; std::getline(lines, line);) {
+    if (std::ranges::any_of(uses, [&](const std::string& use) { return line.find(use) < line.find('#'); })) return true;
+  }
+  return false;
+}
 
 PluginInfo find_plugin(const std::string& kind, const std::string& name, const LoadOptions& load) {
   if (kind != "contact" && kind != "integrator" && kind != "loss" && kind != "model") {
@@ -96,8 +108,7 @@ Conformance check_plugin(const std::string& kind, const std::string& name, const
   Kit kit;
   if (!options.scene.empty()) {
     const Scene scene = Scene::load(options.scene, options.load);
-    const std::string text = fmt::format("{}{}", read_text(options.scene), fmt::join(options.load.overrides, " "));
-    if (!has_own_scenes && text.find(name == "rigid" ? "body" : name) == std::string::npos) {
+    if (!has_own_scenes && !names_plugin(options, name)) {
       throw InputError(fmt::format("{}: this scene does not use the {} '{}'", options.scene.string(), kind, name));
     }
     kit.use_scene(plugin, scene);

@@ -63,7 +63,7 @@ class Measured {
       if (element_count(input.shape) <= longest) wrt.push_back(input.path);
     }
     if (measure_ == Measure::loss) return gradient(scene_, wrt, {mode}).gradient;
-    return pull_back(scene_, weights_, wrt, {mode});
+    return pull_back(scene_, weights_, wrt, {mode}).gradient;
   }
 
   /// With the input moved along a direction; nothing where the scene refuses that value.

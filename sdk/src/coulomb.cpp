@@ -13,7 +13,7 @@ Vec3<T> with_rebound(const Contact<T>& contact) {
   return velocity;
 }
 
-bool slides(const Mode& mode) { return mode.kind == Mode::sliding || mode.kind == Mode::veering; }
+bool slides(const ContactMode& mode) { return mode.kind == ContactMode::sliding || mode.kind == ContactMode::veering; }
 
 }  // namespace
 
@@ -51,7 +51,7 @@ struct CoulombSolver<T>::Work {
           "law's table, or lower the friction");
     }
     for (SolvedContact& solved : newton.state) {
-      if (solved.mode.kind == Mode::open) solved.impulse = {};
+      if (solved.mode.kind == ContactMode::open) solved.impulse = {};
     }
   }
 
@@ -62,13 +62,13 @@ struct CoulombSolver<T>::Work {
       const Contact<T>& contact = problem.contacts[i];
       const auto& [mode, solved] = newton.state[i];
       Vec3<T> impulse;
-      if (mode.kind == Mode::stuck) {
+      if (mode.kind == ContactMode::stuck) {
         for (int k = 0; k < mode.unknowns; ++k) impulse[k] = x[k];
-      } else if (mode.kind == Mode::saturated) {
+      } else if (mode.kind == ContactMode::saturated) {
         impulse.x = mode.direction.x * (contact.bound * problem.duration);
       } else if (slides(mode)) {
         const T drag = contact.friction * x[0];
-        const T veer = mode.kind == Mode::veering ? x[1] : T(0.0);
+        const T veer = mode.kind == ContactMode::veering ? x[1] : T(0.0);
         impulse = {x[0], mode.direction.y * drag - mode.direction.z * veer,
                    mode.direction.z * drag + mode.direction.y * veer};
       }
@@ -85,7 +85,7 @@ struct CoulombSolver<T>::Work {
     residual.clear();
     for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
       const Contact<T>& contact = problem.contacts[i];
-      const Mode& mode = newton.state[i].mode;
+      const ContactMode& mode = newton.state[i].mode;
       if (mode.unknowns == 0) continue;
       Vec3<T> y = with_rebound(contact);
       for (std::size_t k = 0; k < contact.rows; ++k) {
@@ -95,7 +95,7 @@ struct CoulombSolver<T>::Work {
       if (slides(mode) && newton.cone() == Cone::relaxed) {
         y.x += contact.friction * (mode.direction.y * y.y + mode.direction.z * y.z);
       }
-      if (mode.kind == Mode::veering) y.y = mode.direction.y * y.z - mode.direction.z * y.y;
+      if (mode.kind == ContactMode::veering) y.y = mode.direction.y * y.z - mode.direction.z * y.y;
       for (int k = 0; k < mode.unknowns; ++k) residual.push_back(y[k]);
     }
   }

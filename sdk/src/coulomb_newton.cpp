@@ -96,20 +96,21 @@ Vec CoulombNewton::velocity_of(std::size_t contact) const {
 }
 
 Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, double normal_mass, double surface_mass,
-                           Mode& mode) const {
+                           ContactMode& mode) const {
   const Term& term = terms[contact];
   const Vec trial =
       state[contact].impulse - Vec{normal_mass * velocity.x, surface_mass * velocity.y, surface_mass * velocity.z};
   const double noise = speed_ * surface_mass;
   if (term.bounded) {
     const double side = term.limit > 0.0 || std::abs(trial.x) > least_slip * noise ? std::copysign(1.0, trial.x) : 0.0;
-    mode = std::abs(trial.x) < term.limit ? Mode{Mode::stuck, 1} : Mode{Mode::saturated, 0, {side, 0.0, 0.0}};
+    mode = std::abs(trial.x) < term.limit ? ContactMode{ContactMode::stuck, 1}
+                                          : ContactMode{ContactMode::saturated, 0, {side, 0.0, 0.0}};
     return {std::clamp(trial.x, -term.limit, term.limit), 0.0, 0.0};
   }
   const double friction = term.rows > 1 ? term.friction : 0.0;
   const double drag = tangent_norm(trial);
   if (trial.x > rounding * noise && drag < friction * trial.x) {
-    mode = {Mode::stuck, term.rows};
+    mode = {ContactMode::stuck, term.rows};
     return trial;
   }
   double load = trial.x;
@@ -121,11 +122,11 @@ Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, double norm
     mode = {};
     return {};
   }
-  mode = {Mode::sliding, 1};
+  mode = {ContactMode::sliding, 1};
   const double radius = friction * load;
   if (drag > (radius > 0.0 ? 0.0 : least_slip * noise)) mode.direction = Vec{0.0, trial.y, trial.z} / drag;
   if (term.rows == 3 && radius > 1e-30 * drag) {
-    mode.kind = Mode::veering;
+    mode.kind = ContactMode::veering;
     mode.unknowns = 2;
     // The two agree at a solution. Away from it, the first overrates a slip as slow as the softness allows.
     mode.give = std::min((drag - radius) * term.mobility, tangent_norm(velocity)) / radius;
@@ -143,7 +144,7 @@ double CoulombNewton::classify() {
   double sum = 0;  // Unlike a maximum, it keeps a NaN.
   modes_changed_ = false;
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Mode::Kind before = state[i].mode.kind;
+    const ContactMode::Kind before = state[i].mode.kind;
     const Vec velocity = velocity_of(i);
     const double mass = 1.0 / terms[i].mobility;
     const Vec miss = project(i, velocity, mass, mass, state[i].mode) - state[i].impulse;
@@ -165,11 +166,11 @@ bool CoulombNewton::factor() {
   int size = 0;
   std::size_t most_entries = 0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Mode& mode = state[i].mode;
+    const ContactMode& mode = state[i].mode;
     Basis& basis = bases_[i] = {.first = size};
     size += mode.unknowns;
     most_entries += 3 * mode.unknowns * (starts_[i + 1] - starts_[i]);
-    if (mode.kind != Mode::sliding && mode.kind != Mode::veering) continue;
+    if (mode.kind != ContactMode::sliding && mode.kind != ContactMode::veering) continue;
     basis.impulse.x += terms[i].friction * mode.direction;
     basis.impulse.y = basis.equation.y = mode.across();
     if (cone_ == Cone::relaxed) basis.equation.x = basis.impulse.x;
@@ -207,7 +208,7 @@ bool CoulombNewton::step() {
   // Without the unknowns, only saturated rows give an impulse.
   bool any_saturated = false;
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const bool saturated = state[i].mode.kind == Mode::saturated;
+    const bool saturated = state[i].mode.kind == ContactMode::saturated;
     state[i].impulse = saturated ? terms[i].limit * state[i].mode.direction : Vec{};
     any_saturated = any_saturated || saturated;
   }

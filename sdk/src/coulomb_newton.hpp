@@ -11,7 +11,7 @@
 namespace saltus {
 
 /// The linear problem's view of one contact.
-struct Mode {
+struct ContactMode {
   enum Kind : int {
     open,       ///< No impulse.
     stuck,      ///< Every row is an unknown.
@@ -29,7 +29,7 @@ struct Mode {
 
 /// What a replay needs of one contact.
 struct SolvedContact {
-  Mode mode;
+  ContactMode mode;
   Vec3<double> impulse;
 };
 
@@ -81,7 +81,7 @@ class CoulombNewton {
   void choose_softness();
   Vec3<double> velocity_of(std::size_t contact) const;
   Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, double normal_mass, double surface_mass,
-                       Mode& mode) const;
+                       ContactMode& mode) const;
   double classify();
   bool factor();
   bool step();

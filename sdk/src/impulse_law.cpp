@@ -63,7 +63,7 @@ void ImpulseContact<T>::find_struck(World<T>& world, std::vector<ContactId>& ids
 }
 
 template <class T>
-double ImpulseContact<T>::range() const {
+double ImpulseContact<T>::margin() const {
   return lasting_gap;
 }
 

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <saltus/plugin/files.hpp>
 #include <saltus/plugins.hpp>
+
+#include "io/write_file.hpp"
 
 namespace saltus::cli {
 namespace {

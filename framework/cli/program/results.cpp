@@ -47,7 +47,8 @@ Json to_json(const Result& result) {
                                       {"impulse", impact.impulse},
                                       {"speed", impact.speed},
                                       {"grazing", impact.grazing},
-                                      {"simultaneous", impact.simultaneous}});
+                                      {"simultaneous", impact.simultaneous},
+                                      {"flat", impact.flat}});
   }
   Json json;
   json["loss"] = result.loss;

@@ -1,14 +1,16 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <mutex>
+#include <tuple>
 
 #include "command.hpp"
 #include "program/terminal.hpp"
-#include "solve/settings.hpp"
+#include "scene/inspect.hpp"
 #include "support/ranks.hpp"
 
 namespace saltus::cli {
@@ -17,9 +19,14 @@ namespace {
 std::atomic<double> first_interrupt{0};
 
 void note_interrupt(int signal) {
-  // `timeout` and mpirun pass one Ctrl-C on twice, so only a later one counts as the second.
   double first = 0;
-  if (first_interrupt.compare_exchange_strong(first, Session::now()) || Session::now() - first < 0.25) return;
+  if (first_interrupt.compare_exchange_strong(first, Session::now())) {
+    constexpr std::string_view notice = "\nsaltus: stopping after this rollout; Ctrl-C again ends it at once\n";
+    if (::isatty(STDERR_FILENO) != 0) std::ignore = ::write(STDERR_FILENO, notice.data(), notice.size());
+    return;
+  }
+  // `timeout` and mpirun pass one Ctrl-C on twice, so only a later one counts as the second.
+  if (Session::now() - first < 0.25) return;
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

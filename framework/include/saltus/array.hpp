@@ -28,6 +28,8 @@ struct Array {
   Array() : shape{0} {}
   Array(double number) : data{number} {}
   Array(std::initializer_list<double> numbers) : shape{numbers.size()}, data(numbers) {}
+  Array(std::vector<double> numbers) : shape{numbers.size()}, data(std::move(numbers)) {}
+  /// Write this one with parentheses: Array{{1}, {5}} is the list of 1 and 5.
   Array(Extents extents, std::vector<double> numbers) : shape(std::move(extents)), data(std::move(numbers)) {}
 
   static Array filled(const Extents& extents, double number) {

@@ -70,7 +70,7 @@ struct AuditOptions {
   Monitor monitor;
 };
 
-/// An empty `wrt` means the scene's `[optimize] variables`. Throws as gradient() does.
+/// Throws as gradient() does.
 SALTUS_API Audit audit(const Scene& scene, const std::vector<std::string>& wrt, const AuditOptions& options = {});
 
 }  // namespace saltus

@@ -20,11 +20,13 @@ struct ContactChoice {
 SALTUS_API std::vector<ContactChoice> contact_choices(const Scene& scene);
 
 struct CompareOptions {
-  AuditOptions audit;
+  std::uint64_t seed = 0;    ///< As for audit() and optimize().
+  long reference_steps = 0;  ///< As for audit().
   /// A setting, such as "world.steps", and values for it as in Scene::configure(). Empty for no sweep.
   std::string sweep_path;
   std::vector<std::string> sweep_values;
   bool optimize = false;  ///< Also minimise the loss over `wrt`, as the scene's `[optimize]` says.
+  Monitor monitor;
 };
 
 struct ComparedModel {
@@ -46,7 +48,7 @@ struct Comparison {
   std::vector<std::string> warnings;
 };
 
-/// An empty `wrt` means the scene's `[optimize] variables`. Throws InputError for a wrong path or value.
+/// Throws InputError for a wrong path or value.
 SALTUS_API Comparison compare(const Scene& scene, const std::vector<std::string>& wrt,
                               const CompareOptions& options = {});
 

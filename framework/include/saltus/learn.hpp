@@ -72,8 +72,8 @@ struct Training {
 SALTUS_API Training train(const Scene& scene, const std::vector<Recording>& recordings,
                           const TrainOptions& options = {});
 /// The same from CSV files, folders of them, or data sets in the model's own format.
-SALTUS_API Training train(const Scene& scene, const std::vector<std::filesystem::path>& files,
-                          const TrainOptions& options = {});
+SALTUS_API Training train_on_files(const Scene& scene, const std::vector<std::filesystem::path>& files,
+                                   const TrainOptions& options = {});
 
 /// Writes the weights to `file`, and gives the scene with its model reading them.
 SALTUS_API Scene with_weights(const Scene& scene, const Training& training, const std::filesystem::path& file);

@@ -57,6 +57,7 @@ class SALTUS_API Scene {
 
   /// Sets any key as `--set` does: configure("contact.type", "lcp"), configure("body.ball", "{ radius = 1 }").
   Scene& configure(std::string_view path, std::string_view toml_value);
+  Scene& configure(std::string_view path, std::nullptr_t) = delete;  ///< A bare 0 is no text; write "0".
   /// Changes the numbers of a real-valued path, keeping its shape. Defaults taken from the scene as read stay.
   Scene& set(std::string_view path, const Array& value);
   Array get(std::string_view path) const;

@@ -17,6 +17,7 @@ struct Impact {
   double speed = 0;           ///< m/s, of approach.
   bool grazing = false;       ///< It barely touches, so the gradient is very large or does not exist.
   bool simultaneous = false;  ///< It coincides with another pair's impact that it affects: a kink.
+  bool flat = false;          ///< Several points of a face or an edge land at once: the loss can jump with their tilt.
 };
 
 /// Values over time.
@@ -55,13 +56,15 @@ struct GradientOptions {
   std::size_t memory = std::size_t{1} << 30U;  ///< Bytes that reverse mode may hold in checkpoints and tape.
 };
 
-/// The loss and its derivative with respect to each path in `wrt`.
+/// The loss and its derivative with respect to each path in `wrt`. Here and in all other calls, an empty `wrt` means
+/// the scene's `[optimize] variables`.
 SALTUS_API Result gradient(const Scene& scene, const std::vector<std::string>& wrt,
                            const GradientOptions& options = {});
 
 /// For a loss that lives outside the scene: given its derivative with respect to values at some times,
-/// gives its derivative with respect to `wrt`. The scene's own losses are left out.
-SALTUS_API Values pull_back(const Scene& scene, const Trajectory& derivative, const std::vector<std::string>& wrt,
+/// gives its derivative with respect to `wrt`. The scene's own losses are left out, and `loss` is the sum of those
+/// derivatives times the values.
+SALTUS_API Result pull_back(const Scene& scene, const Trajectory& derivative, const std::vector<std::string>& wrt,
                             const GradientOptions& options = {});
 
 /// One step as a function x' = f(x, u), with its Jacobians, for iLQR and MPC.
@@ -70,6 +73,7 @@ struct LinearStep {
   Array next;                       ///< x'
   Array by_state;                   ///< df/dx: one row for each number of x'.
   Array by_control;                 ///< df/du
+  std::vector<std::string> warnings;
 };
 
 /// Linearises the scene's first step. Choose x and u with Scene::set(); `controls` are any input paths.

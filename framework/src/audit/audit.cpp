@@ -6,7 +6,6 @@
 #include "audit/explain.hpp"
 #include "audit/reference.hpp"
 #include "scene/inspect.hpp"
-#include "solve/settings.hpp"
 
 namespace saltus {
 namespace {

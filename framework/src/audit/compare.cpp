@@ -66,8 +66,7 @@ double error_at(const Scene& scene, const Paths& paths, const Audit& known, cons
   if (result.loss == known.result.loss && result.gradient == known.result.gradient) return worst_error(known);
   const bool reusable = std::all_of(known.paths.begin(), known.paths.end(), [](auto& path) { return path.sure; });
   if (options.sweep_path != "world.steps" || known.own_step || !reusable) {
-    return worst_error(
-        audit(scene, paths, {.seed = options.audit.seed, .reference_steps = options.audit.reference_steps}));
+    return worst_error(audit(scene, paths, {.seed = options.seed, .reference_steps = options.reference_steps}));
   }
   // The limit does not depend on the step.
   double worst = 0;
@@ -98,17 +97,18 @@ class Comparer {
       sweep(model);
       if (options_.optimize) optimize_model(model);
     }
+    tell("");  // A search that was stopped is no result.
     return std::move(comparison_);
   }
 
  private:
   void tell(const std::string& text) {
     const std::lock_guard lock(mutex_);
-    announce(options_.audit.monitor, {text});
+    announce(options_.monitor, {text});
   }
 
   void audit_model(ComparedModel& model) {
-    AuditOptions options = options_.audit;
+    AuditOptions options{.seed = options_.seed, .reference_steps = options_.reference_steps};
     options.monitor = {[&](const Progress& now) { tell(model.name + ": " + now.stage); }};
     try {
       model.audit = audit(under(scene_, model.name), paths_, options);
@@ -148,7 +148,9 @@ class Comparer {
     tell(model.name + ": optimizing");
     model.replayed_loss = std::nan("");
     try {
-      model.optimum = optimize(under(scene_, model.name), {.variables = paths_, .seed = options_.audit.seed});
+      model.optimum = optimize(
+          under(scene_, model.name),
+          {.variables = paths_, .seed = options_.seed, .monitor = {.stop_requested = options_.monitor.stop_requested}});
       Scene replay = under(scene_, default_contact);
       for (const auto& [path, value] : model.optimum->variables) replay.set(path, value);
       model.replayed_loss = simulate(replay).loss;

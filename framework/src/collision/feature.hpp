@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <saltus/plugin/contact_problem.hpp>
 
 #include "collision/narrow_phase.hpp"
 
@@ -13,8 +14,6 @@ namespace saltus::collision {
 inline constexpr double border = 1e-7;
 /// m: the same for round shapes. Past a border their normal turns, so a contact would seem to be leaving.
 inline constexpr double round_border = 1e-9;
-/// m: the extent of a region that has no border.
-inline constexpr double boundless = 1e30;
 
 /// A corner, edge or face, by the side of the centre that it lies on along each axis: 0 where it spans that axis.
 /// A capsule's caps are (+-1, 0, 0) and its side is (0, 0, 0); in a planar scene (0, +-1, 0) is one straight flank.

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 namespace saltus {
 namespace {
 
 /// m: a shallower overlap at the start is rounding, and the contact model may push it out.
 constexpr double least_overlap = 1e-6;
 constexpr double most_overlap_share = 0.1;
+constexpr std::size_t many_shapes = 2000;
 
 double width(const Shape<double>& shape, bool planar) {
   if (shape.kind == ShapeKind::plane) return std::numeric_limits<double>::infinity();
@@ -38,6 +41,21 @@ void find_overlaps(Assembly<double>& assembly, Shapes<double>& shapes, const std
       return proximity(a, b, planar, f).gap < proximity(a, b, planar, g).gap;
     });
     if (deepest != features.end()) overlaps.push_back({{pair.a, pair.b, *deepest}});
+  }
+}
+
+void refuse_heaps(Assembly<double>& assembly, Shapes<double>& shapes) {
+  const Topology& topology = assembly.topology;
+  if (topology.shapes.size() < many_shapes) return;
+  std::map<std::array<double, 3>, std::uint32_t> first_at;
+  std::vector<Overlap> none;
+  for (std::uint32_t shape = 0; shape < topology.shapes.size(); ++shape) {
+    const Shape<double>& placed = shapes.placed(shape).shape;
+    if (placed.kind == ShapeKind::plane) continue;
+    const auto [first, is_new] =
+        first_at.emplace(std::array{placed.position.x, placed.position.y, placed.position.z}, shape);
+    if (!is_new && topology.may_collide(first->second, shape))
+      find_overlaps(assembly, shapes, {{first->second, shape}}, none);
   }
 }
 

@@ -72,8 +72,8 @@ template <class T>
   }
   if (planar_) out.shape.position.z = T(0.0);
   stamps_[shape] = part.stamp;
-  if constexpr (!is_differentiated<T>) {  // Any other frame may sit off the centre of mass, and then its own centre
-                                          // swings round that.
+  if constexpr (!is_differentiated<T>) {
+    // Any other frame may sit off the centre of mass, and then its own centre swings round that.
     const bool is_ball = local.kind == ShapeKind::sphere && centred_[shape] && info.frame == 0;
     out.turn_rate = is_ball ? 0.0 : norm(out.spin);
     top_speed[shape] = std::max(top_speed[shape], norm(out.velocity) + swing_speed(out));

@@ -5,6 +5,14 @@
 namespace saltus {
 namespace {
 
+/// Whether it can turn a body that is otherwise not turning.
+bool tilts(const Variable& variable) {
+  for (const char* key : {"orientation", "angular_velocity", "torque", "center_of_mass", "normal"}) {
+    if (variable.selection.quantity.path.find(key) != std::string::npos) return true;
+  }
+  return false;
+}
+
 void warn_of_first(const std::vector<Impact>& impacts, bool Impact::*trait, std::string_view message,
                    std::vector<std::string>& warnings) {
   const auto found = std::find_if(impacts.begin(), impacts.end(), [&](const Impact& impact) { return impact.*trait; });
@@ -137,7 +145,7 @@ Result Evaluator::result() {
   std::vector<std::string> paths;
   for (const Variable& variable : request.variables) paths.push_back(variable.selection.quantity.path);
   for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));
-  if (assembly.losses.empty())
+  if (assembly.losses.empty() && request.scores_scene)
     warnings.emplace_back("the scene has no [loss.NAME], so its loss and every gradient are zero");
   if (const std::string caveat = touched() ? assembly.contact->gradient_caveat() : ""; !caveat.empty()) {
     warnings.push_back(
@@ -149,6 +157,11 @@ Result Evaluator::result() {
   warn_of_first(result.impacts, &Impact::simultaneous,
                 "coincides with another that it affects: the loss may have a kink there, and then no gradient exists",
                 warnings);
+  if (std::ranges::any_of(request.variables, tilts)) {
+    warn_of_first(result.impacts, &Impact::flat,
+                  "is exactly flat: the loss may jump with its tilt, and then no gradient exists by what tilts it",
+                  warnings);
+  }
   return result;
 }
 

@@ -1,10 +1,11 @@
 // The public derivatives of a rollout.
 #include "derivatives/evaluator.hpp"
+#include "scene/inspect.hpp"
 
 namespace saltus {
+namespace {
 
-Result gradient(const Scene& scene, const std::vector<std::string>& wrt, const GradientOptions& options) {
-  Evaluator evaluator(scene, wrt, options);
+Result differentiate(Evaluator& evaluator) {
   std::vector<double> slope(evaluator.size());
   evaluator.gradient(evaluator.request.start, slope);
   Result result = evaluator.result();
@@ -12,9 +13,16 @@ Result gradient(const Scene& scene, const std::vector<std::string>& wrt, const G
   return result;
 }
 
-Values pull_back(const Scene& scene, const Trajectory& derivative, const std::vector<std::string>& wrt,
+}  // namespace
+
+Result gradient(const Scene& scene, const std::vector<std::string>& wrt, const GradientOptions& options) {
+  Evaluator evaluator(scene, variables_or_default(scene, wrt), options);
+  return differentiate(evaluator);
+}
+
+Result pull_back(const Scene& scene, const Trajectory& derivative, const std::vector<std::string>& wrt,
                  const GradientOptions& options) {
-  Evaluator evaluator(scene, wrt, options);
+  Evaluator evaluator(scene, variables_or_default(scene, wrt), options);
   Request& request = evaluator.request;
   const Timeline& timeline = SceneAccess::program(evaluator.scene())->timeline();
   request.scores_scene = false;
@@ -38,9 +46,7 @@ Values pull_back(const Scene& scene, const Trajectory& derivative, const std::ve
         request.keeps_tallies || evaluator.schema().entries[selection.entry].source.kind == Source::Kind::tally;
     request.weights.push_back({std::move(selection), &rows});
   }
-  std::vector<double> slope(evaluator.size());
-  evaluator.gradient(request.start, slope);
-  return evaluator.unpack(slope);
+  return differentiate(evaluator);
 }
 
 LinearStep linearize_step(const Scene& scene, const std::vector<std::string>& controls) {
@@ -78,6 +84,7 @@ LinearStep linearize_step(const Scene& scene, const std::vector<std::string>& co
   step.by_control.shape = {rows, columns - rows};
   for (std::size_t i = 0; i < jacobian.size(); ++i)
     (i % columns < rows ? step.by_state : step.by_control).data.push_back(jacobian[i]);
+  step.warnings = evaluator.result().warnings;
   return step;
 }
 

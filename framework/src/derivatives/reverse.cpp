@@ -5,7 +5,8 @@ namespace {
 
 /// A segment of about this much state keeps its tape in the processor's cache.
 constexpr double cached_state_bytes = 2e6;
-constexpr double longest_cached_segment = 1024;  /// A longer tape is split, whatever the budget.
+constexpr double longest_cached_segment = 1024;
+/// A longer tape is split, whatever the budget.
 constexpr std::size_t largest_tape = std::size_t{256} << 20U;
 /// Measuring the tape costs as much as a step of a small state, so there it is done on every so many steps only.
 constexpr std::size_t small_state = 1000;

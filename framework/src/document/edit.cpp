@@ -19,7 +19,7 @@ Words words_of(std::string_view path) {
   Words words(1);
   bool quoted = false;
   for (const char c : path) {
-    if (c == '"') {
+    if (c == '"' && (quoted || words.back().empty())) {
       quoted = !quoted;
     } else if (c == '.' && !quoted) {
       words.emplace_back();

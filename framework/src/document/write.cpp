@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <saltus/plugin/files.hpp>
 #include <set>
 
 #include "document/document.hpp"
 #include "io/npy.hpp"
+#include "io/write_file.hpp"
 
 namespace saltus {
 namespace {

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <iterator>
 #include <saltus/plugin/files.hpp>
+#include <span>
 
 #include "io/limits.hpp"
 #include "io/table.hpp"
 #include "io/text.hpp"
+#include "io/units.hpp"
 
 namespace saltus {
 namespace {
@@ -21,6 +23,70 @@ bool is_heading(const Row& row) {
   return !looks_numeric(first) && !means_missing(first) && word != "inf" && word != "-inf";
 }
 
+bool starts_like_number(const std::string& cell) {
+  const std::size_t first = cell.find_first_not_of("+-.");
+  return first != std::string::npos && is_digit(cell[first]);
+}
+
+/// Where a cell's number goes in its row, and what makes it SI.
+struct Target {
+  std::size_t place = 0;
+  double scale = 1;
+};
+
+/// Names that differ only in a last w, x, y or z are components, and go in that order.
+void order_components(const std::vector<std::string>& names, std::vector<Target>& targets) {
+  std::string letters;
+  for (const std::string& name : names) {
+    if (name.empty() || name.substr(0, name.size() - 1) != names[0].substr(0, names[0].size() - 1)) return;
+    if (std::string_view("wxyz").find(name.back()) == std::string::npos ||
+        letters.find(name.back()) != std::string::npos)
+      return;
+    letters += name.back();
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    targets[i].place =
+        static_cast<std::size_t>(std::ranges::count_if(letters, [&](char other) { return other < letters[i]; }));
+  }
+}
+
+/// `headings` are the rows above the data: any titles, then a header, and maybe a row of units.
+std::vector<Target> read_headings(const CsvTable& table, std::vector<Row> headings, const Row& first_data) {
+  const std::size_t width = first_data.filled();
+  std::vector<Target> targets(width);
+  for (std::size_t i = 0; i < width; ++i) targets[i].place = i;
+  if (headings.empty() || headings.back().filled() != width) return targets;
+
+  const auto cells = [&] { return std::span(headings.back().cells).first(width); };
+  // Skipping a first row that has a typo would shift all others without a word.
+  if (!headings.back().comment && headings.back().line + 1 == first_data.line &&
+      (headings.back().has_number() || std::ranges::all_of(cells(), starts_like_number))) {
+    table.number(headings.back(), 0, "");
+  }
+  if (width > 1 && cells()[0].empty()) {
+    table.fail(headings.back().line,
+               "the first column has no name, so it may be row numbers; save the table without them");
+  }
+  const bool under_header = headings.size() > 1 && headings[headings.size() - 2].filled() == width;
+  if (under_header &&
+      std::ranges::all_of(cells(), [](const std::string& cell) { return parse_unit(cell).has_value(); })) {
+    for (std::size_t i = 0; i < width; ++i) targets[i].scale = parse_unit(cells()[i])->scale;
+    headings.pop_back();
+  }
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < width; ++i) {
+    const Heading heading = split_unit(cells()[i]);
+    if (const std::optional<Unit> unit = parse_unit(heading.unit)) targets[i].scale = unit->scale;
+    names.push_back(lower_case(heading.name));
+    if (width == 1 || (names[i] != "time" && names[i] != "t" && names[i] != "timestamp")) continue;
+    table.fail(headings.back().line, fmt::format("an array has no column of times, since a signal's rows are spread "
+                                                 "evenly over the rollout; remove the column {}",
+                                                 in_quotes(cells()[i])));
+  }
+  order_components(names, targets);
+  return targets;
+}
+
 }  // namespace
 
 Array parse_csv_array(std::string_view text, const std::string& name) {
@@ -29,21 +95,18 @@ Array parse_csv_array(std::string_view text, const std::string& name) {
   std::size_t width = 0;
   CsvTable::Place place;
   Row row;
-  Row heading;
+  std::vector<Row> headings;
+  std::vector<Target> targets;
   while (table.next(place, row)) {
-    if (row.comment) continue;
-    if (width == 0 && is_heading(row)) {
-      heading = row;
+    if (width == 0 && (row.comment || is_heading(row))) {
+      if (headings.size() == 2) headings.erase(headings.begin());
+      headings.push_back(row);
       continue;
     }
+    if (row.comment) continue;
     if (width == 0) {
       width = row.filled();
-      // Skipping a first row that has a typo would shift all others without a word.
-      if (heading.filled() == width && heading.line + 1 == row.line && heading.has_number())
-        table.number(heading, 0, "");
-      if (heading.filled() == width && width > 1 && heading.cells[0].empty()) {
-        table.fail(heading.line, "the first column has no name, so it may be row numbers; save the table without them");
-      }
+      targets = read_headings(table, headings, row);
     }
     if (row.filled() != width) {
       table.fail(row.line, fmt::format("this row has {} numbers, but the first has {}", row.filled(), width));
@@ -51,9 +114,14 @@ Array parse_csv_array(std::string_view text, const std::string& name) {
     if (numbers.size() + width > most_numbers) {
       table.fail(row.line, fmt::format("too many numbers: the limit is {}", most_numbers));
     }
+    numbers.resize(numbers.size() + width);
     for (std::size_t i = 0; i < width; ++i) {
-      numbers.push_back(table.number(row, i, ""));
-      if (std::isnan(numbers.back())) table.fail(row.line, fmt::format("column {}: a number is missing", i + 1));
+      const double number = table.number(row, i, "") * targets[i].scale;
+      if (!std::isfinite(number)) {
+        table.fail(row.line,
+                   fmt::format("column {}: a number is {}", i + 1, std::isnan(number) ? "missing" : "too large"));
+      }
+      numbers[numbers.size() - width + targets[i].place] = number;
     }
   }
   if (width == 0) throw InputError(name + ": the file has no row of numbers");

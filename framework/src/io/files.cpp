@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "io/text.hpp"
+#include "io/write_file.hpp"
 
 namespace saltus {
 namespace {

@@ -42,7 +42,7 @@ std::optional<std::string> spelled_with(std::string_view cell, char mark) {
   // A comma at the end is a separator, as in "0, -9.810".
   if (cell.size() > longest_number || cell.ends_with(',')) return std::nullopt;
   std::string text(cell);
-  replace_all(text, "\u2212", '-');
+  for (const std::string_view dash : {"\u2212", "\u2013"}) replace_all(text, dash, '-');
   for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019", "'"}) replace_all(text, gap, ' ');
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
 
@@ -93,10 +93,10 @@ bool looks_numeric(std::string_view cell) {
 }
 
 bool means_missing(std::string_view cell) {
-  static constexpr std::array<std::string_view, 17> words{"",     "nan",     "-nan",    "na",    "n/a",  "null",
-                                                          "none", "-",       "--",      "?",     "<na>", "#n/a",
-                                                          "#nv",  "#div/0!", "#value!", "#num!", "#ref!"};
-  return cell.size() <= 8 && std::find(words.begin(), words.end(), lower_case(cell)) != words.end();
+  static constexpr std::array<std::string_view, 19> words{
+      "nan(ind)", "-nan(ind)", "",     "nan",  "-nan", "na",      "n/a",     "null",  "none", "-",
+      "--",       "?",         "<na>", "#n/a", "#nv",  "#div/0!", "#value!", "#num!", "#ref!"};
+  return cell.size() <= 9 && std::find(words.begin(), words.end(), lower_case(cell)) != words.end();
 }
 
 }  // namespace saltus

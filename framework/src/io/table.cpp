@@ -53,6 +53,10 @@ bool CsvTable::read_quoted(Place& place, std::string& cell) const {
   }
   if (separator_ != ' ') at = std::min(text_.find_first_not_of(' ', at), text_.size());
   if (at < text_.size() && text_[at] != separator_ && text_[at] != '\n') return false;
+  // Between two lone quotes, such as ditto marks, lie rows and not one cell.
+  for (std::size_t end = cell.find('\n'); end != npos; end = cell.find('\n', end + 1)) {
+    if (is_digit(cell[end + 1]) && cell.find(separator_, end) != npos && separator_ != ' ') return false;
+  }
   place.line += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
   place.offset = at;
   cell = std::string(trimmed(cell));
@@ -134,6 +138,22 @@ void CsvTable::find_separator() {
   // With no numbers to go by, a header still shows it.
   if (const std::size_t first = text_.find_first_of(",;\t"); best_fit == 0 && first != npos) best = text_[first];
   separator_ = best;
+  if (best == ',' && is_column_of_decimals()) separator_ = ';';
+}
+
+/// Rows such as 0,05: no whole number starts with a zero, so that comma is a decimal mark.
+bool CsvTable::is_column_of_decimals() const {
+  bool proved = false;
+  Place place;
+  Row row;
+  for (int rows = 0; rows < 200 && next(place, row); ++rows) {
+    if (row.comment || (row.cells.size() == 1 && !row.has_number())) continue;
+    if (row.cells.size() > 2 || row.cells[0].find('.') != npos ||
+        !all_digits(row.cells.back().substr(row.cells.size() == 1 && row.cells[0].starts_with('-') ? 1 : 0)))
+      return false;
+    proved = proved || (row.cells.size() == 2 && row.cells[1].size() > 1 && row.cells[1][0] == '0');
+  }
+  return proved;
 }
 
 void CsvTable::find_decimal_mark() {

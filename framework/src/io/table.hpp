@@ -31,7 +31,9 @@ class CsvTable {
   CsvTable(std::string_view text, std::string name);
 
   /// Reads the next row that is not empty; false at the end.
-  bool next(Place& place, Row& row) const;  /// If so an empty cell cannot be told from a shorter row.
+  bool next(Place& place, Row& row) const;
+
+  /// If so an empty cell cannot be told from a shorter row.
   bool separated_by_spaces() const { return separator_ == ' '; }
   DecimalMark decimal_mark() const { return mark_; }
   /// NaN if the cell is marked as missing. Throws if it is no number; `column` names it in the message.
@@ -46,6 +48,7 @@ class CsvTable {
   bool read_quoted(Place& place, std::string& cell) const;
   std::size_t fit_of_separator() const;
   void find_separator();
+  bool is_column_of_decimals() const;
   void find_decimal_mark();
 
   std::string_view text_;

@@ -3,6 +3,7 @@
 
 #include <saltus/plugin/files.hpp>
 
+#include "io/write_file.hpp"
 #include "support/packing.hpp"
 
 namespace saltus {

@@ -88,7 +88,9 @@ class Collector {
       }
       scene_.set(path, pieces);
     }
-  }  /// A warning for each recorded signal that changes between two rows.
+  }
+
+  /// A warning for each recorded signal that changes between two rows.
   std::vector<std::string> undersampled_signals() const {
     std::vector<std::string> warnings;
     for (const std::string& path : recorded_) {

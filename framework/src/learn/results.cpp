@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <saltus/learn.hpp>
-#include <saltus/plugin/files.hpp>
 #include <saltus/report.hpp>
 
 #include "document/document.hpp"
 #include "io/csv.hpp"
+#include "io/write_file.hpp"
 #include "learn/collect_settings.hpp"
 #include "report/numbers.hpp"
 

@@ -133,7 +133,8 @@ Training train(const Scene& scene, const std::vector<Recording>& recordings, con
   return teach(scene, find_pupil(scene, options.model), recordings, options);
 }
 
-Training train(const Scene& scene, const std::vector<std::filesystem::path>& files, const TrainOptions& options) {
+Training train_on_files(const Scene& scene, const std::vector<std::filesystem::path>& files,
+                        const TrainOptions& options) {
   check_options(options);
   const Pupil pupil = find_pupil(scene, options.model);
   std::vector<Recording> recordings;

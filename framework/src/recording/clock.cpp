@@ -106,9 +106,19 @@ std::optional<Instant> parse_timestamp(std::string_view cell) {
   return instant;
 }
 
+/// 20240517T093000.25, with or without the T, in its long form. As a Unix time those digits would be centuries away.
+std::optional<std::string> with_separators(std::string_view cell) {
+  std::string text(cell);
+  if (text.size() > 8 && text[8] == 'T') text.erase(8, 1);
+  if (std::min(text.find_first_not_of("0123456789"), text.size()) != 14 || !text.starts_with("20")) return std::nullopt;
+  text.insert(12, ":").insert(10, ":").insert(8, "T").insert(6, "-").insert(4, "-");
+  return parse_date(text.substr(0, 10)) ? std::optional(text) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Instant> parse_instant(std::string_view cell, DecimalMark mark) {
+  if (const std::optional<std::string> long_form = with_separators(cell)) return parse_timestamp(*long_form);
   return cell.find(':') == npos ? parse_seconds(cell, mark) : parse_timestamp(cell);
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "recording/units.hpp"
+#include "io/units.hpp"
 
 namespace saltus {
 

@@ -7,13 +7,14 @@
 #include <set>
 
 #include "io/text.hpp"
+#include "io/units.hpp"
 #include "recording/clock.hpp"
-#include "recording/units.hpp"
 
 namespace saltus {
 namespace {
 
 constexpr int most_title_rows = 1000;
+constexpr std::size_t most_spell_checked = 64;  ///< Columns; each is held against every path.
 
 /// Which quantity, and which number of it. Quantities lie in one vector, so this order is the scene's.
 using Slot = std::pair<const Quantity*, std::size_t>;
@@ -38,7 +39,7 @@ class HeaderReader {
   HeaderReader(const CsvTable& table, const RecordingFormat& format, const PathIndex& paths,
                std::vector<std::string>& warnings)
       : table_(table), format_(format), paths_(paths), warnings_(warnings) {
-    time_names_ = format.time ? std::vector{*format.time} : std::vector<std::string>{"time", "t", "timestamp"};
+    time_names_ = format.time ? std::vector{*format.time} : std::vector<std::string>{"time", "timestamp", "t"};
     for (const std::string& name : time_names_) wanted_.insert(loose_form(name));
     for (const auto& mapping : format.columns) {
       for (const std::string& name : mapping.headers) wanted_.insert(loose_form(name));
@@ -180,7 +181,9 @@ class HeaderReader {
         if (is_new || mapped.contains(slot)) continue;
         fail(fmt::format("columns {} and {} are both {}; remove one", entry->second.cell + 1, i + 1, path_of(slot)));
       }
-      if (!taken_.contains(i) && paths_.resembles_path(name)) strays.emplace_back(name);
+      if (!taken_.contains(i) &&
+          (paths_.resembles_path(name) || (!part && i < most_spell_checked && paths_.nearly_path(name))))
+        strays.emplace_back(name);
     }
     for (const auto& [slot, name] : unmapped_) {
       if (columns_.contains(slot)) continue;

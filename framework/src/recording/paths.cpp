@@ -83,6 +83,11 @@ bool PathIndex::resembles_path(std::string_view header) const {
   return header.find('.') != npos && names_.contains(first_word(header));
 }
 
+bool PathIndex::nearly_path(std::string_view header) const {
+  constexpr std::size_t shortest = 10;  // A short word is near to anything.
+  return header.size() >= shortest && suggestion_for(header).starts_with("; did you mean");
+}
+
 std::string PathIndex::suggestion_for(std::string_view path) const {
   std::vector<std::string> known;
   for (const auto& [name, quantity] : exact_) {

@@ -30,6 +30,8 @@ class PathIndex {
   std::optional<Components> find(std::string_view path) const;
   /// Whether it starts as a path of the scene does, so that it was probably meant as one.
   bool resembles_path(std::string_view header) const;
+  /// Whether it is a slip of the pen away from a path that can be recorded.
+  bool nearly_path(std::string_view header) const;
   /// The end of a message about a path that was not found.
   std::string suggestion_for(std::string_view path) const;
 

@@ -16,6 +16,8 @@
 namespace saltus {
 namespace {
 
+constexpr double day = 86400;  ///< s
+
 /// Seconds since the first row.
 class Clock {
  public:
@@ -33,7 +35,13 @@ class Clock {
     if (now->ambiguous_date != start_->ambiguous_date) {
       fail(row, "is on another day, and the order of day and month is unknown; write dates as 2024-05-17");
     }
-    const double time = now->since(*start_) * scale_;
+    double time = now->since(*start_) * scale_ + midnights_ * day;
+    // A time of day without a date falls by nearly a day at midnight.
+    if (now->is_timestamp && now->whole < day && !recording_.time.empty() &&
+        time < recording_.time.back() - 0.9 * day) {
+      ++midnights_;
+      time += day;
+    }
     if (!std::isfinite(time)) fail(row, "is too large a time");
     if (!recording_.time.empty() && time <= recording_.time.back()) {
       fail(row,
@@ -68,7 +76,7 @@ class Clock {
   const std::string& name_;
   Recording& recording_;
   std::optional<Instant> start_;
-  double scale_ = 1;
+  double scale_ = 1, midnights_ = 0;
   std::string previous_;
 };
 
@@ -94,6 +102,8 @@ class RowReader {
     std::optional<Row> remark;
     Row row;
     while (table_.next(place, row)) {
+      if (row.comment && row.filled() >= cells_needed_ && row.has_number() && commented_rows_++ == 0)
+        first_commented_line_ = row.line;
       if (row.comment || row.cells == header_.row.cells) continue;
       if (is_remark(row)) {
         if (!remark) remark = row;
@@ -103,8 +113,10 @@ class RowReader {
       append(row);
     }
     if (recording_.time.size() < 2) {
-      table_.fail(header_.row.line, fmt::format("a recording needs at least 2 rows of numbers under its header, not {}",
-                                                recording_.time.size()));
+      table_.fail(
+          header_.row.line,
+          fmt::format("a recording needs at least 2 rows of numbers under its header, not {}{}", recording_.time.size(),
+                      commented_rows_ > 0 ? "; rows that start with # or % are comments" : ""));
     }
     refuse_empty_columns();
     for (const Series& series : quantities_) tidy(*series.quantity, recording_);
@@ -175,6 +187,12 @@ class RowReader {
           first_timeless_line_, fmt::format("{} with no time left out, from this line on",
                                             timeless_rows_ == 1 ? "1 row" : fmt::format("{} rows", timeless_rows_))));
     }
+    if (commented_rows_ > 0) {
+      recording_.warnings.push_back(table_.located(
+          first_commented_line_,
+          fmt::format("rows of numbers that start with # or % are comments: {} left out, from this line on",
+                      commented_rows_)));
+    }
     if (missing_ == 0) return;
     recording_.warnings.push_back(
         table_.located(first_missing_.first, fmt::format("{} missing {} left out, the first in the column {}", missing_,
@@ -189,6 +207,7 @@ class RowReader {
   std::vector<Series> quantities_;
   std::vector<Array*> targets_;  ///< For each column.
   std::size_t cells_needed_ = 0, row_size_ = 0;
+  std::size_t commented_rows_ = 0, first_commented_line_ = 0;
   std::size_t missing_ = 0, timeless_rows_ = 0, first_timeless_line_ = 0;
   std::pair<std::size_t, std::size_t> first_missing_;  ///< Its line and cell.
 };

@@ -18,8 +18,6 @@ constexpr std::size_t most_keys = 24;
 
 using Style = Series::Style;
 
-bool has_points(Style style) { return style == Style::points || style == Style::line_and_points; }
-
 std::string stroke(const std::string& path, const std::string& color, Style style) {
   if (style == Style::points || path.empty()) return "";
   return fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linejoin="round"{}/>)"

@@ -49,6 +49,10 @@ class Figure {
   std::vector<Key> keys_;
 };
 
+inline bool has_points(Series::Style style) {
+  return style == Series::Style::points || style == Series::Style::line_and_points;
+}
+
 /// A figure that stands alone, in black on white. Throws InputError if a series' x and y differ in length.
 SALTUS_API std::string to_svg(const Plot& plot);
 

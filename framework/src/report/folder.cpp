@@ -10,7 +10,8 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <saltus/plugin/files.hpp>
+
+#include "io/write_file.hpp"
 
 namespace saltus {
 namespace {

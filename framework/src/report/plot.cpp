@@ -17,7 +17,7 @@ std::string to_svg(const Plot& plot) {
       throw InputError(fmt::format("the plot '{}' has a series with {} values of x and {} of y", plot.title,
                                    series.x.size(), series.y.size()));
     }
-    any_points = any_points || series.style == Series::Style::points || series.style == Series::Style::line_and_points;
+    any_points = any_points || has_points(series.style);
     for (std::size_t i = 0; i < series.y.size(); ++i) {
       const double at = series.x.empty() ? static_cast<double>(i) : series.x[i];
       x.include(at);

@@ -9,6 +9,7 @@
 #include "document/document.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
+#include "io/write_file.hpp"
 #include "report/figure.hpp"
 #include "report/folder.hpp"
 #include "report/motion.hpp"
@@ -68,6 +69,15 @@ struct Report::Impl {
     if (motion.has_shapes() || !films.empty()) page.set_motion(player_json(motion, films));
   }
 
+  /// Two paths may differ only in what a file's name cannot hold.
+  std::string name_for(const std::string& stem, const char* ending) {
+    std::string name = file_stem(stem) + ending;
+    for (int count = 2; stems.try_emplace(name, stem).first->second != stem; ++count)
+      name = fmt::format("{}.{}{}", file_stem(stem), count, ending);
+    return name;
+  }
+
+  std::map<std::string, std::string> stems;  ///< By the name of their file.
   OutputFolder folder;
   Page page;
   std::mutex files_mutex;
@@ -101,14 +111,14 @@ void Report::add_table(std::string title, std::vector<std::string> header, std::
 }
 
 void Report::add_plot(const std::string& stem, const Plot& plot) {
-  const std::string name = file_stem(stem) + ".svg";
+  const std::string name = impl_->name_for(stem, ".svg");
   const std::string svg = to_svg(plot);
   add_file(name, svg);
   impl_->page.add_plot(name, svg);
 }
 
 void Report::add_image(const std::string& stem, std::string caption, const Array& grid) {
-  const std::string name = file_stem(stem) + ".png";
+  const std::string name = impl_->name_for(stem, ".png");
   const std::string png = to_png(grid);
   add_file(name, png);
   impl_->page.add_image(name, caption, png);
@@ -135,7 +145,7 @@ void Report::add_scene(const Scene& scene) {
 }
 
 void Report::add_array(const std::string& stem, const Array& array) {
-  add_file(file_stem(stem) + ".npy", to_npy(array));
+  add_file(impl_->name_for(stem, ".npy"), to_npy(array));
 }
 
 void Report::add_file(const std::string& name, std::string_view contents) { write_file(file(name), contents); }

@@ -51,8 +51,8 @@ class ImpactList {
   std::vector<Impact> impacts(const Topology& topology, Notes& notes) const {
     std::vector<Impact> list;
     for (const auto& hit : hits_) {
-      list.push_back(
-          {hit.time, names_of(topology, hit.id), hit.impulse, hit.speed, hit.traits.grazing, hit.traits.simultaneous});
+      list.push_back({hit.time, names_of(topology, hit.id), hit.impulse, hit.speed, hit.traits.grazing,
+                      hit.traits.simultaneous, hit.traits.flat});
     }
     // Islands take their steps one after another.
     std::stable_sort(list.begin(), list.end(), [](const Impact& a, const Impact& b) { return a.time < b.time; });

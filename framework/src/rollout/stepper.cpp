@@ -53,7 +53,8 @@ void Stepper<T>::start(RolloutLog& log, bool recording, bool keeps_pushes) {
     std::fill(shapes_.top_speed.begin(), shapes_.top_speed.end(), 0.0);
     shapes_.start(log.overlaps);
     if (has_contact_) {
-      broad_phase_->start(assembly_.contact->range());
+      refuse_heaps(assembly_, shapes_);
+      broad_phase_->start(assembly_.contact->margin());
       find_overlaps(assembly_, shapes_, broad_phase_->select(), log.overlaps);
     }
     if (log.overlaps.empty()) return;

@@ -23,6 +23,28 @@ Quantity input_named(const Scene& scene, const std::string& path, const Node& wr
   return quantity;
 }
 
+std::vector<std::string> listed_variables(const Scene& scene) {
+  const Node& node = document(scene)["optimize"]["variables"];
+  std::vector<std::string> paths;
+  if (!node) return paths;
+  for (const Node& item : node.kind == Node::Kind::text ? std::vector{node} : node.as_list()) {
+    const std::string& path = item.as_text();
+    input_named(scene, path, node);
+    if (std::ranges::find(paths, path) != paths.end()) node.fail(fmt::format("lists '{}' twice; remove one", path));
+    paths.push_back(path);
+  }
+  return paths;
+}
+
+std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked) {
+  if (!asked.empty()) return asked;
+  std::vector<std::string> listed = listed_variables(scene);
+  if (listed.empty()) {
+    throw InputError("there is nothing to vary; give --wrt PATH, or list paths as `variables` under [optimize]");
+  }
+  return listed;
+}
+
 std::string whole_path(const Scene& scene, const std::string& path) {
   const Schema& schema = SceneAccess::program(scene)->schema();
   return schema.entries[schema.any(path).entry].quantity.path;

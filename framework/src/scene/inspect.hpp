@@ -20,6 +20,11 @@ SALTUS_API const std::vector<std::filesystem::path>& plugin_paths(const Scene& s
 
 /// The input that `path` names, or an error at the place where it is written.
 Quantity input_named(const Scene& scene, const std::string& path, const Node& written);
+/// The scene's `[optimize] variables`, checked.
+std::vector<std::string> listed_variables(const Scene& scene);
+/// `asked`, or else the scene's `[optimize] variables`. Throws InputError if both are empty.
+SALTUS_API std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked);
+
 /// `ball.position` for `ball.position.x`.
 std::string whole_path(const Scene& scene, const std::string& path);
 /// The numbers that two inputs both name, however they are spelt: each as its index in `a` and in `b`.

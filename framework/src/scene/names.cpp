@@ -26,8 +26,8 @@ void check_name(const NamedTable& table, std::map<std::string, std::string>& tak
   if (is_reserved(table.name)) {
     table.node->fail(fmt::format("the name '{}' is reserved; choose another", table.name));
   }
-  if (table.name.empty() || table.name.find_first_of(".,=") != std::string::npos) {
-    table.node->fail("a name cannot be empty or hold '.', ',' or '='; choose another");
+  if (table.name.empty() || table.name.find_first_of(".,=") != std::string::npos || table.name.starts_with('"')) {
+    table.node->fail("a name cannot be empty, start with a quote, or hold '.', ',' or '='; choose another");
   }
   if (const auto [first, added] = taken.emplace(table.name, table.group); !added) {
     table.node->fail(fmt::format("there is a {} of this name too; names must be unique", first->second));

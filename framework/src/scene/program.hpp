@@ -35,7 +35,9 @@ class Program : public std::enable_shared_from_this<Program> {
     Timeline timeline;
     std::size_t dimension = 3;
     bool fixed_frame_time = false;
-  };  /// Defined with the pass that it builds, in rollout/plain_pass.cpp.
+  };
+
+  /// Defined with the pass that it builds, in rollout/plain_pass.cpp.
   const Built& built();
   std::shared_ptr<void> take(std::type_index type);
   void give_back(std::type_index type, std::shared_ptr<void> object);

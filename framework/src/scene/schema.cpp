@@ -175,6 +175,7 @@ void Schema::unknown(std::string_view path) const {
   }
   if (siblings.empty())
     throw InputError(fmt::format("{}: nothing is named '{}'{}", path, name, suggestion(name, names)));
+  if (name == path) throw InputError(fmt::format("{}: name one of its values{}", path, suggestion("", siblings)));
   throw InputError(fmt::format("{}: there is no such path{}", path, suggestion(path, siblings)));
 }
 

@@ -35,7 +35,9 @@ struct PartInfo {
   std::vector<RowInfo> rows;
   std::vector<std::size_t> coupled;  ///< The parts that it pulls on or reads.
   std::size_t result_count = 0;
-  bool exerts = false;  /// `ball`, or `arm.hand` for a frame with a name of its own.
+  bool exerts = false;
+
+  /// `ball`, or `arm.hand` for a frame with a name of its own.
   std::string frame_path(std::size_t frame) const {
     return frame_infos[frame].has_own_name() ? name + '.' + frame_infos[frame].name : name;
   }

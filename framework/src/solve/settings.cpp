@@ -15,18 +15,6 @@ constexpr std::array<const char*, 5> method_names{"auto", "levenberg_marquardt",
 constexpr long most_iterations = 100'000'000;
 constexpr long most_starts = 100'000;
 
-std::vector<std::string> read_variables(const Scene& scene, const Node& node) {
-  std::vector<std::string> paths;
-  if (!node) return paths;
-  for (const Node& item : node.kind == Node::Kind::text ? std::vector{node} : node.as_list()) {
-    const std::string& path = item.as_text();
-    input_named(scene, path, node);
-    if (std::ranges::find(paths, path) != paths.end()) node.fail(fmt::format("lists '{}' twice; remove one", path));
-    paths.push_back(path);
-  }
-  return paths;
-}
-
 /// One side of a bound, repeated to the variable's shape. A lone number may be infinite.
 Array read_limit(const Node& node, const Quantity& quantity) {
   if (node.kind == Node::Kind::real && std::isinf(node.number)) return Array::filled(quantity.shape, node.number);
@@ -53,6 +41,8 @@ void read_bounds(const Scene& scene, const Node& node, const std::string& path, 
   if (node.kind != Node::Kind::list || node.items.size() != 2) node.fail("must be [lower, upper]");
   Bound bound{path, read_limit(node.items[0], quantity), read_limit(node.items[1], quantity), node};
   for (std::size_t i = 0; i < bound.lower.size(); ++i) {
+    if (bound.lower[i] == HUGE_VAL || bound.upper[i] == -HUGE_VAL)
+      node.fail("leaves no finite value; write [-inf, inf] for no bounds");
     if (bound.lower[i] > bound.upper[i]) {
       node.fail(fmt::format("the lower bound {} is above the upper bound {}; write [lower, upper]", bound.lower[i],
                             bound.upper[i]));
@@ -95,7 +85,7 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   if (!table) return settings;
   table.allow_only(
       {"variables", "bounds", "method", "iterations", "starts", "spread", "rate", "coarse_to_fine", "smoothness"});
-  read_variables(scene, table["variables"]);
+  listed_variables(scene);
   if (table["bounds"]) read_bounds(scene, table["bounds"], "", settings.bounds);
   settings.method = read_method(table["method"]);
   if (table["iterations"]) settings.iterations = table["iterations"].as_integer(0, most_iterations);
@@ -111,14 +101,5 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
 }
 
 void check_optimize_table(const Scene& scene) { read_optimize_table(scene); }
-
-std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked) {
-  if (!asked.empty()) return asked;
-  std::vector<std::string> listed = read_variables(scene, document(scene)["optimize"]["variables"]);
-  if (listed.empty()) {
-    throw InputError("there is nothing to vary; give --wrt PATH, or list paths as `variables` under [optimize]");
-  }
-  return listed;
-}
 
 }  // namespace saltus

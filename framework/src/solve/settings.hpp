@@ -34,7 +34,4 @@ struct OptimizeSettings {
 OptimizeSettings read_optimize_table(const Scene& scene);
 void check_optimize_table(const Scene& scene);
 
-/// `asked`, or else the scene's `[optimize] variables`. Throws InputError if both are empty.
-SALTUS_API std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked);
-
 }  // namespace saltus

@@ -26,7 +26,9 @@ class WeightLayout {
     entries_.push_back({std::move(name), std::move(shape), size_});
     size_ += element_count(entries_.back().shape);
     return entries_.back().first;
-  }  /// Throws InputError for more than most_weights.
+  }
+
+  /// Throws InputError for more than most_weights.
   void check_size() const;
   std::size_t size() const { return size_; }
   const std::vector<Entry>& entries() const { return entries_; }
@@ -50,7 +52,9 @@ class WeightsFile {
 
   /// Settings, from the metadata.
   double number(const std::string& key, const Range& range) const;
-  int integer(const std::string& key, int lowest, int highest) const;  /// Empty if the file has none.
+  int integer(const std::string& key, int lowest, int highest) const;
+
+  /// Empty if the file has none.
   std::string text(const std::string& key) const { return metadata_.contains(key) ? metadata_.at(key) : ""; }
 
   bool has(const std::string& name) const { return tensors_.contains(name); }

@@ -6,14 +6,12 @@
 namespace saltus::toi {
 namespace {
 
-constexpr std::size_t interval_slot = 0;
 /// An approach at less than this share of the relative speed is grazing.
 constexpr double grazing_share = 1e-3;
 /// Stops and lost supports located in one step. More are resolved by the law, to the step's accuracy.
 constexpr int most_force_events = 8;
 /// m: a support is lost this far past its edge, where the collision code no longer finds it.
 constexpr double past_the_edge = 5e-9;
-constexpr double no_edge = 1e3;
 /// A force at least this share of the friction's limit is one of slipping.
 constexpr double slipping_force = 0.999;
 /// Of the time left: the moment in which a contact that has just stuck sheds the derivative of its slip.
@@ -26,8 +24,6 @@ constexpr double overrun = 1.5;
 bool contains(const std::vector<ContactId>& sorted, const ContactId& id) {
   return std::binary_search(sorted.begin(), sorted.end(), id);
 }
-
-bool approaches(const Contact<double>& contact) { return !contact.bounded && contact.velocity.x < -resting_speed; }
 
 /// The part of a vector of the contact that friction acts on.
 Vec3<double> along_surface(const Contact<double>& contact, const Vec3<double>& vector) {
@@ -98,27 +94,40 @@ double EventFinder::slip_kept(const Resolver<double>& resolver) const {
   return least;
 }
 
-double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
-  if (arriving_ || force_events_ >= most_force_events || work_ + 4.0 * solve_cost() > most_events_) return 0.0;
+/// Lists the resting contacts that slip. Returns whether one is about to stick.
+bool EventFinder::list_slips(const Resolver<double>& resolver) {
   bool settles = false;
   for (std::size_t i = 0; i < resting_.size(); ++i) {
     const Contact<double>& contact = resting_[i];
     const Vec3<double> slip = along_surface(contact, contact.velocity);
+    const bool struck = contains(struck_, contact.id);
     // A contact that stuck keeps a slip as small as the integrator's error, which is none.
-    const bool stuck = !contains(struck_, contact.id) &&
-                       norm(along_surface(contact, contact.last_force)) < slipping_force * friction_limit(contact);
-    settles = settles || (!stuck && !contains(struck_, contact.id) && norm(slip) <= resting_speed &&
-                          friction_limit(resolver.held()[i]) > 0.0);
-    if (norm(slip) > resting_speed && !stuck && friction_limit(resolver.held()[i]) > 0.0)
+    const bool stuck =
+        !struck && norm(along_surface(contact, contact.last_force)) < slipping_force * friction_limit(contact);
+    if (stuck || !(friction_limit(resolver.held()[i]) > 0.0)) continue;
+    if (norm(slip) > resting_speed) {
       slips_.push_back({contact.id, slip / norm(slip), norm(slip)});
+    } else {
+      settles = settles || !struck;
+    }
   }
+  return settles;
+}
+
+double EventFinder::slipping_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
+  if (arriving_ || force_events_ >= most_force_events || work_ + 4.0 * solve_cost() > most_events_) return 0.0;
+  const bool settles = list_slips(resolver);
   if (slip_kept(resolver) > 0.0) {
     // Friction removes an infinitesimal slip at once. A force held for the whole interval would take that long.
     if (!settles || std::exchange(settled_, true)) return 0.0;
     slips_.clear();
     return horizon_share_ = settling_share;
   }
+  return probe_share(resolver, law, span);
+}
 
+/// A share of the span that every slip outlasts; or all of it, if one ends too soon to be worth an event.
+double EventFinder::probe_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span) {
   const auto kept_after = [&](double share) {
     work_ += solve_cost();
     resolver.hold(*world_, law, resting_ids_, share * span);
@@ -190,7 +199,7 @@ void EventFinder::find_stops(Event& event) {
 void EventFinder::find_lost_supports(const Resolver<double>& resolver, Event& event) {
   for (std::size_t i = 0; i < resting_.size(); ++i) {
     const Contact<double>& contact = resting_[i];
-    if (contact.extent >= no_edge || resolver.held()[i].last_force.x <= 0.0) continue;
+    if (contact.extent >= 0.5 * boundless || resolver.held()[i].last_force.x <= 0.0) continue;
     const Event candidate{.kind = Event::Kind::support};
     const bool moves =
         contact.extent - guard_now(candidate, {&contact.id, 1}) > resting_speed * event.time + touching_gap;
@@ -229,7 +238,9 @@ Event EventFinder::advance_to_event(const Resolver<double>& resolver, double lef
 
 /// Sets the guard, which is the gaps of the lead's pair that close at once, and the slowest rebound that leaves.
 void EventFinder::describe_impact(const ContactId& lead, double time) {
-  world_->find_contacts(touching_gap, ids_);
+  // A box that pivots on an edge lands its far corners together, though drift at the pivot parts them by a hair.
+  pivots_ = std::ranges::any_of(resting_ids_, [&](const ContactId& id) { return id.same_pair(lead); });
+  world_->find_contacts(pivots_ ? lasting_gap : touching_gap, ids_);
   std::erase_if(ids_,
                 [&](const ContactId& id) { return !id.same_pair(lead) || id == lead || contains(resting_ids_, id); });
   ids_.insert(ids_.begin(), lead);
@@ -272,42 +283,12 @@ ImpactTraits EventFinder::find_struck(std::vector<ContactId>& struck) {
   world_->measure(ids_, measured_);
   ids_.clear();
   for (const Contact<double>& contact : measured_) {
-    const bool touches = contact.gap <= touching_gap || contact.last_force.x > 0.0 || contact.id == lead;
+    const bool touches = contact.gap <= touching_gap || contact.last_force.x > 0.0 || contact.id == lead ||
+                         std::ranges::count(guarded_, contact.id) > 0;
     if (touches && !contact.bounded) ids_.push_back(contact.id);
   }
-  ImpactTraits traits{.grazing = grazing_};
-  if (ids_.size() > 1) {
-    // Follow the entries of W from the lead. Without friction only the normals count.
-    ContactProblem<double>& problem = world_->problem(ids_);
-    const std::vector<Contact<double>>& contacts = problem.contacts;
-    const SparseRows& matrix = problem.matrix();
-    const auto acting_rows = [](const Contact<double>& contact) { return contact.friction > 0.0 ? contact.rows : 1; };
-    owner_.assign(problem.rows, contacts.size());
-    for (std::size_t i = 0; i < contacts.size(); ++i)
-      std::fill_n(&owner_[contacts[i].first_row], acting_rows(contacts[i]), i);
-    marked_.assign(contacts.size() + 1, 0);
-    marked_.back() = 1;
-    reached_.assign(1, std::lower_bound(ids_.begin(), ids_.end(), lead) - ids_.begin());
-    marked_[reached_.front()] = 1;
-    for (std::size_t next = 0; next < reached_.size(); ++next) {
-      const Contact<double>& contact = contacts[reached_[next]];
-      traits.simultaneous |= !contact.id.same_pair(lead) && !contact.lasting && approaches(contact);
-      const double weakest = 1e-9 * problem.coupling(contact.first_row, contact.first_row);
-      for (int entry = matrix.starts[contact.first_row];
-           entry < matrix.starts[contact.first_row + acting_rows(contact)]; ++entry) {
-        const std::size_t other = owner_[matrix.columns[entry]];
-        if (marked_[other] != 0 ||
-            (std::abs(matrix.values[entry]) <= weakest && !contacts[other].id.same_pair(contact.id)))
-          continue;
-        marked_[other] = 1;
-        reached_.push_back(other);
-      }
-    }
-    ids_.clear();
-    for (std::size_t i = 0; i < contacts.size(); ++i) {
-      if (marked_[i] != 0) ids_.push_back(contacts[i].id);
-    }
-  }
+  ImpactTraits traits{.grazing = grazing_, .flat = guarded_.size() > 1 && !pivots_};
+  if (ids_.size() > 1) traits.simultaneous = reach_.keep_reached(world_->problem(ids_), lead, ids_);
   struck = struck_ = ids_;
   return traits;
 }

@@ -3,7 +3,12 @@
 
 #include <saltus/sdk/resolver.hpp>
 
+#include "reach.hpp"
+
 namespace saltus::toi {
+
+/// Where the world keeps the start of the current interval.
+inline constexpr std::size_t interval_slot = 0;
 
 /// An instant at which a guard, the sum of one number of some contacts, reaches zero.
 struct Event {
@@ -67,6 +72,8 @@ class EventFinder {
 
   bool rests(const Contact<double>& contact) const;
   double solve_cost() const;
+  bool list_slips(const Resolver<double>& resolver);
+  double probe_share(Resolver<double>& resolver, ImpulseLaw<double>& law, double span);
   double slip_kept(const Resolver<double>& resolver) const;
   void move_to(double time);
   double guard_now(const Event& event, std::span<const ContactId> ids);
@@ -87,10 +94,9 @@ class EventFinder {
   std::optional<ContactId> arriving_;  ///< Touches and approaches at the start of the interval.
   std::vector<Slip> slips_;
   double horizon_share_ = 0;  ///< Of the time left, for which the forces of slipping may be held; zero if none ends.
-  bool grazing_ = false, settled_ = false;
+  bool grazing_ = false, pivots_ = false, settled_ = false;
   double leaving_speed_ = 0;  ///< m/s: after the latest impact, a slower rebound is held.
-  std::vector<std::size_t> reached_, owner_;
-  std::vector<char> marked_;
+  Reach reach_;
 };
 
 }  // namespace saltus::toi

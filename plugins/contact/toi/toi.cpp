@@ -9,6 +9,8 @@
 namespace saltus::toi {
 namespace {
 
+constexpr const char* default_law = "lcp";
+
 template <class T>
 class TimeOfImpact final : public ContactModel<T> {
  public:
@@ -20,9 +22,9 @@ class TimeOfImpact final : public ContactModel<T> {
              {.range = {1, 1e7}, .help = "in one step of one island; the rest of it is plastic"});
   }
 
-  void build(ContactSetup<T>& setup) override { law_ = &setup.impulse_law("law", "lcp"); }
+  void build(ContactSetup<T>& setup) override { law_ = &setup.impulse_law("law", default_law); }
 
-  double range() const override { return lasting_gap; }
+  double margin() const override { return lasting_gap; }
 
   void step(World<T>& world, double h) override {
     if constexpr (!is_differentiated<T>) finder_.start_step(world, h, shortest_rebound_, most_events_);
@@ -73,11 +75,11 @@ class TimeOfImpact final : public ContactModel<T> {
     world.log().decide(ids_, [&](std::vector<ContactId>& guarded) { guarded = finder_.guarded(); });
     if constexpr (is_differentiated<T>) {
       if (event.slope != 0.0) {
-        world.save(0);
+        world.save(interval_slot);
         world.advance(time);
         world.measure(ids_, measured_);
         time = with_value(event.guard(measured_) / -event.slope, event.time);
-        world.restore(0);
+        world.restore(interval_slot);
       }
       world.advance(time);
     }
@@ -106,7 +108,7 @@ class TimeOfImpact final : public ContactModel<T> {
     return *law_;
   }
 
-  std::string law_name_ = "lcp";
+  std::string law_name_ = default_law;
   double shortest_rebound_ = 1e-3;
   int most_events_ = 10'000;
   ImpulseLaw<T>* law_ = nullptr;

@@ -127,7 +127,7 @@ Array Comparison::pull_back(const Prediction& prediction, std::span<const double
       numbers += width;
     }
   }
-  return saltus::pull_back(prediction.scene, seed, {path}, {.mode = Mode::reverse}).at(path);
+  return saltus::pull_back(prediction.scene, seed, {path}, {.mode = Mode::reverse}).gradient.at(path);
 }
 
 }  // namespace saltus::residual

@@ -161,7 +161,7 @@ class Rigid final : public Model<T> {
   }
   static Vec3<T> scaled(const Vec3<T>& by, const Vec3<T>& x) { return {by.x * x.x, by.y * x.y, by.z * x.z}; }
   static Quaternion<T> attitude(const Vector<T>& q) { return {q[3], read(q, 4)}; }
-  Vec3<T> spatial(const Vector<T>& from) const { return {from[0], from[1], planar() ? T(0.0) : from[2]}; }
+  static Vec3<T> in_plane(const Vector<T>& from) { return {from[0], from[1], T(0.0)}; }
 
   /// All that pushes on one velocity: a signal, contacts, pulls and controllers.
   static T load(const Motion<T>& motion, const Signal<T>& signal, std::size_t first, std::size_t axis) {
@@ -179,17 +179,17 @@ class Rigid final : public Model<T> {
   }
 
   Frame<T> body_frame(const Vector<T>& q, const Vector<T>& v) const {
-    if (fixed_) return {spatial(position_), rotation_matrix(orientation_)};
+    if (fixed_) return {vector_of(position_), rotation_matrix(orientation_)};
     const bool unturned = !is_differentiated<T> && value(q[2]) == 0.0;
     if (planar())
-      return {spatial(q), unturned ? Mat3<T>{} : Mat3<T>::about_z(q[2]), spatial(v), {T(0.0), T(0.0), v[2]}};
+      return {in_plane(q), unturned ? Mat3<T>{} : Mat3<T>::about_z(q[2]), in_plane(v), {T(0.0), T(0.0), v[2]}};
     return {read(q, 0), attitude(q).matrix(), read(v, 0), read(v, 3)};
   }
 
   /// The principal moments of the solid shape, about its own centre.
   Vec3<T> solid_inertia() const {
     if (solid_.kind == ShapeKind::box) {
-      const Vec3<T> square = scaled(spatial(solid_.size), spatial(solid_.size));
+      const Vec3<T> square = scaled(vector_of(solid_.size), vector_of(solid_.size));
       return (mass_ / 12.0) * Vec3<T>{square.y + square.z, square.x + square.z, square.x + square.y};
     }
     const T r = solid_.radius[0];

@@ -14,8 +14,8 @@
 #include <saltus/sdk/coulomb.hpp>
 #include <saltus/sdk/export.hpp>
 #include <saltus/sdk/force_law.hpp>
+#include <saltus/sdk/implicit.hpp>
 #include <saltus/sdk/impulse_law.hpp>
+#include <saltus/sdk/resolver.hpp>
 #include <saltus/sdk/sharing.hpp>
 #include <saltus/threads.hpp>
-#include <saltus/sdk/implicit.hpp>
-#include <saltus/sdk/resolver.hpp>

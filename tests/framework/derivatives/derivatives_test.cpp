@@ -108,7 +108,7 @@ TEST_CASE("checkpoints leave the gradient as it is") {
 TEST_CASE("pull_back gives the slope of values before and after an impact") {
   const Trajectory derivative{.time = {0.31, 0.9}, .values = {{"ball.position", Array({2, 2}, {1, 10, 0, 1})}}};
   for (const Mode mode : {Mode::reverse, Mode::forward}) {
-    const Values slopes = pull_back(bounce(), derivative, {"ball.velocity"}, {.mode = mode});
+    const Values slopes = pull_back(bounce(), derivative, {"ball.velocity"}, {.mode = mode}).gradient;
     CHECK(relative_error(slopes.at("ball.velocity"), {0.31, 3.1 - 0.5 * 0.9}) < 1e-9);
   }
 }
@@ -136,4 +136,11 @@ TEST_CASE("a rollout is a cost function of a problem of one's own") {
   ceres::Solve(options, &problem, &summary);
   CHECK(summary.initial_cost == Approx(0.5 * simulate(bounce()).loss));
   CHECK(relative_error({velocity[0], velocity[1]}, {3.0, -2.7}) < 1e-6);
+}
+
+TEST_CASE("a pull-back carries the warnings of a gradient") {
+  const Trajectory last{{bounce().duration()}, {{"ball.position", Array(Extents{1, 2}, {0, 1})}}};
+  CHECK(pull_back(bounce(), last, {"ball.velocity"}).warnings.empty());
+  CHECK(any_contains(pull_back(bounce().configure("contact.type", "lcp"), last, {"ball.velocity"}).warnings,
+                     "can be wrong"));
 }

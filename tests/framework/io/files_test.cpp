@@ -4,6 +4,7 @@
 #include <saltus/plugin/files.hpp>
 
 #include "io/csv.hpp"
+#include "io/write_file.hpp"
 #include "support/support.hpp"
 
 namespace saltus::test {
@@ -81,6 +82,19 @@ TEST_CASE("a written table keeps text as text, and its numbers round-trip") {
   CHECK(csv_cell("=SUM(A1)") == "\"'=SUM(A1)\"");
   const Array rows({2, 2}, {0.1, 1.0 / 3, -1e-300, 7});
   CHECK(parse_csv_array(to_csv({"a;b", "c"}, rows), "a.csv") == rows);
+}
+
+TEST_CASE("an array's header gives the order of its components, and their units") {
+  for (const char* text : {"fy,fx\n2,1\n4,3\n", "y (mm);x (cm)\n2000;100\n4000;300\n",
+                           "Title\nx,y\nkN,N\n0.001,2\n0.003,4\n", "# y x\n2 1\n4 3\n"}) {
+    CAPTURE(text);
+    CHECK(parse_csv_array(text, "a.csv") == Array(Extents{2, 2}, {1, 2, 3, 4}));
+  }
+  CHECK(parse_csv_array("mass\n0,05\n2\n1,5\n", "a.csv") == Array{0.05, 2, 1.5});
+  CHECK(parse_csv_array("\u20131.5,2\n", "a.csv") == Array{-1.5, 2});
+  CHECK(contains(error_of([] { parse_csv_array("time,torque\n0,1\n", "a.csv"); }),
+                 "a.csv:1: an array has no column of times"));
+  CHECK(contains(error_of([] { parse_csv_array("1.5D0,2D0\n3,4\n", "a.csv"); }), "a.csv:1: column 1"));
 }
 
 }  // namespace

@@ -168,5 +168,26 @@ TEST_CASE("a window in which the tracker saw nothing is left out, with a count")
   CHECK(any_contains(windows[0].warnings, "1 of its windows"));
 }
 
+TEST_CASE("clocks, ditto marks and spelt-out units do not change a recording") {
+  for (const char* csv : {
+           "timestamp,ball.position.x,ball.position.y,T\n0,1,2,20\n0.1,1.5,2.5,21\n0.25,3,-4,22\n",
+           "time,ball.position.x,ball.position.y,note\n0,1,2,\"\n0.1,1.5,2.5,\"\n0.25,3,-4,\n",
+           "time,ball.position.x,ball.position.y\n20240517T093059.9,1,2\n20240517T093100,1.5,2.5\n20240517T093100.15,3,"
+           "-4\n",
+           "time (msec),ball.position.x (millimetres),ball.position.y\n0,1000,2\n100,1500,2.5\n250,3000,-4\n",
+       }) {
+    CAPTURE(csv);
+    check_is_clean(read(csv)[0]);
+  }
+  CHECK(read("time,ball.position.x\n23:59:59,1\n00:00:01,-nan(ind)\n00:00:02,1\n")[0].time ==
+        std::vector{0.0, 2.0, 3.0});
+}
+
+TEST_CASE("rows that are commented out, and a header that is nearly a path, are told") {
+  const Recording recording = read("time,ball.position.x,bal.force.x\n0,1,0\n#1,2,0\n2,3,0\n")[0];
+  CHECK(any_contains(recording.warnings, "a.csv:3: rows of numbers that start with #"));
+  CHECK(any_contains(recording.warnings, "did you mean 'ball.force.x'?"));
+}
+
 }  // namespace
 }  // namespace saltus::test

@@ -181,3 +181,16 @@ TEST_CASE("a loss on a body's constant offset says that it is none on its place"
       Scene::parse(ball + "loss.l = { type = 'linear', of = 'ball.center_of_mass', value = [1, 0] }").warnings(),
       "constant offset"));
 }
+
+TEST_CASE("a name with an inch mark can be set and saved") {
+  const Scratch folder;
+  Scene scene = Scene::parse(ball + "body.'2\" ball' = { shape = 'sphere', radius = 0.1, position = [5, 5] }");
+  scene.set("2\" ball.mass", 3).save(folder.path() / "a.toml");
+  CHECK(Scene::load(folder.path() / "a.toml").get("2\" ball.mass")[0] == 3);
+}
+
+TEST_CASE("thousands of bodies on one spot are refused as an overlap") {
+  std::string heap = "world = { duration = 1, steps = 1 }\n";
+  for (int i = 0; i < 2500; ++i) heap += "body.b" + std::to_string(i) + " = { shape = 'sphere', radius = 1 }\n";
+  CHECK(contains(refusal(heap), "overlap"));
+}

@@ -177,3 +177,48 @@ TEST_CASE("a ball that swings round its centre of mass within one step hits the 
     plane.ground.normal = [0, 1])"));
   CHECK(result.impacts.size() == 1);
 }
+
+TEST_CASE("a box that pivots on an edge lands on its face in one impact, at any step") {
+  const auto tumble = [](int steps) {
+    Scene scene = Scene::parse(R"(
+      world = { gravity = [0, 0, -9.8], duration = 0.5, steps = 1 }
+      contact = { restitution = 0, friction = 0.6 }
+      plane.ground.normal = [0, 0, 1]
+      [body.box]
+      shape = "box"
+      size = [0.3, 0.25, 0.2]
+      position = [0, 0, 0.35]
+      orientation = [1, 0.327, -0.025, 0.041]
+      velocity = [1.8319, 0.1617, -0.5259]
+      angular_velocity = [-2.466, 1.737, 0.328])");
+    return simulate(scene.configure("world.steps", std::to_string(steps)));
+  };
+  const Result fine = tumble(2000);
+  for (const int steps : {250, 251, 253, 300}) {
+    CAPTURE(steps);
+    const Result coarse = tumble(steps);
+    CHECK(coarse.impacts.size() == fine.impacts.size());
+    CHECK(relative_error(coarse.final.at("box.position"), fine.final.at("box.position")) < 1e-3);
+  }
+}
+
+TEST_CASE("an impact passed on through a touch warns, and so does a flat landing if a variable can tilt it") {
+  const Scene cradle = Scene::parse(R"(
+    world = { duration = 0.6, steps = 30 }
+    contact.restitution = 0.9
+    body.a = { shape = "sphere", radius = 0.1, velocity = [1, 0] }
+    body.b = { shape = "sphere", radius = 0.1, position = [0.5, 0] }
+    body.c = { shape = "sphere", radius = 0.1, position = [0.7, 0] }
+    loss.l = { type = "linear", of = "c.position", value = [1, 0] })");
+  CHECK(any_contains(gradient(cradle, {"c.position"}).warnings, "coincides"));
+  CHECK(gradient(Scene(cradle).set("c.position.x", 0.71), {"c.position"}).warnings.empty());
+
+  const Scene drop = Scene::parse(R"(
+    world = { gravity = [0, -9.8], duration = 0.6, steps = 30 }
+    contact.restitution = 0.9
+    body.box = { shape = "box", size = [0.2, 0.2], position = [0, 1] }
+    plane.ground.normal = [0, 1]
+    loss.l = { type = "linear", of = "box.position", value = [0, 1] })");
+  CHECK(gradient(drop, {"box.position"}).warnings.empty());
+  CHECK(any_contains(gradient(drop, {"box.orientation"}).warnings, "exactly flat"));
+}

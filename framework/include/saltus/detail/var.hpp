@@ -107,6 +107,7 @@ struct Var {
   friend Var pow(const Var& x, double power) {
     return unary(std::pow(x.value, power), x, power * std::pow(x.value, power - 1.0));
   }
+  friend Var pow(double x, const Var& power) { return pow(Var(x), power); }
   friend Var pow(const Var& x, const Var& power) {
     const double f = std::pow(x.value, power.value);
     return binary(f, x, power.value * std::pow(x.value, power.value - 1.0), power,
@@ -128,6 +129,7 @@ Var tanh(const Var& x);
 Var abs(const Var& x);
 Var atan2(const Var& y, const Var& x);
 Var pow(const Var& x, double power);
+Var pow(double x, const Var& power);
 Var pow(const Var& x, const Var& power);
 
 }  // namespace saltus::detail

@@ -14,6 +14,7 @@
 
 namespace saltus {
 
+// The tolerances that all contact models share. Their values may change between releases.
 /// m: a smaller gap counts as touching.
 inline constexpr double touching_gap = 1e-8;
 /// m: a contact that carries load stays one across a gap up to this, which drift may open.
@@ -27,10 +28,11 @@ struct Touch {
   ContactId contact;
 };
 
-/// What the user is told about an impact.
+/// What the user is told about an impact; see Impact.
 struct ImpactTraits {
   bool grazing = false;
   bool simultaneous = false;
+  bool flat = false;
 };
 
 /// One island, lent to ContactModel::step() for that call alone. Times are in seconds.
@@ -98,7 +100,7 @@ class ContactModel : public Plugin<T> {
   virtual void step(World<T>& world, double h) = 0;
 
   /// The widest gap (m) across which it acts. Shapes that stay farther apart never reach step().
-  virtual double range() const { return 1e-6; }
+  virtual double margin() const { return 1e-6; }
   /// Its law, if `toi` can wrap it.
   virtual ImpulseLaw<T>* impulse_law() { return nullptr; }
   /// Why its gradients across contact may not converge to the physics; empty if they do. Asked after a rollout

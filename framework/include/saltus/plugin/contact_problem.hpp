@@ -11,6 +11,9 @@
 
 namespace saltus {
 
+/// m: the extent of a region that has no border.
+inline constexpr double boundless = 1e30;
+
 /// Stays the same for as long as the same two features touch.
 struct ContactId {
   static constexpr std::uint32_t no_shape = ~std::uint32_t{0};
@@ -36,7 +39,7 @@ struct Contact {
   T friction{};
   T restitution{};
   T bound{};  ///< N or N m
-  /// m to the edge of the face or edge that it rests on; beyond it, this contact is no more.
+  /// m to the edge of the face or edge that it rests on; beyond it, this contact is no more. Else `boundless`.
   T extent{};
 
   /// The force that it last held, in this step or the one before; zero if none. A warm start, never an input.

@@ -1,4 +1,4 @@
-// Whole files, in and out. Every error names the file.
+// Reads whole files. Every error names the file.
 #pragma once
 
 #include <cstddef>
@@ -18,9 +18,5 @@ SALTUS_API std::string read_text(const std::filesystem::path& file, std::size_t 
 
 /// Throws InputError if the file is missing or too large.
 SALTUS_API std::string read_bytes(const std::filesystem::path& file, std::size_t largest = largest_file);
-
-/// Replaces the file by rename, so it is always whole, old or new. Its folder is created.
-/// Throws JobError if that fails, as on a full disk.
-SALTUS_API void write_file(const std::filesystem::path& file, std::string_view contents);
 
 }  // namespace saltus

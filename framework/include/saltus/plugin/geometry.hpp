@@ -21,6 +21,9 @@ struct Vec3 {
   friend Vec3 operator*(const T& s, const Vec3& a) { return {s * a.x, s * a.y, s * a.z}; }
   friend Vec3 operator*(double s, const Vec3& a) requires is_differentiated<T> { return {s * a.x, s * a.y, s * a.z}; }
   friend Vec3 operator/(const Vec3& a, const T& s) { return (1.0 / s) * a; }
+  friend Vec3 operator/(const Vec3& a, double s) requires is_differentiated<T> { return (1.0 / s) * a; }
+  friend Vec3 operator*(const Vec3& a, const T& s) { return s * a; }
+  friend Vec3 operator*(const Vec3& a, double s) requires is_differentiated<T> { return s * a; }
   Vec3& operator+=(const Vec3& b) { return *this = *this + b; }
   Vec3& operator-=(const Vec3& b) { return *this = *this - b; }
 };

@@ -86,6 +86,8 @@ class Parameters {
   virtual void option(double& member, std::string_view key, const Spec& spec) = 0;
   virtual void option(std::string& member, std::string_view key, std::string_view help) = 0;
   virtual void option(Node& member, std::string_view key, std::string_view help) = 0;
+  void option(int& member, std::string_view key, std::string_view help) { option(member, key, Spec{.help = help}); }
+  void option(double& member, std::string_view key, std::string_view help) { option(member, key, Spec{.help = help}); }
 };
 
 /// The plugin's table in the scene.

@@ -36,11 +36,11 @@ class SALTUS_API ForceContact : public ContactModel<T> {
  public:
   /// N, in the contact's frame: x pushes the shapes apart. Called once in a step for each gap below reach().
   virtual Vec3<T> force(const ForcePoint<T>& contact) = 0;
-  /// m: the widest gap across which the law acts.
+  /// m: the widest gap across which the law acts. margin() follows from it.
   virtual double reach() const { return 0.0; }
 
   void step(World<T>& world, double h) final;
-  double range() const final { return ContactModel<T>::range() + reach(); }
+  double margin() const final { return ContactModel<T>::margin() + reach(); }
 
  protected:
   /// Inside force(): tells the user, once for each message.

@@ -13,7 +13,7 @@ class SALTUS_API ImpulseContact : public ContactModel<T>, public ImpulseLaw<T> {
  public:
   void step(World<T>& world, double h) override;
   ImpulseLaw<T>* impulse_law() override { return this; }
-  double range() const override;
+  double margin() const override;
   std::string gradient_caveat() const override;
 
  private:

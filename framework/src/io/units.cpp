@@ -1,4 +1,4 @@
-#include "recording/units.hpp"
+#include "io/units.hpp"
 
 #include <map>
 #include <numbers>
@@ -8,20 +8,33 @@
 namespace saltus {
 namespace {
 
+/// "mm" for "millimetres", and "ms" for "msec".
+std::string abbreviated(std::string word) {
+  const std::pair<std::string_view, std::string_view> words[] = {
+      {"milli", "m"},     {"centi", "c"},     {"micro", "u"},   {"nano", "n"}, {"kilo", "k"},
+      {"meters", "m"},    {"metres", "m"},    {"seconds", "s"}, {"secs", "s"}, {"sec", "s"},
+      {"radians", "rad"}, {"degrees", "deg"}, {"inches", "in"}};
+  for (const auto& [long_form, symbol] : words) {
+    if (const std::size_t at = word.find(long_form); at != std::string::npos)
+      word.replace(at, long_form.size(), symbol);
+  }
+  return word;
+}
+
 std::optional<Unit> simple_unit(const std::string& word) {
   constexpr double degree = std::numbers::pi / 180;
   // clang-format off
   static const std::map<std::string, Unit> units{
-      {"m", {1, "m"}}, {"meters", {1, "m"}}, {"metres", {1, "m"}}, {"km", {1e3, "m"}}, {"cm", {1e-2, "m"}},
+      {"m", {1, "m"}}, {"km", {1e3, "m"}}, {"cm", {1e-2, "m"}},
       {"mm", {1e-3, "m"}}, {"um", {1e-6, "m"}}, {"\u00B5m", {1e-6, "m"}}, {"in", {0.0254, "m"}}, {"ft", {0.3048, "m"}},
-      {"s", {1, "s"}}, {"sec", {1, "s"}}, {"seconds", {1, "s"}}, {"ms", {1e-3, "s"}}, {"us", {1e-6, "s"}},
+      {"s", {1, "s"}}, {"ms", {1e-3, "s"}}, {"us", {1e-6, "s"}},
       {"\u00B5s", {1e-6, "s"}}, {"ns", {1e-9, "s"}}, {"min", {60, "s"}}, {"h", {3600, "s"}}, {"s2", {1, "s2"}},
-      {"rad", {1, "rad"}}, {"radians", {1, "rad"}}, {"mrad", {1e-3, "rad"}}, {"deg", {degree, "rad"}},
-      {"degrees", {degree, "rad"}}, {"\u00B0", {degree, "rad"}}, {"rpm", {6 * degree, "rad/s"}},
+      {"rad", {1, "rad"}}, {"mrad", {1e-3, "rad"}}, {"deg", {degree, "rad"}},
+      {"\u00B0", {degree, "rad"}}, {"rpm", {6 * degree, "rad/s"}},
       {"N", {1, "N"}}, {"kN", {1e3, "N"}}, {"mN", {1e-3, "N"}}, {"Nm", {1, "Nm"}}, {"mNm", {1e-3, "Nm"}},
-      {"Nmm", {1e-3, "Nm"}}, {"kg", {1, "kg"}}, {"J", {1, "J"}}};
+      {"Nmm", {1e-3, "Nm"}}, {"kg", {1, "kg"}}, {"g", {1e-3, "kg"}}, {"J", {1, "J"}}};
   // clang-format on
-  for (const std::string& spelling : {word, lower_case(word)}) {
+  for (const std::string& spelling : {word, abbreviated(lower_case(word))}) {
     if (const auto found = units.find(spelling); found != units.end()) return found->second;
   }
   return std::nullopt;
