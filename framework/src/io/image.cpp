@@ -53,6 +53,18 @@ void check_chunks(std::string_view png, const std::string& name) {
   }
 }
 
+/// stb makes a picture of any size from a JPEG that has no data, or only its start.
+void check_scan(std::string_view jpeg, std::size_t pixels, const std::string& name) {
+  constexpr std::size_t most_pixels_a_byte = 512;  // A block of 8 x 8 takes at least one bit.
+  const auto byte = [&](std::size_t at) { return static_cast<std::size_t>(static_cast<unsigned char>(jpeg[at])); };
+  std::size_t at = jpeg.find('\xFF', 2);
+  while (at < jpeg.size() - 3 && byte(at + 1) != 0xDA && byte(at + 1) != 0xD9) {  // The scan, or the end.
+    at = jpeg.find('\xFF', at + (byte(at + 1) == 0xFF ? 1 : 2 + 256 * byte(at + 2) + byte(at + 3)));
+  }
+  const std::size_t end = jpeg.find("\xFF\xD9", at);
+  if (end == std::string_view::npos || end == at || pixels > most_pixels_a_byte * (end - at)) refuse_damaged(name);
+}
+
 Pixels decode(std::string_view bytes, const std::string& name) {
   // stb knows more formats, but those decoders are less tried.
   if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xFF\xD8")) {
@@ -69,6 +81,8 @@ Pixels decode(std::string_view bytes, const std::string& name) {
     throw InputError(fmt::format("{}: {} x {} pixels is too large: the limit is {} pixels; scale the image down", name,
                                  width, height, most_pixels));
   }
+  if (!bytes.starts_with("\x89PNG"))
+    check_scan(bytes, static_cast<std::size_t>(width) * static_cast<std::size_t>(height), name);
   Pixels pixels;
   pixels.levels.reset(stbi_load_16_from_memory(data, size, &width, &height, &channels, 4));
   if (!pixels.levels) refuse_damaged(name);

@@ -162,7 +162,9 @@ void Table::check_keys_in(const Node& table, const std::string& prefix, bool bui
       std::string word = known.substr(prefix.size(), known.find('.', prefix.size()) - prefix.size());
       if (std::find(words.begin(), words.end(), word) == words.end()) words.push_back(std::move(word));
     }
-    item.fail(words.empty() ? "unknown key; this table takes none" : "unknown key" + suggestion(table.keys[i], words));
+    const std::string hint = name_ == "contact" ? ". A model's own setting is contact.TYPE." + table.keys[i] : "";
+    const std::string choice = words.empty() ? "; this table takes none" : suggestion(table.keys[i], words);
+    item.fail("unknown key" + choice + (choice.ends_with('?') ? "" : hint));
   }
 }
 

@@ -60,5 +60,12 @@ TEST_CASE("an image round-trips, and a faulty one is refused") {
   CHECK(contains(error(huge), "too large"));
 }
 
+TEST_CASE("a JPEG without its data, or with only their start, is refused") {
+  const std::string whole = contents_of(sample("grey.jpg"));
+  for (const std::string& damaged : {contents_of(sample("no_scan.jpg")), whole.substr(0, whole.size() - 4)}) {
+    CHECK(contains(error_of([&] { parse_image(damaged, "a.jpg"); }), "damaged"));
+  }
+}
+
 }  // namespace
 }  // namespace saltus::test

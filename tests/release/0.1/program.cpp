@@ -2,8 +2,11 @@
 #include <cmath>
 #include <iostream>
 #include <saltus/audit.hpp>
+#include <saltus/compare.hpp>
 #include <saltus/fit.hpp>
+#include <saltus/learn.hpp>
 #include <saltus/optimize.hpp>
+#include <saltus/plugins.hpp>
 #include <saltus/recording.hpp>
 #include <saltus/simulate.hpp>
 
@@ -17,10 +20,33 @@ void expect(const char* what, double got, double wanted, double tolerance) {
   ++failures;
 }
 
-}  // namespace
+/// A free ball: after t = 0.5 s it is at velocity * t.
+void differentiate() {
+  saltus::Scene scene = saltus::Scene::parse("world = { duration = 0.5, steps = 10, gravity = [0, 0] }");
+  scene.configure("body.ball", "{ shape = 'sphere', radius = 0.1 }")
+      .configure("loss.far", "{ type = 'linear', of = 'ball.position', value = [1, 0] }");
+  expect("the gradient",
+         saltus::gradient(scene, {"ball.velocity"}, {.mode = saltus::Mode::reverse}).gradient.at("ball.velocity")[0],
+         0.5, 1e-12);
+  const saltus::Trajectory by_position{{0.25}, {{"ball.position", {0.0, 1.0}}}};
+  expect("the pull-back", saltus::pull_back(scene, by_position, {"ball.velocity"}).gradient.at("ball.velocity")[1],
+         0.25, 1e-12);
+  expect("a step's slope", saltus::linearize_step(scene, {"ball.force"}).by_control[0], 0.5 * 0.05 * 0.05, 1e-12);
+  expect("the first model's error", saltus::compare(scene, {"ball.velocity"}).models.at(0).audit.paths.at(0).error, 0,
+         1e-6);
 
+  long done = 0;
+  const saltus::Monitor monitor{.progress = [&](const saltus::Progress& now) { done = now.done; }};
+  const saltus::Collection data = saltus::collect(scene, {.count = 3, .monitor = monitor});
+  expect("the rollouts followed", static_cast<double>(done), 3, 0);
+  expect("their error", saltus::evaluate(scene, data.recordings).error.at("ball.position"), 0, 1e-12);
+  expect("any plugins", saltus::list_plugins().plugins.empty() ? 0 : 1, 1, 0);
+}
+
+}  // namespace
 int main(int count, char** arguments) try {
   if (count != 2) return 2;
+  differentiate();
   const saltus::Scene solved = saltus::Scene::load("throw.toml", {.plugin_paths = {arguments[1]}});
   expect("the saved scene's loss", saltus::simulate(solved).loss, 0.0, 1e-12);
   expect("the loss after optimising", saltus::optimize(saltus::Scene(solved).set("ball.velocity", {3, -3})).result.loss,
