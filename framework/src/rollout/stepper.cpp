@@ -71,14 +71,14 @@ void Stepper<T>::step(const Tick& tick) {
   if constexpr (is_differentiated<T>) {
     replay_step(tick);
   } else {
+    expire_overlaps(shapes_, tick.index, log_->overlaps);
     search_step(tick);
   }
 }
 
 /// Takes the step with a guess of what may touch, and again if bodies turn out faster than the guess allowed.
 template <class T>
-void Stepper<T>::search_step(const Tick& tick) requires(!is_differentiated<T>) {
-  expire_overlaps(shapes_, tick.index, log_->overlaps);
+void Stepper<T>::search_step(const Tick& tick) {
   broad_phase_->guess_reach(tick.length);
   for (Part<T>* part : moving_) part->save(Island<T>::step_slot);
   const std::size_t logged = log_->events.size();

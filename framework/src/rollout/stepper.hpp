@@ -41,7 +41,7 @@ class Stepper {
   void seek(const LogCursor& cursor);
 
  private:
-  void search_step(const Tick& tick) requires(!is_differentiated<T>);
+  void search_step(const Tick& tick);
   void replay_step(const Tick& tick);
   void step_islands(const Tick& tick);
   void advance_the_rest(const Tick& tick);
