@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
+find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(saltus_core SHARED ${sources})
@@ -13,7 +14,7 @@ target_include_directories(saltus_core
 target_link_libraries(saltus_core
   PUBLIC saltus_jet
   PRIVATE Boost::headers Ceres::ceres nlohmann_json::nlohmann_json TBB::tbb tomlplusplus::tomlplusplus ${STB_LIBRARY}
-          ${CMAKE_DL_LIBS})
+          ${TURBOJPEG_LIBRARY} ${CMAKE_DL_LIBS})
 saltus_use_precompiled(saltus_core)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")

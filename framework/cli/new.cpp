@@ -1,4 +1,3 @@
-
 #include "command.hpp"
 #include "program/project.hpp"
 

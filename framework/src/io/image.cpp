@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
+#include <turbojpeg.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <saltus/plugin/files.hpp>
 #include <vector>
@@ -21,7 +23,7 @@ namespace {
 
 /// Decoded pixels, the top row first. Each has red, green, blue and alpha.
 struct Pixels {
-  std::unique_ptr<stbi_us, void (*)(void*)> levels{nullptr, stbi_image_free};
+  std::unique_ptr<stbi_us, void (*)(void*)> levels{nullptr, std::free};  // As stb allocates them.
   std::size_t width = 0, height = 0;
 
   const stbi_us* at(std::size_t index) const { return levels.get() + index * 4; }
@@ -53,42 +55,62 @@ void check_chunks(std::string_view png, const std::string& name) {
   }
 }
 
-/// stb makes a picture of any size from a JPEG that has no data, or only its start.
-void check_scan(std::string_view jpeg, std::size_t pixels, const std::string& name) {
-  constexpr std::size_t most_pixels_a_byte = 512;  // A block of 8 x 8 takes at least one bit.
-  const auto byte = [&](std::size_t at) { return static_cast<std::size_t>(static_cast<unsigned char>(jpeg[at])); };
-  std::size_t at = jpeg.find('\xFF', 2);
-  while (at < jpeg.size() - 3 && byte(at + 1) != 0xDA && byte(at + 1) != 0xD9) {  // The scan, or the end.
-    at = jpeg.find('\xFF', at + (byte(at + 1) == 0xFF ? 1 : 2 + 256 * byte(at + 2) + byte(at + 3)));
+void check_size(int width, int height, const std::string& name) {
+  if (static_cast<std::size_t>(width) * static_cast<std::size_t>(height) <= most_pixels) return;
+  throw InputError(fmt::format("{}: {} x {} pixels is too large: the limit is {} pixels; scale the image down", name,
+                               width, height, most_pixels));
+}
+
+Pixels decode_png(std::string_view bytes, const std::string& name) {
+  check_chunks(bytes, name);
+  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const auto size = static_cast<int>(std::min(bytes.size(), largest_file));
+  int width = 0, height = 0, channels = 0;
+  if (stbi_info_from_memory(data, size, &width, &height, &channels) == 0) refuse_damaged(name);
+  check_size(width, height, name);
+  Pixels pixels{.width = static_cast<std::size_t>(width), .height = static_cast<std::size_t>(height)};
+  pixels.levels.reset(stbi_load_16_from_memory(data, size, &width, &height, &channels, 4));
+  if (!pixels.levels) refuse_damaged(name);
+  return pixels;
+}
+
+/// Not with stb, which aborts on some damaged files, and makes a picture of others.
+Pixels decode_jpeg(std::string_view bytes, const std::string& name) {
+  const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
+  if (!decoder) throw std::bad_alloc();
+  // Many cameras write these two slips, which lose nothing.
+  const auto passed = [&](int status) {
+    const std::string_view complaint = status == 0 ? "" : tjGetErrorStr2(decoder.get());
+    return status == 0 ||
+           (tjGetErrorCode(decoder.get()) == TJERR_WARNING &&
+            (complaint.find("extraneous bytes") != std::string_view::npos || complaint.starts_with("Invalid SOS")));
+  };
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+  int width = 0, height = 0, subsampling = 0, colours = 0;
+  if (!passed(tjDecompressHeader3(decoder.get(), data, bytes.size(), &width, &height, &subsampling, &colours)) ||
+      width < 1 || height < 1) {
+    refuse_damaged(name);
   }
-  const std::size_t end = jpeg.find("\xFF\xD9", at);
-  if (end == std::string_view::npos || end == at || pixels > most_pixels_a_byte * (end - at)) refuse_damaged(name);
+  check_size(width, height, name);
+  Pixels pixels{.width = static_cast<std::size_t>(width), .height = static_cast<std::size_t>(height)};
+  constexpr std::size_t most_pixels_a_byte = 512;  // A block of 8 x 8 takes at least one bit.
+  if (pixels.width * pixels.height > most_pixels_a_byte * bytes.size()) refuse_damaged(name);
+  std::vector<unsigned char> levels(4 * pixels.width * pixels.height);
+  if (!passed(tjDecompress2(decoder.get(), data, bytes.size(), levels.data(), width, 0, height, TJPF_RGBA,
+                            TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS))) {
+    refuse_damaged(name);
+  }
+  pixels.levels.reset(static_cast<stbi_us*>(std::malloc(levels.size() * sizeof(stbi_us))));
+  if (!pixels.levels) throw std::bad_alloc();
+  std::transform(levels.begin(), levels.end(), pixels.levels.get(),
+                 [](unsigned char level) { return static_cast<stbi_us>(257 * level); });
+  return pixels;
 }
 
 Pixels decode(std::string_view bytes, const std::string& name) {
-  // stb knows more formats, but those decoders are less tried.
-  if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xFF\xD8")) {
-    throw InputError(name + ": this is neither a PNG nor a JPEG image; save it as one");
-  }
-  if (bytes.starts_with("\x89PNG")) check_chunks(bytes, name);
-  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
-  const auto size = static_cast<int>(std::min(bytes.size(), largest_file));
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  if (stbi_info_from_memory(data, size, &width, &height, &channels) == 0) refuse_damaged(name);
-  if (static_cast<std::size_t>(width) * static_cast<std::size_t>(height) > most_pixels) {
-    throw InputError(fmt::format("{}: {} x {} pixels is too large: the limit is {} pixels; scale the image down", name,
-                                 width, height, most_pixels));
-  }
-  if (!bytes.starts_with("\x89PNG"))
-    check_scan(bytes, static_cast<std::size_t>(width) * static_cast<std::size_t>(height), name);
-  Pixels pixels;
-  pixels.levels.reset(stbi_load_16_from_memory(data, size, &width, &height, &channels, 4));
-  if (!pixels.levels) refuse_damaged(name);
-  pixels.width = static_cast<std::size_t>(width);
-  pixels.height = static_cast<std::size_t>(height);
-  return pixels;
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, name);
+  if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, name);
+  throw InputError(name + ": this is neither a PNG nor a JPEG image; save it as one");
 }
 
 }  // namespace

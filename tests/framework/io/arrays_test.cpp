@@ -60,9 +60,10 @@ TEST_CASE("an image round-trips, and a faulty one is refused") {
   CHECK(contains(error(huge), "too large"));
 }
 
-TEST_CASE("a JPEG without its data, or with only their start, is refused") {
+TEST_CASE("a JPEG whose data are missing, cut short or corrupt is refused") {
   const std::string whole = contents_of(sample("grey.jpg"));
-  for (const std::string& damaged : {contents_of(sample("no_scan.jpg")), whole.substr(0, whole.size() - 4)}) {
+  for (const std::string& damaged :
+       {contents_of(sample("no_scan.jpg")), contents_of(sample("bad_code.jpg")), whole.substr(0, whole.size() - 4)}) {
     CHECK(contains(error_of([&] { parse_image(damaged, "a.jpg"); }), "damaged"));
   }
 }
