@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iterator>
 #include <saltus/plugin/files.hpp>
+#include <set>
 #include <span>
 
 #include "io/limits.hpp"
@@ -26,6 +27,31 @@ bool is_heading(const Row& row) {
 bool starts_like_number(const std::string& cell) {
   const std::size_t first = cell.find_first_not_of("+-.");
   return first != std::string::npos && is_digit(cell[first]);
+}
+
+/// The columns of labels or remarks, from the last to the first: words in the first rows of data, and never a number.
+std::vector<std::size_t> columns_of_words(const CsvTable& table) {
+  std::set<std::size_t, std::greater<>> words;
+  std::vector<bool> numeric;
+  CsvTable::Place place;
+  Row row;
+  int data_rows = 0;
+  for (int rows = 0; rows < 200 && table.next(place, row); ++rows) {
+    if (row.comment || !row.has_number()) continue;
+    ++data_rows;
+    numeric.resize(std::max(numeric.size(), row.cells.size()));
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      const std::string& cell = row.cells[i];
+      if (starts_like_number(cell) || looks_numeric(cell) || lower_case(cell).ends_with("inf")) {
+        numeric[i] = true;
+      } else if (!means_missing(cell)) {
+        words.insert(i);
+      }
+    }
+  }
+  if (data_rows < 2) return {};  // One row cannot tell a remark from a typo.
+  std::erase_if(words, [&](std::size_t i) { return numeric[i]; });
+  return {words.begin(), words.end()};
 }
 
 /// Where a cell's number goes in its row, and what makes it SI.
@@ -97,7 +123,12 @@ Array parse_csv_array(std::string_view text, const std::string& name) {
   Row row;
   std::vector<Row> headings;
   std::vector<Target> targets;
+  const std::vector<std::size_t> remarks = columns_of_words(table);
   while (table.next(place, row)) {
+    for (const std::size_t cell : remarks) {
+      if (cell < row.cells.size()) row.cells.erase(row.cells.begin() + static_cast<std::ptrdiff_t>(cell));
+    }
+    if (row.filled() == 0) continue;
     if (width == 0 && (row.comment || is_heading(row))) {
       if (headings.size() == 2) headings.erase(headings.begin());
       headings.push_back(row);

@@ -85,8 +85,9 @@ TEST_CASE("a written table keeps text as text, and its numbers round-trip") {
 }
 
 TEST_CASE("an array's header gives the order of its components, and their units") {
-  for (const char* text : {"fy,fx\n2,1\n4,3\n", "y (mm);x (cm)\n2000;100\n4000;300\n",
-                           "Title\nx,y\nkN,N\n0.001,2\n0.003,4\n", "# y x\n2 1\n4 3\n"}) {
+  for (const char* text :
+       {"fy,fx\n2,1\n4,3\n", "y (mm);x (cm)\n2000;100\n4000;300\n", "Title\nx,y\nkN,N\n0.001,2\n0.003,4\n",
+        "# y x\n2 1\n4 3\n", "name,y,x,note\nfirst,2,1,checked\nsecond,4,3,\n"}) {
     CAPTURE(text);
     CHECK(parse_csv_array(text, "a.csv") == Array(Extents{2, 2}, {1, 2, 3, 4}));
   }
