@@ -78,9 +78,10 @@ std::vector<std::string> number_names(const Scene& scene, const std::string& pat
 std::vector<TrackedPath> tracked_paths(const Scene& scene) {
   const Schema& schema = SceneAccess::program(scene)->schema();
   std::vector<TrackedPath> paths;
-  for (const auto& [loss, selection] : schema.tracked) {
+  for (const Tracked& compared : schema.tracked) {
+    const Selection& selection = compared.selection;
     TrackedPath& tracked =
-        paths.emplace_back(TrackedPath{loss, selection.quantity.path, schema.entries[selection.entry].quantity.path});
+        paths.emplace_back(TrackedPath{selection.quantity.path, schema.entries[selection.entry].quantity.path});
     for (std::size_t i = 0; i < element_count(selection.quantity.shape_in_time); ++i)
       tracked.indices.push_back(selection.index(i));
   }

@@ -37,7 +37,7 @@ std::function<double(long, std::size_t)> signal_reader(const Scene& scene, const
 
 /// What a loss compares with recordings.
 struct TrackedPath {
-  std::string loss, path, whole_path;
+  std::string path, whole_path;
   std::vector<std::size_t> indices;  ///< Into one row of `whole_path`.
 };
 std::vector<TrackedPath> tracked_paths(const Scene& scene);

@@ -17,9 +17,10 @@ constexpr long default_starts = 4, default_iterations = 200;
 
 /// Every recording must give the tracking losses something to compare, and set no signal that is a variable.
 void check_suits(const Scene& scene, const Recording& recording, const std::vector<std::string>& variables) {
+  const std::vector<TrackedPath> compared = tracked_paths(scene);
   bool tracked = false;
   for (const auto& entry : recording.values) {
-    tracked = tracked || std::ranges::count(tracked_paths(scene), entry.first, &TrackedPath::whole_path) > 0;
+    tracked = tracked || std::ranges::count(compared, entry.first, &TrackedPath::whole_path) > 0;
     for (const std::string& path : variables) {
       if (whole_path(scene, path) == entry.first && scene.describe(entry.first).role == Quantity::Role::signal) {
         throw InputError(
