@@ -5,7 +5,7 @@ find_package(tomlplusplus REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
 find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(saltus_core SHARED ${sources})
 set_target_properties(saltus_core PROPERTIES OUTPUT_NAME saltus)
 target_include_directories(saltus_core
@@ -18,14 +18,14 @@ target_link_libraries(saltus_core
 saltus_use_precompiled(saltus_core)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
-  set_source_files_properties(src/support/threads.cpp PROPERTIES
+  set_source_files_properties(src/base/threads.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-# A subject with more to set up, such as files to embed, does it in its own subject.cmake.
-file(GLOB subjects CONFIGURE_DEPENDS src/*/subject.cmake)
-foreach(subject IN LISTS subjects)
-  include(${subject})
+# A room with more to set up, such as files to embed, does it in its own room.cmake.
+file(GLOB rooms CONFIGURE_DEPENDS src/*/room.cmake)
+foreach(room IN LISTS rooms)
+  include(${room})
 endforeach()
 
 saltus_add_folders(cli mpi)

@@ -6,7 +6,7 @@
 #include <saltus/compare.hpp>
 
 #include "audit_text.hpp"
-#include "report/numbers.hpp"
+#include "formats/abridged.hpp"
 #include "scene/defaults.hpp"
 #include "search.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/numbers.hpp"
+#include "formats/abridged.hpp"
 
 namespace saltus::cli {
 namespace {

@@ -1,5 +1,5 @@
 // Bytes between ranks, over MPI. MPI's default handler ends the job with a message if a call fails.
-#include "support/transport.hpp"
+#include "base/transport.hpp"
 
 #include <mpi.h>
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "learn/adam.hpp"
+#include "jobs/learn/adam.hpp"
 #include "network/graph_network.hpp"
 
 namespace {

@@ -11,9 +11,10 @@ find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
 set(core ${CMAKE_CURRENT_SOURCE_DIR}/../../framework)
 set(plugins ${core}/../plugins)
-file(GLOB sources ${core}/src/io/*.cpp ${core}/src/recording/*.cpp ${core}/src/document/*.cpp)
-list(FILTER sources EXCLUDE REGEX "recording/write.cpp$")
-add_library(readers STATIC ${sources} ${core}/src/scene/schema.cpp ${core}/src/support/error.cpp ${core}/src/learn/checkpoint.cpp
+file(GLOB_RECURSE sources ${core}/src/formats/*.cpp)
+list(FILTER sources EXCLUDE REGEX "(recording/write|abridged).cpp$")
+add_library(readers STATIC ${sources} ${core}/src/scene/schema.cpp ${core}/src/base/error.cpp
+                           ${core}/src/base/files.cpp ${core}/src/jobs/learn/checkpoint.cpp
                            ${plugins}/common/network/weights.cpp ${plugins}/model/gns/data_set.cpp
                            ${plugins}/model/arm/urdf.cpp ${plugins}/model/arm/urdf_outline.cpp)
 target_include_directories(readers PUBLIC ${core}/include ${core}/src ${plugins} ${plugins}/common)

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
+#include "formats/csv.hpp"
+#include "formats/text.hpp"
 #include "fuzz.hpp"
-#include "io/csv.hpp"
-#include "io/text.hpp"
 
 void read_input(const std::string& bytes) {
   const saltus::Array array = saltus::parse_csv_array(saltus::decode_text(bytes, "input"), "input");

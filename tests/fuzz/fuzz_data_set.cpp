@@ -1,8 +1,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "formats/npy.hpp"
 #include "fuzz.hpp"
-#include "io/npy.hpp"
 #include "model/gns/data_set.hpp"
 
 /// The metadata.json of a particle data set.

@@ -1,6 +1,6 @@
-#include "document/document.hpp"
+#include "formats/document/document.hpp"
+#include "formats/recording/format.hpp"
 #include "fuzz.hpp"
-#include "recording/format.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
+#include "formats/image.hpp"
 #include "fuzz.hpp"
-#include "io/image.hpp"
 
 void read_input(const std::string& bytes) {
   for (const double level : saltus::parse_image(bytes, "input").data) {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
+#include "formats/npy.hpp"
 #include "fuzz.hpp"
-#include "io/npy.hpp"
 
 void read_input(const std::string& bytes) {
   const saltus::Array array = saltus::parse_npy(bytes, "input");

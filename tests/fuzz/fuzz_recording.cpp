@@ -2,9 +2,9 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "formats/recording/read.hpp"
+#include "formats/text.hpp"
 #include "fuzz.hpp"
-#include "io/text.hpp"
-#include "recording/read.hpp"
 
 void read_input(const std::string& bytes) {
   using namespace saltus;

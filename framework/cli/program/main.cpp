@@ -7,11 +7,11 @@
 #include <saltus/threads.hpp>
 #include <saltus/version.hpp>
 
+#include "base/rank_job.hpp"
+#include "base/ranks.hpp"
 #include "command.hpp"
 #include "program/parse.hpp"
 #include "program/terminal.hpp"
-#include "support/rank_job.hpp"
-#include "support/ranks.hpp"
 
 namespace saltus::cli {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <saltus/plugins.hpp>
 
-#include "io/write_file.hpp"
+#include "base/write_file.hpp"
 
 namespace saltus::cli {
 namespace {

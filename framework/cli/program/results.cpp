@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "command.hpp"
-#include "report/numbers.hpp"
+#include "formats/abridged.hpp"
 
 namespace saltus::cli {
 namespace {

@@ -8,10 +8,10 @@
 #include <mutex>
 #include <tuple>
 
+#include "base/ranks.hpp"
 #include "command.hpp"
 #include "program/terminal.hpp"
 #include "scene/inspect.hpp"
-#include "support/ranks.hpp"
 
 namespace saltus::cli {
 namespace {

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "io/write_file.hpp"
+#include "base/write_file.hpp"
 
 namespace saltus {
 namespace {

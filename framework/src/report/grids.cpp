@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <saltus/threads.hpp>
 
-#include "io/image.hpp"
+#include "formats/image.hpp"
 #include "report/folder.hpp"
 #include "report/gif.hpp"
 #include "report/motion.hpp"

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "recording/write.hpp"
+#include "formats/abridged.hpp"
+#include "formats/recording/write.hpp"
 #include "report/folder.hpp"
 #include "report/motion.hpp"
-#include "report/numbers.hpp"
 
 namespace saltus {
 namespace {

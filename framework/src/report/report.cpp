@@ -6,14 +6,14 @@
 #include <saltus/plugin/files.hpp>
 #include <saltus/report.hpp>
 
-#include "document/document.hpp"
-#include "io/image.hpp"
-#include "io/npy.hpp"
-#include "io/write_file.hpp"
+#include "base/write_file.hpp"
+#include "formats/abridged.hpp"
+#include "formats/document/document.hpp"
+#include "formats/image.hpp"
+#include "formats/npy.hpp"
 #include "report/figure.hpp"
 #include "report/folder.hpp"
 #include "report/motion.hpp"
-#include "report/numbers.hpp"
 #include "report/page.hpp"
 #include "scene/inspect.hpp"
 

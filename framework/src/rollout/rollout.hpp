@@ -3,11 +3,11 @@
 
 #include <saltus/simulate.hpp>
 
-#include "rollout/health.hpp"
-#include "rollout/impacts.hpp"
+#include "engine/health.hpp"
+#include "engine/impacts.hpp"
+#include "engine/self_stepping.hpp"
+#include "engine/stepper.hpp"
 #include "rollout/scorer.hpp"
-#include "rollout/self_stepping.hpp"
-#include "rollout/stepper.hpp"
 
 namespace saltus {
 

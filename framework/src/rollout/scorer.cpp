@@ -1,6 +1,6 @@
 #include "rollout/scorer.hpp"
 
-#include "rollout/finite.hpp"
+#include "autodiff/finite.hpp"
 
 namespace saltus {
 namespace {

@@ -1,7 +1,7 @@
 // Adds up the scene's losses as the rollout passes their instants.
 #pragma once
 
-#include "rollout/observer.hpp"
+#include "engine/observer.hpp"
 
 namespace saltus {
 

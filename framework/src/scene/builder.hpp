@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "io/limits.hpp"
+#include "base/limits.hpp"
 #include "scene/defaults.hpp"
 #include "scene/names.hpp"
 #include "scene/setups.hpp"

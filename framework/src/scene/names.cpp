@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "document/labels.hpp"
+#include "formats/document/labels.hpp"
 
 namespace saltus {
 namespace {

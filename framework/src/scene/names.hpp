@@ -1,7 +1,7 @@
 // The top level of a scene: its reserved tables, its named ones, and the plugins that they name.
 #pragma once
 
-#include "host/host.hpp"
+#include "scene/host.hpp"
 #include "scene/table.hpp"
 
 namespace saltus {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "recording/read.hpp"
+#include "formats/recording/read.hpp"
 
 namespace saltus {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "document/document.hpp"
-#include "document/labels.hpp"
+#include "formats/document/document.hpp"
+#include "formats/document/labels.hpp"
 #include "scene/inspect.hpp"
 #include "scene/program.hpp"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "document/range_fault.hpp"
+#include "formats/document/range_fault.hpp"
 #include "scene/timeline.hpp"
 
 namespace saltus {

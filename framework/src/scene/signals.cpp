@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/limits.hpp"
+#include "base/limits.hpp"
 
 namespace saltus {
 namespace {

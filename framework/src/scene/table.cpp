@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/text.hpp"
+#include "formats/text.hpp"
 #include "scene/signals.hpp"
 
 namespace saltus {

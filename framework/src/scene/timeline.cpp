@@ -6,7 +6,7 @@
 #include <cmath>
 #include <saltus/error.hpp>
 
-#include "io/limits.hpp"
+#include "base/limits.hpp"
 
 namespace saltus {
 namespace {

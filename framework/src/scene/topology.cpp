@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "io/limits.hpp"
+#include "base/limits.hpp"
 
 namespace saltus {
 namespace {

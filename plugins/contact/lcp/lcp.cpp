@@ -1,5 +1,5 @@
 // The complementarity problem over all contacts together: Coulomb friction on a round cone, with maximal
-// dissipation, and Newton's restitution. saltus/sdk/coulomb.hpp states the equations.
+// dissipation, and Newton's restitution. saltus/plugin/coulomb.hpp states the equations.
 #include <saltus/sdk.hpp>
 
 namespace saltus {

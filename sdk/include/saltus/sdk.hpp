@@ -9,12 +9,12 @@
 // saltus/plugin/scalar.hpp says how to write a law once for all scalars, and parameters.hpp how it gets settings.
 #pragma once
 
+#include <saltus/plugin/coulomb.hpp>
 #include <saltus/plugin/files.hpp>
+#include <saltus/plugin/implicit.hpp>
 #include <saltus/plugin/learner.hpp>
-#include <saltus/sdk/coulomb.hpp>
 #include <saltus/sdk/export.hpp>
 #include <saltus/sdk/force_law.hpp>
-#include <saltus/sdk/implicit.hpp>
 #include <saltus/sdk/impulse_law.hpp>
 #include <saltus/sdk/resolver.hpp>
 #include <saltus/sdk/sharing.hpp>

@@ -4,7 +4,7 @@
 #include <saltus/version.hpp>
 #include <set>
 
-#include "io/npy.hpp"
+#include "formats/npy.hpp"
 #include "support/support.hpp"
 
 using namespace saltus;

@@ -1,4 +1,4 @@
-#include "document/document.hpp"
+#include "formats/document/document.hpp"
 
 #include "support/support.hpp"
 

@@ -1,5 +1,5 @@
 // The trainer, on a learner of the test's own: a noisy straight line, whose best weights are known.
-#include "learn/trainer.hpp"
+#include "jobs/learn/trainer.hpp"
 
 #include <cstring>
 #include <saltus/threads.hpp>

@@ -2,7 +2,7 @@
 #include <numbers>
 #include <saltus/recording.hpp>
 
-#include "recording/write.hpp"
+#include "formats/recording/write.hpp"
 #include "support/support.hpp"
 
 namespace saltus::test {

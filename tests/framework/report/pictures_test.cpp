@@ -4,8 +4,8 @@
 #include <cmath>
 #include <saltus/report.hpp>
 
-#include "io/image.hpp"
-#include "io/npy.hpp"
+#include "formats/image.hpp"
+#include "formats/npy.hpp"
 #include "report/figure.hpp"
 #include "support/support.hpp"
 

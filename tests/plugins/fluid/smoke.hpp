@@ -10,7 +10,7 @@
 #include <random>
 #include <saltus/simulate.hpp>
 
-#include "io/npy.hpp"
+#include "formats/npy.hpp"
 #include "support/support.hpp"
 
 namespace saltus::test {

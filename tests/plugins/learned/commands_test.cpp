@@ -1,7 +1,7 @@
 // collect and train as a user types them.
 #include <saltus/sdk/conformance.hpp>
 
-#include "io/write_file.hpp"
+#include "base/write_file.hpp"
 #include "support/support.hpp"
 
 namespace saltus {

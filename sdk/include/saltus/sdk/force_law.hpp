@@ -13,7 +13,7 @@
 #pragma once
 
 #include <saltus/plugin/contact_model.hpp>
-#include <saltus/sdk/coulomb.hpp>
+#include <saltus/plugin/coulomb.hpp>
 
 namespace saltus {
 

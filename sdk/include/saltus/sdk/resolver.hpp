@@ -2,7 +2,7 @@
 #pragma once
 
 #include <saltus/plugin/contact_model.hpp>
-#include <saltus/sdk/implicit.hpp>
+#include <saltus/plugin/implicit.hpp>
 #include <vector>
 
 namespace saltus {

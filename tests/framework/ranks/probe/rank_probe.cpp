@@ -4,8 +4,8 @@
 #include <iostream>
 #include <string>
 
-#include "support/rank_job.hpp"
-#include "support/ranks.hpp"
+#include "base/rank_job.hpp"
+#include "base/ranks.hpp"
 
 using namespace saltus;
 

@@ -1,0 +1,245 @@
+#include "engine/island.hpp"
+
+#include "engine/sweep.hpp"
+
+namespace saltus {
+namespace {
+
+template <class List>
+auto position_of(List& sorted, const ContactId& id) {
+  return std::lower_bound(sorted.begin(), sorted.end(), id,
+                          [](const auto& item, const ContactId& key) { return item.id < key; });
+}
+
+template <class T>
+const Lasting<T>* find_in(const std::vector<Lasting<T>>& sorted, const ContactId& id) {
+  const auto found = position_of(sorted, id);
+  return found != sorted.end() && found->id == id ? &*found : nullptr;
+}
+
+}  // namespace
+
+template <class T>
+Island<T>::Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& shapes, EventLog<T>& log, Notes& notes)
+    : assembly_(assembly),
+      mechanics_(mechanics),
+      shapes_(shapes),
+      log_(log),
+      notes_(notes),
+      problem_(assembly, shapes, log, notes) {
+  if constexpr (!is_differentiated<T>) sweep_ = std::make_shared<Sweep>(*this);
+}
+
+template <class T>
+void Island<T>::step(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record) {
+  clock_ = T(tick.time);
+  record_ = &record;
+  inherited_ = &before;
+  problem_.contacts.clear();
+  impact_reported_ = false;
+  lasting_.clear();
+  held_forces_.clear();
+  assembly_.contact->step(*this, tick.length);
+  if (inherited_ == nullptr) record.lasting.insert(record.lasting.end(), lasting_.begin(), lasting_.end());
+  for (Part<T>* part : parts) part->held.resize(0);
+}
+
+template <class T>
+void Island<T>::advance(const T& h) {
+  mechanics_.advance(parts, h);
+  clock_ += h;
+  for (const auto& held : held_forces_) record_->pushes.push_back({held.id, h * held.impulse});
+}
+
+template <class T>
+void Island<T>::save(std::size_t slot) {
+  bookmarks_.at(slot) = {clock_, record_->split_loss, record_->hits.size(), record_->pushes.size()};
+  for (Part<T>* part : parts) part->save(slot);
+}
+
+template <class T>
+void Island<T>::restore(std::size_t slot) {
+  const Bookmark& bookmark = bookmarks_.at(slot);
+  clock_ = bookmark.clock;
+  record_->split_loss = bookmark.split_loss;
+  record_->hits.resize(std::min(record_->hits.size(), bookmark.hits));
+  record_->pushes.resize(std::min(record_->pushes.size(), bookmark.pushes));
+  for (Part<T>* part : parts) part->restore(slot);
+}
+
+template <class T>
+void Island<T>::find_contacts(double margin, std::vector<ContactId>& out) {
+  log_.decide(out, [&](std::vector<ContactId>& found) { search_contacts(margin, found); });
+}
+
+template <class T>
+void Island<T>::search_contacts(double margin, std::vector<ContactId>& out) {
+  if constexpr (!is_differentiated<T>) {
+    out.clear();
+    for (const Candidate& pair : candidates) {
+      features_.clear();
+      const double within = std::min(margin, pair.reach) - shapes_.allowance({pair.a, pair.b});
+      find_features(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar(), within, features_);
+      for (const std::uint32_t feature : features_) out.push_back({pair.a, pair.b, feature});
+    }
+    for (const std::uint32_t row : rows) {
+      Contact<double> contact{.id = {row, ContactId::no_shape}};
+      shapes_.measure_row(contact, jacobian_);
+      if (contact.bounded || contact.gap < margin) out.push_back(contact.id);
+    }
+    if (!rows.empty()) std::sort(out.begin(), out.end());
+  }
+}
+
+template <class T>
+const Lasting<T>* Island<T>::lasting(const ContactId& id) const {
+  return find_in(inherited_ != nullptr ? *inherited_ : lasting_, id);
+}
+
+template <class T>
+void Island<T>::identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const {
+  out.clear();
+  for (const ContactId& id : ids) {
+    Contact<T>& contact = out.emplace_back();
+    contact.id = id;
+    if (const Lasting<T>* known = lasting(id)) {
+      contact.lasting = true;
+      contact.last_force = known->force;
+    }
+  }
+}
+
+template <class T>
+void Island<T>::measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) {
+  identify(ids, out);
+  // Velocities of the problem's own contacts must be comparable with its rows, so their tangents may not twist.
+  const bool posed = std::equal(ids.begin(), ids.end(), problem_.contacts.begin(), problem_.contacts.end(),
+                                [](const ContactId& id, const Contact<T>& contact) { return id == contact.id; });
+  std::size_t row = 0;
+  for (Contact<T>& contact : out) {
+    if (contact.id.second == ContactId::no_shape) {
+      shapes_.measure_row(contact, jacobian_);
+    } else {
+      shapes_.measure(contact, posed ? &problem_.axes(&contact - out.data()) : nullptr);
+    }
+    contact.first_row = row;
+    row += contact.rows;
+  }
+}
+
+template <class T>
+ContactProblem<T>& Island<T>::problem(std::span<const ContactId> ids) {
+  identify(ids, problem_.contacts);
+  problem_.build();
+  return problem_;
+}
+
+template <class T>
+std::optional<Touch> Island<T>::advance_to_touch(double h, std::span<const ContactId> ignored) {
+  if (!sweep_) throw JobError("it called advance_to_touch() outside EventLog::decide()");
+  return sweep_->advance_to_touch(h, ignored);
+}
+
+template <class T>
+void Island<T>::apply_impulses(std::span<const T> impulses) {
+  const bool splits = std::exchange(impact_reported_, false) && lopsidedness;
+  if (splits) record_->split_loss += lopsidedness(clock_);
+  const std::vector<T>& change = problem_.response(impulses);
+  for (const auto& mover : problem_.movers()) {
+    for (std::size_t i = 0; i < mover.block.count; ++i)
+      mover.part->v[0].add(mover.block.first + i, change[mover.offset + i]);
+    ++mover.part->stamp;
+  }
+  if (splits) record_->split_loss -= lopsidedness(clock_);
+  for (std::size_t index = 0; index < problem_.contacts.size(); ++index) {
+    const Contact<T>& contact = problem_.contacts[index];
+    record_->touched = record_->touched || value(impulses[contact.first_row]) != 0.0;
+    if (keeps_pushes) record_->pushes.push_back({contact.id, problem_.in_world(index, impulses)});
+  }
+}
+
+template <class T>
+void Island<T>::apply_displacement(std::span<const T> amounts) {
+  const std::vector<T>& shift = problem_.response(amounts);
+  // The integrator's first scratch rate is free between advances.
+  for (const auto& mover : problem_.movers()) mover.part->v[1].resize(0);
+  for (const auto& mover : problem_.movers()) {
+    Vector<T>& direction = mover.part->v[1];
+    if (direction.empty()) direction.reset(mover.part->velocity_count);
+    for (std::size_t i = 0; i < mover.block.count; ++i) direction.set(mover.block.first + i, shift[mover.offset + i]);
+  }
+  for (const auto& mover : problem_.movers()) {
+    Part<T>& part = *mover.part;
+    if (part.v[1].empty()) continue;
+    part.model->displace(part.q[0], part.q[0], T(1.0), part.v[1]);
+    part.v[1].resize(0);
+    ++part.stamp;
+  }
+}
+
+template <class T>
+void Island<T>::hold(std::span<const T> forces) {
+  const std::vector<T>& generalized = problem_.generalized(forces);
+  next_lasting_.clear();
+  for (const Contact<T>& contact : problem_.contacts) {
+    const Lasting<T>* known = find_in(lasting_, contact.id);
+    if (known == nullptr) known = lasting(contact.id);
+    Lasting<T>& kept = next_lasting_.emplace_back(known != nullptr ? *known : Lasting<T>{contact.id});
+    for (std::size_t axis = 0; axis < contact.rows; ++axis) kept.force[axis] = value(forces[contact.first_row + axis]);
+    record_->touched = record_->touched || kept.force.x != 0.0;
+  }
+  const auto by_id = [](const Lasting<T>& a, const Lasting<T>& b) { return a.id < b.id; };
+  if (!std::is_sorted(next_lasting_.begin(), next_lasting_.end(), by_id))
+    std::sort(next_lasting_.begin(), next_lasting_.end(), by_id);
+  release();
+  lasting_.swap(next_lasting_);
+
+  for (const auto& mover : problem_.movers()) {
+    Vector<T>& held = mover.part->held;
+    if (held.empty()) held.reset(mover.part->velocity_count);
+    for (std::size_t i = 0; i < mover.block.count; ++i) held.set(mover.block.first + i, generalized[mover.offset + i]);
+  }
+  for (std::size_t index = 0; keeps_pushes && index < problem_.contacts.size(); ++index) {
+    held_forces_.push_back({problem_.contacts[index].id, problem_.in_world(index, forces)});
+  }
+}
+
+template <class T>
+void Island<T>::release() {
+  for (Part<T>* part : parts) part->held.resize(0);
+  held_forces_.clear();
+  lasting_.clear();
+  inherited_ = nullptr;
+}
+
+template <class T>
+void Island<T>::report_impact(std::span<const T> impulses, ImpactTraits traits) {
+  impact_reported_ = true;
+  const std::vector<Contact<T>>& contacts = problem_.contacts;
+  for (std::size_t first = 0, end = 0; first < contacts.size(); first = end) {
+    T impulse(0.0);
+    double speed = 0;
+    for (end = first; end < contacts.size() && contacts[end].id.same_pair(contacts[first].id); ++end) {
+      impulse += impulses[contacts[end].first_row];
+      if (!contacts[end].bounded && !contacts[end].lasting) speed = std::max(speed, -value(contacts[end].velocity.x));
+    }
+    if (log_.agree(speed > resting_speed && value(impulse) > 0.0))
+      record_->hits.push_back({contacts[first].id, clock_, impulse, speed, traits});
+  }
+}
+
+template <class T>
+std::span<T, World<T>::contact_state_size> Island<T>::contact_state(ContactId id) {
+  auto place = position_of(lasting_, id);
+  if (place == lasting_.end() || place->id != id) {
+    const Lasting<T>* known = inherited_ != nullptr ? find_in(*inherited_, id) : nullptr;
+    place = lasting_.insert(place, known != nullptr ? *known : Lasting<T>{id});
+  }
+  return place->state;
+}
+
+template class Island<double>;
+template class Island<Jet>;
+template class Island<Var>;
+
+}  // namespace saltus

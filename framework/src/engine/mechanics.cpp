@@ -1,0 +1,213 @@
+#include "engine/mechanics.hpp"
+
+#include "autodiff/finite.hpp"
+
+namespace saltus {
+namespace {
+
+/// So few numbers cost less to add than a call does.
+constexpr std::size_t body_velocities = 6;
+/// Independent parts go through all stages of the integrator so many at a time, while they are in the cache.
+constexpr std::size_t cached_parts = 8;
+
+template <class Handle, std::size_t count>
+std::size_t checked(Handle handle) {
+  const auto index = static_cast<std::size_t>(handle);
+  if (index >= count) throw JobError("it uses more scratch vectors than Dynamics has");
+  return index;
+}
+constexpr auto position_index = checked<Position, position_handles>;
+constexpr auto rate_index = checked<Rate, rate_handles>;
+
+}  // namespace
+
+template <class T>
+Mechanics<T>::Mechanics(Assembly<T>& assembly, Blame& blame)
+    : assembly_(assembly), blame_(blame), stage_frames_(assembly.parts.size()) {
+  for (const Part<T>& part : assembly.parts) any_exerts_ = any_exerts_ || part.exerts;
+}
+
+template <class T>
+void Mechanics<T>::select(const Parts<T>& parts) {
+  parts_ = &parts;
+  for (Part<T>* part : parts) ++part->stamp;
+}
+
+template <class T>
+void Mechanics<T>::advance(const Parts<T>& parts, const T& h) {
+  const std::string* caller = blame_.enter(&assembly_.integrator_label);
+  if (any_exerts_ || parts.size() <= cached_parts) {
+    select(parts);
+    assembly_.integrator->advance(*this, h);
+  } else {
+    thread_local Parts<T> batch;
+    for (auto first = parts.begin(); first != parts.end(); first += static_cast<long>(batch.size())) {
+      batch.assign(first, first + std::min<long>(cached_parts, parts.end() - first));
+      select(batch);
+      assembly_.integrator->advance(*this, h);
+    }
+  }
+  blame_.enter(caller);
+}
+
+template <class T>
+void Mechanics<T>::coast(const Parts<T>& parts, const T& h) {
+  select(parts);
+  displace(this->q, this->q, h, this->v);
+}
+
+template <class T>
+void Mechanics<T>::kick(const Parts<T>& parts, const T& h) {
+  select(parts);
+  accelerate(this->rate(0), this->q, this->v);
+  combine(this->v, this->v, h, this->rate(0));
+}
+
+template <class T>
+Coupling<T>& Mechanics<T>::at_current_state() {
+  at_ = moving_ = 0;
+  ++stage_;
+  return *this;
+}
+
+template <class T>
+[[gnu::flatten]] void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
+  const std::size_t result = rate_index(out);
+  at_ = position_index(at);
+  moving_ = rate_index(moving);
+  const std::string* caller = blame_.plugin;
+  if (any_exerts_) exert_all();
+  for (Part<T>* part : *parts_) {
+    if (part->velocity_count == 0) continue;
+    if (part->q[at_].size() != part->position_count || part->v[moving_].size() != part->velocity_count) {
+      throw JobError("it reads a scratch vector before writing it");
+    }
+    blame_.enter(&part->label);
+    part->v[result].resize(part->velocity_count);
+    const Vector<T>& force = part->force.empty() ? part->held : part->force;
+    part->model->accelerate({part->q[at_], part->v[moving_], force, part->drive}, part->v[result]);
+  }
+  blame_.enter(caller);
+}
+
+template <class T>
+[[gnu::noinline]] void Mechanics<T>::exert_all() {
+  ++stage_;
+  for (Part<T>* part : *parts_) {
+    part->force.resize(0);
+    part->drive.resize(0);
+  }
+  for (Part<T>* part : *parts_) {
+    if (!part->exerts) continue;
+    blame_.enter(&part->label);
+    part->model->exert(*this);
+  }
+}
+
+template <class T>
+[[gnu::flatten]] void Mechanics<T>::combine(Rate out, Rate x, const T& s, Rate y) {
+  require_finite(s);
+  const std::size_t result = rate_index(out);
+  const std::size_t first = rate_index(x);
+  const std::size_t second = rate_index(y);
+  for (Part<T>* part : *parts_) {
+    const Vector<T>& base = part->v[first];
+    const Vector<T>& added = part->v[second];
+    Vector<T>& sum = part->v[result];
+    const std::size_t size = base.size();
+    if (added.size() != size) throw JobError("it reads a scratch vector before writing it");
+    if (size > body_velocities || sum.size() != size) {
+      saltus::combine(sum, base, s, added);
+      continue;
+    }
+    for (std::size_t i = 0; i < size; ++i) sum.set(i, add_scaled<T>(base[i], s, added[i]));
+  }
+}
+
+template <class T>
+void Mechanics<T>::displace(Position out, Position from, const T& h, Rate velocity) {
+  require_finite(h);
+  const std::size_t result = position_index(out);
+  const std::size_t start = position_index(from);
+  const std::size_t rate = rate_index(velocity);
+  for (Part<T>* part : *parts_) {
+    if (part->velocity_count == 0) continue;
+    if (part->q[start].size() != part->position_count || part->v[rate].size() != part->velocity_count) {
+      throw JobError("it reads a scratch vector before writing it");
+    }
+    part->q[result].resize(part->position_count);
+    part->model->displace(part->q[result], part->q[start], h, part->v[rate]);
+  }
+}
+
+template <class T>
+const std::vector<Frame<T>>& Mechanics<T>::frames(Part<T>& part) {
+  if (!part.moves()) return part.frames();
+  StageFrames& cached = stage_frames_[part.id];
+  if (cached.stage != stage_) {
+    cached.frames.resize(part.frame_infos.size());
+    part.model->frames(part.q[at_], part.v[moving_], cached.frames);
+    cached.stage = stage_;
+  }
+  return cached.frames;
+}
+
+template <class T>
+void Mechanics<T>::pull(Anchor anchor, const Vec3<T>& force) {
+  Part<T>& part = assembly_.parts[anchor.model];
+  const Block block = part.frame_infos[anchor.frame].block;
+  if (block.count == 0) return;
+  require_finite(force.x + force.y + force.z);
+  generalized_.resize(block.count);
+  part.model->generalize(anchor.frame, frames(part), force, {}, generalized_);
+  if (part.force.empty()) part.force = part.held;
+  if (part.force.empty()) part.force.reset(part.velocity_count);
+  for (std::size_t i = 0; i < block.count; ++i) part.force.add(block.first + i, generalized_[i]);
+}
+
+template <class T>
+void Mechanics<T>::drive(std::size_t model, std::size_t index, const T& force) {
+  require_finite(force);
+  Part<T>& part = assembly_.parts[model];
+  if (part.drive.empty()) part.drive.reset(part.velocity_count);
+  part.drive.add(index, force);
+}
+
+template <class T>
+void Mechanics<T>::holding_force(std::size_t model, Vector<T>& out) {
+  Part<T>& part = assembly_.parts[model];
+  out.reset(part.velocity_count);
+  if (part.velocity_count > 0) part.model->holding_force(part.q[at_], out);
+}
+
+template <class T>
+void Mechanics<T>::inverse_mass(std::size_t model, Block block, std::span<T> out) {
+  Part<T>& part = assembly_.parts[model];
+  part.model->inverse_mass(block, part.q[at_], frames(part), out);
+}
+
+template <class T>
+double Mechanics<T>::mobility(Anchor anchor) {
+  Part<T>& part = assembly_.parts[anchor.model];
+  const Block block = part.frame_infos[anchor.frame].block;
+  if (block.count == 0) return 0.0;
+  inverse_mass_.resize(block.count * block.count);
+  generalized_.resize(block.count);
+  inverse_mass(anchor.model, block, inverse_mass_);
+  double trace = 0;
+  for (std::size_t axis = 0; axis < assembly_.dimension(); ++axis) {
+    Vec3<T> unit;
+    unit[axis] = T(1.0);
+    part.model->generalize(anchor.frame, frames(part), unit, {}, generalized_);
+    for (std::size_t i = 0; i < inverse_mass_.size(); ++i) {
+      trace += value(generalized_[i / block.count]) * value(inverse_mass_[i]) * value(generalized_[i % block.count]);
+    }
+  }
+  return trace;
+}
+
+template class Mechanics<double>;
+template class Mechanics<Jet>;
+template class Mechanics<Var>;
+
+}  // namespace saltus

@@ -1,0 +1,70 @@
+// One step of a whole scene: islands through the contact model, the rest through the integrator alone.
+#pragma once
+
+#include "autodiff/replay_log.hpp"
+#include "engine/island.hpp"
+#include "engine/island_plan.hpp"
+#include "geometry/broad_phase.hpp"
+
+namespace saltus {
+
+/// What the pass in doubles found, for the other passes to replay.
+struct RolloutLog {
+  std::vector<char> events;
+  std::vector<long> contact_steps;  ///< The steps that had islands; no other has anything in `events`.
+  std::vector<Overlap> overlaps;
+};
+
+/// A place in a RolloutLog.
+struct LogCursor {
+  std::size_t event = 0, contact_step = 0;
+};
+
+template <class T>
+class Stepper {
+ public:
+  Stepper(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame, Notes& notes);
+
+  /// After Assembly::prepare(). In doubles it fills `log`, its events only if `recording`; else it replays it.
+  void start(RolloutLog& log, bool recording, bool keeps_pushes);
+  void step(const Tick& tick);
+
+  /// Whether anything in the scene could ever touch.
+  bool has_contact() const { return has_contact_; }
+  const Parts<T>& moving_parts() const { return moving_; }
+  Shapes<T>& shapes() { return shapes_; }
+  Island<T>& island() { return island_; }
+  /// Of the latest step. Its `lasting` contacts are part of the state.
+  StepRecord<T> record;
+
+  LogCursor cursor() const;
+  void seek(const LogCursor& cursor);
+
+ private:
+  void search_step(const Tick& tick);
+  void replay_step(const Tick& tick);
+  void step_islands(const Tick& tick);
+  void advance_the_rest(const Tick& tick);
+  /// Undoes an attempt at a step, before which the log had this many bytes.
+  void take_back(std::size_t logged);
+
+  Assembly<T>& assembly_;
+  Mechanics<T>& mechanics_;
+  Blame& blame_;
+  Shapes<T> shapes_;
+  ReplayLog<T> events_;
+  Island<T> island_;
+  std::optional<BroadPhase> broad_phase_;
+
+  RolloutLog* log_ = nullptr;
+  std::size_t contact_step_ = 0;
+  bool has_contact_ = false;
+  Parts<T> moving_, free_;
+  std::vector<Lasting<T>> lasting_before_;
+
+  IslandPlan plan_;
+  std::vector<char> in_island_;
+  std::vector<std::uint32_t> moving_ids_, acting_rows_;
+};
+
+}  // namespace saltus

@@ -1,0 +1,195 @@
+// The gap, normal, point and extent of one feature. Each is a distance between points, lines and planes.
+#include "geometry/feature.hpp"
+
+namespace saltus {
+namespace collision {
+namespace {
+
+template <class T>
+Vec3<T> signed_by(int sign, const Vec3<T>& v) {
+  return sign < 0 ? -v : v;
+}
+
+/// A part, extended without end: a point, a line or a face.
+template <class T>
+struct Element {
+  enum Form { point, line, face };
+
+  Element(const Shape<T>& whole, const Part& which, bool planar)
+      : shape(whole), part(which), axes(core_axes(whole.kind, planar)), center(whole.position) {
+    std::size_t spanned = 0;
+    for (std::size_t k = 0; k < axes; ++k) {
+      if (part.side[k] == 0) {
+        ++spanned;
+        axis = k;
+      } else {
+        center += signed_by(part.side[k], shape.half[k] * shape.rotation.column(k));
+      }
+    }
+    if (spanned == 0) return;
+    form = line;
+    if (spanned + 1 < (planar ? 2U : 3U)) return;
+    for (std::size_t k = 0; k < 3; ++k) {
+      if (part.side[k] == 0) continue;
+      form = face;
+      axis = k;
+    }
+  }
+
+  /// Along a line, or normal to a face.
+  const Vec3<T>& direction() const { return shape.rotation.column(axis); }
+
+  /// Lowers `extent` to the distance from a point's foot on this element to the part's nearest end.
+  void bound_by_ends(const Vec3<T>& place, T& extent) const {
+    for (std::size_t k = 0; k < axes; ++k) {
+      if (part.side[k] != 0) continue;
+      extent = smaller(extent, shape.half[k] - abs(dot(place - center, shape.rotation.column(k))));
+    }
+  }
+
+  /// Lowers `extent` to how far `away` is inside the part's cone of normals. An axis that runs beside the other's
+  /// line is left out, so that parallel shapes keep a contact at both ends while they rock.
+  void bound_by_cone(const Vec3<T>& away, const Element& other, T& extent) const {
+    for (std::size_t k = 0; k < axes; ++k) {
+      if (part.side[k] == 0) continue;
+      const Vec3<T>& column = shape.rotation.column(k);
+      if (other.form == line && std::abs(dot(value(column), value(other.direction()))) > 0.95) continue;
+      const T along = dot(away, column);
+      extent = smaller(extent, part.side[k] < 0 ? -along : along);
+    }
+  }
+
+  const Shape<T>& shape;
+  Part part;
+  std::size_t axes;
+  Vec3<T> center;
+  Form form = point;
+  std::size_t axis = 0;
+};
+
+/// The cores' nearest points are `from` and `from + distance * normal`.
+template <class T>
+struct Span {
+  Vec3<T> from;
+  Vec3<T> normal;
+  T distance{};
+  T extent{boundless};
+
+  Span reversed() const { return {from + distance * normal, -normal, distance, extent}; }
+};
+
+/// `fallback` gives the normal where the two points coincide.
+template <class T, class Fallback>
+Span<T> between_points(const Vec3<T>& from, const Vec3<T>& to, Fallback&& fallback) {
+  const Vec3<T> offset = to - from;
+  const T square = dot(offset, offset);
+  if (value(square) < 1e-28) {
+    const Vec3<T> normal = fallback();
+    return {from, normal, dot(normal, offset)};
+  }
+  const T distance = sqrt(square);
+  return {from, offset / distance, distance};
+}
+
+template <class T>
+Span<T> face_to_point(const Element<T>& face, const Element<T>& point) {
+  const Vec3<T> normal = signed_by(face.part.side[face.axis], face.direction());
+  const T height = dot(normal, point.center - face.center);
+  Span<T> span{point.center - height * normal, normal, height};
+  face.bound_by_ends(point.center, span.extent);
+  return span;
+}
+
+/// From a point or a line to a point. The normal turns with their offset.
+template <class T>
+Span<T> round_to_point(const Element<T>& round, const Element<T>& point) {
+  Vec3<T> foot = round.center;
+  if (round.form == Element<T>::line) foot += dot(point.center - foot, round.direction()) * round.direction();
+  Span<T> span = between_points(foot, point.center, [&] {
+    if (round.shape.kind != ShapeKind::box) return round.shape.rotation.y;
+    const Vec3<double> middle = outward(round.shape, round.part);
+    return Vec3<T>::constant(middle / norm(middle));
+  });
+  const Vec3<T> away = point.center - foot;
+  round.bound_by_ends(point.center, span.extent);
+  round.bound_by_cone(away, point, span.extent);
+  if (point.axes > 0) point.bound_by_cone(-away, round, span.extent);
+  return span;
+}
+
+template <class T>
+Span<T> line_to_line(const Element<T>& a, const Element<T>& b) {
+  const Vec3<T> across = cross(a.direction(), b.direction());
+  const T sine_squared = dot(across, across);
+  if (value(sine_squared) < 1e-20) {  // Parallel lines do not cross anywhere; the ends' features take over.
+    Span<T> span = round_to_point(a, b);
+    span.extent = T(-1.0);
+    return span;
+  }
+  const Vec3<T> offset = b.center - a.center;
+  const Vec3<double> apart =
+      a.shape.kind == ShapeKind::box ? outward(a.shape, a.part) - outward(b.shape, b.part) : value(offset);
+  const Vec3<T> normal = signed_by(sign_of(dot(apart, value(across))), across / sqrt(sine_squared));
+  const T along_a = dot(cross(offset, b.direction()), across) / sine_squared;
+  const T along_b = dot(cross(offset, a.direction()), across) / sine_squared;
+  return {a.center + along_a * a.direction(), normal, dot(normal, offset),
+          smaller(a.shape.half[a.axis] - abs(along_a), b.shape.half[b.axis] - abs(along_b))};
+}
+
+template <class T>
+Span<T> between_cores(const Shape<T>& a, const Shape<T>& b, bool planar, const Feature& feature) {
+  if (a.kind == ShapeKind::sphere) {
+    return between_points(a.position, b.position, [] { return Vec3<T>::constant({0.0, 1.0, 0.0}); });
+  }
+  const Element<T> first(a, feature.a, planar);
+  const Element<T> second(b, feature.b, planar);
+  if (first.form == Element<T>::face) return face_to_point(first, second);
+  if (second.form == Element<T>::face) return face_to_point(second, first).reversed();
+  if (second.form == Element<T>::point) return round_to_point(first, second);
+  if (first.form == Element<T>::point) return round_to_point(second, first).reversed();
+  return line_to_line(first, second);
+}
+
+/// Against a plane the feature is a corner of the core: bit k is set on the positive side of axis k.
+template <class T>
+Proximity<T> on_plane(const Shape<T>& plane, const Shape<T>& shape, bool planar, std::uint32_t corner) {
+  const Vec3<T>& normal = plane.rotation.z;
+  Vec3<T> place = shape.position;
+  const auto move = [&](std::uint32_t bit, const T& half, const Vec3<T>& axis) {
+    place += ((corner & bit) != 0 ? half : -half) * axis;
+  };
+  if (shape.kind != ShapeKind::sphere) move(1, shape.half.x, shape.rotation.x);
+  if (shape.kind == ShapeKind::box) move(2, shape.half.y, shape.rotation.y);
+  if (shape.kind == ShapeKind::box && !planar) move(4, shape.half.z, shape.rotation.z);
+  const T radius = rounding_radius(shape);
+  const T gap = dot(normal, place - plane.position) - radius;
+  return {gap, normal, place - (radius + 0.5 * gap) * normal, T(boundless)};
+}
+
+template <class T>
+Proximity<T> off_plane(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature) {
+  const Span<T> span = between_cores(a, b, planar, Feature::from_id(feature));
+  const T gap = span.distance - rounding_radius(a) - rounding_radius(b);
+  return {gap, span.normal, span.from + (rounding_radius(a) + 0.5 * gap) * span.normal,
+          b.kind == ShapeKind::sphere ? span.extent + round_border : span.extent + reach(b.kind, gap)};
+}
+
+}  // namespace
+}  // namespace collision
+
+template <class T>
+Proximity<T> proximity(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature) {
+  const bool ordered = collision::in_order(a, b);
+  const Shape<T>& first = ordered ? a : b;
+  const Shape<T>& second = ordered ? b : a;
+  Proximity<T> result = first.kind == ShapeKind::plane ? collision::on_plane(first, second, planar, feature)
+                                                       : collision::off_plane(first, second, planar, feature);
+  if (!ordered) result.normal = -result.normal;
+  return result;
+}
+
+template Proximity<double> proximity(const Shape<double>&, const Shape<double>&, bool, std::uint32_t);
+template Proximity<Jet> proximity(const Shape<Jet>&, const Shape<Jet>&, bool, std::uint32_t);
+template Proximity<Var> proximity(const Shape<Var>&, const Shape<Var>&, bool, std::uint32_t);
+
+}  // namespace saltus

@@ -1,0 +1,12 @@
+// Why a gradient got its verdict, and what to do, in plain words.
+#pragma once
+
+#include "jobs/audit/reference.hpp"
+
+namespace saltus {
+
+/// Fills `cause` and `advice`, given the rest. `own` is the rollout at the scene's own step.
+void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+             const Reference& reference);
+
+}  // namespace saltus

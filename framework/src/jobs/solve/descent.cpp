@@ -1,0 +1,105 @@
+// The searches that need no Ceres: gradient descent, Adam, and steps off a bound.
+#include <algorithm>
+#include <cmath>
+
+#include "jobs/solve/minimize.hpp"
+
+namespace saltus {
+namespace {
+
+/// Turns the gradient into the step to take, in place.
+using Rule = std::function<void(std::vector<double>& slope)>;
+
+Point projected(const Space& space, const Point& from, const std::vector<double>& step, double share) {
+  Point to(from.size());
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    to[i] = std::clamp(from[i] + share * step[i], space[i].lower, space[i].upper);
+    if (space[i].logarithmic && to[i] <= 0) to[i] = 0.5 * from[i];
+  }
+  return to;
+}
+
+void descend(const Differentiable& function, const Space& space, const Rule& rule, Search& search) {
+  constexpr int most_halvings = 30;
+  std::vector<double> slope(space.size());
+  std::string problem;
+  const auto evaluate = [&](const Point& x) {
+    try {
+      search.record(x, function(x, slope));
+      return true;
+    } catch (const Error& error) {
+      problem = error.what();
+      search.record(x, HUGE_VAL);
+      return false;
+    }
+  };
+  Point x = search.best();
+  if (search.running() && !evaluate(x)) search.fail(problem);
+  while (search.running()) {
+    std::vector<double> step = slope;
+    rule(step);
+    Point next = projected(space, x, step, 1);
+    if (next == x) {
+      bool slopes = false;
+      for (std::size_t i = 0; i < x.size(); ++i) slopes = slopes || (slope[i] != 0 && !space[i].blocks(x[i], slope[i]));
+      const bool never_moved = search.curve().size() == 1;
+      if (slopes && never_moved) search.fail("the step is too small to change any number; raise optimize.rate");
+      return;
+    }
+    for (int halvings = 1; !evaluate(next); ++halvings) {
+      if (halvings > most_halvings || !search.running()) return search.fail(problem);
+      next = projected(space, x, step, std::ldexp(1.0, -halvings));
+    }
+    x = std::move(next);
+    search.end_iteration();
+  }
+}
+
+}  // namespace
+
+void minimize_gradient_descent(const Differentiable& function, const Space& space, double rate, Search& search) {
+  const auto rule = [&](std::vector<double>& slope) {
+    for (double& number : slope) number *= -rate;
+  };
+  descend(function, space, rule, search);
+}
+
+void minimize_adam(const Differentiable& function, const Space& space, double rate, Search& search) {
+  constexpr double mean_decay = 0.9, square_decay = 0.999, epsilon = 1e-8;  // Kingma and Ba's defaults.
+  std::vector<double> mean(space.size(), 0.0), square(space.size(), 0.0);
+  double mean_bias = 1, square_bias = 1;
+  const auto rule = [&](std::vector<double>& slope) {
+    mean_bias *= mean_decay;
+    square_bias *= square_decay;
+    for (std::size_t i = 0; i < slope.size(); ++i) {
+      mean[i] = mean_decay * mean[i] + (1 - mean_decay) * slope[i];
+      square[i] = square_decay * square[i] + (1 - square_decay) * slope[i] * slope[i];
+      slope[i] = -rate * mean[i] / (1 - mean_bias) / (std::sqrt(square[i] / (1 - square_bias)) + epsilon);
+    }
+  };
+  descend(function, space, rule, search);
+}
+
+bool step_off_bounds(const std::function<double(const Point&)>& loss, const Space& space, std::size_t count,
+                     Search& search) {
+  const double before = search.best_loss();
+  for (std::size_t i = 0; i < count; ++i) {
+    const double bound = search.best()[i];
+    if ((bound == space[i].lower) == (bound == space[i].upper)) continue;
+    for (const double step : {0.4, 0.1}) {
+      if (!search.running()) return false;
+      Point x = search.best();
+      x[i] = space[i].moved(bound, bound == space[i].lower ? step : -step);
+      double found = HUGE_VAL;
+      try {
+        found = loss(x);
+      } catch (const Error&) {  // A rejected step.
+      }
+      // A gain that is only rounding must not move a number that has no effect.
+      search.record(x, found < search.best_loss() - 1e-9 * std::abs(search.best_loss()) ? found : HUGE_VAL);
+    }
+  }
+  return search.best_loss() < before;
+}
+
+}  // namespace saltus

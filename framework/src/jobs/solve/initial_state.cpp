@@ -1,0 +1,110 @@
+#include "jobs/solve/initial_state.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/distinct.hpp"
+#include "scene/inspect.hpp"
+
+namespace saltus {
+namespace {
+
+/// Each four cost one more rollout for every Jacobian.
+constexpr std::size_t most_estimated = 128;
+
+/// For each number of the quantity, whether any row has it.
+std::vector<bool> measured(const Recording& recording, const Quantity& quantity) {
+  std::vector<bool> found(element_count(quantity.shape_in_time), false);
+  const auto entry = recording.values.find(quantity.path);
+  if (entry == recording.values.end()) return found;
+  for (std::size_t i = 0; i < entry->second.size(); ++i) {
+    if (!std::isnan(entry->second[i])) found[i % found.size()] = true;
+  }
+  return found;
+}
+
+class Choice {
+ public:
+  void add(const Quantity& quantity, std::size_t index) {
+    auto& [known, chosen] = by_path_[quantity.path];
+    if (chosen.empty()) known = quantity;
+    chosen.resize(element_count(quantity.shape));
+    count_ += chosen[index] ? 0 : 1;
+    chosen[index] = true;
+  }
+  void add_all(const Quantity& quantity) {
+    for (std::size_t i = 0; i < element_count(quantity.shape); ++i) add(quantity, i);
+  }
+  std::size_t count() const { return count_; }
+
+  std::vector<std::string> paths_apart_from(const Scene& scene, const std::vector<std::string>& taken) const {
+    const auto is_free = [&](const std::string& path) {
+      return std::ranges::all_of(taken,
+                                 [&](const std::string& other) { return common_numbers(scene, path, other).empty(); });
+    };
+    std::vector<std::string> paths;
+    for (const auto& [path, entry] : by_path_) {
+      const auto& [quantity, chosen] = entry;
+      if (is_free(path) && std::find(chosen.begin(), chosen.end(), false) == chosen.end()) {
+        paths.push_back(path);
+        continue;
+      }
+      const std::vector<std::string> components = quantity.components();
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        if (chosen[i] && is_free(components[i])) paths.push_back(components[i]);
+      }
+    }
+    return paths;
+  }
+
+ private:
+  std::map<std::string, std::pair<Quantity, std::vector<bool>>> by_path_;
+  std::size_t count_ = 0;
+};
+
+void choose_without_rate(const Recording& recording, const Quantity& position, const Quantity& rate, Choice& choice) {
+  const std::vector<bool> has_position = measured(recording, position), has_rate = measured(recording, rate);
+  const bool paired = has_position.size() == has_rate.size();  // A quaternion's numbers and its spin's are not.
+  for (std::size_t i = 0; i < has_rate.size(); ++i) {
+    if (has_rate[i] || !has_position[i]) continue;
+    choice.add(rate, i);
+    paired ? choice.add(position, i) : choice.add_all(position);
+  }
+}
+
+}  // namespace
+
+InitialState state_to_estimate(const Scene& scene, const Recording& recording,
+                               const std::vector<std::string>& variables, std::vector<std::string>& warnings) {
+  const Node& initial = document(scene)["recording"]["initial"];
+  const bool everything = initial && initial.as_text() == "fit";
+  Choice choice;
+  for (const auto& entry : recording.values) {
+    const Quantity quantity = scene.describe(entry.first);
+    if (quantity.role != Quantity::Role::state) continue;
+    if (!quantity.rate.empty()) choose_without_rate(recording, quantity, scene.describe(quantity.rate), choice);
+    if (!everything) continue;
+    const std::vector<bool> found = measured(recording, quantity);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i]) choice.add(quantity, i);
+    }
+  }
+  if (choice.count() > most_estimated) {
+    append_distinct(warnings, {fmt::format("{} numbers of the initial state would have to be estimated, and the limit "
+                                           "is {}; they are taken from the first rows instead",
+                                           choice.count(), most_estimated)});
+    return {};
+  }
+  InitialState state{choice.paths_apart_from(scene, variables), {}};
+  if (state.paths.empty()) return state;
+  const Scene followed = scene.following(recording);
+  for (const std::string& path : state.paths) {
+    const Array value = followed.get(path);
+    state.guess.insert(state.guess.end(), value.data.begin(), value.data.end());
+  }
+  return state;
+}
+
+}  // namespace saltus

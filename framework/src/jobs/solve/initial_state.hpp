@@ -1,0 +1,22 @@
+// The part of a recording's initial state that is estimated, and not read from its first row.
+#pragma once
+
+#include <saltus/recording.hpp>
+#include <string>
+#include <vector>
+
+#include "jobs/solve/space.hpp"
+
+namespace saltus {
+
+struct InitialState {
+  std::vector<std::string> paths;
+  Point guess;  ///< Their numbers, from the first rows.
+};
+
+/// A measured position whose velocity is missing, with that velocity; under `initial = "fit"`, every measured state.
+/// It leaves out what `variables` name, since those have one value for all recordings.
+InitialState state_to_estimate(const Scene& scene, const Recording& recording,
+                               const std::vector<std::string>& variables, std::vector<std::string>& warnings);
+
+}  // namespace saltus

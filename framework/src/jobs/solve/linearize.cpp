@@ -1,0 +1,98 @@
+#include "jobs/solve/linearize.hpp"
+
+#pragma GCC visibility push(default)
+#include <ceres/dynamic_autodiff_cost_function.h>
+#pragma GCC visibility pop
+
+#include <algorithm>
+#include <cmath>
+
+namespace saltus {
+namespace {
+
+struct Functor {
+  Objective& objective;
+
+  template <class T>
+  bool operator()(const T* const* x, T* residuals) const {
+    objective.residuals(x[0], residuals);
+    return true;
+  }
+};
+
+void differentiate(Objective& objective, const Point& x, Residuals& out) {
+  Functor functor{objective};
+  ceres::DynamicAutoDiffCostFunction<Functor, 4> cost(&functor, ceres::DO_NOT_TAKE_OWNERSHIP);
+  cost.AddParameterBlock(static_cast<int>(x.size()));
+  cost.SetNumResiduals(static_cast<int>(out.values.size()));
+  const double* point = x.data();
+  double* jacobian = out.jacobian.data();
+  std::vector<double> rounded_as_jets(out.values.size());
+  cost.Evaluate(&point, rounded_as_jets.data(), &jacobian);
+}
+
+}  // namespace
+
+void take_secants(Objective& objective, const Space& space, const Point& x, const std::vector<double>& steps,
+                  Residuals& out) {
+  out.jacobian.resize(out.values.size() * x.size(), 0.0);
+  std::vector<double> above(out.values.size()), below(out.values.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    Point high = x, low = x;
+    high[i] = space[i].moved(x[i], steps[i]);
+    low[i] = space[i].moved(x[i], -steps[i]);
+    if (high[i] == low[i]) continue;
+    objective.residuals(high.data(), above.data());
+    objective.residuals(low.data(), below.data());
+    for (std::size_t row = 0; row < above.size(); ++row) {
+      out.jacobian[row * x.size() + i] = (above[row] - below[row]) / (high[i] - low[i]);
+    }
+  }
+}
+
+Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Slopes slopes) {
+  Residuals out{std::vector<double>(objective.residual_count()), {}};
+  if (out.values.empty()) return out;
+  objective.residuals(x.data(), out.values.data());
+  if (slopes == Slopes::none) return out;
+  out.jacobian.assign(out.values.size() * x.size(), 0.0);
+  if (slopes == Slopes::jets) differentiate(objective, x, out);
+  if (slopes == Slopes::differences) take_secants(objective, space, x, std::vector(x.size(), 1e-6), out);
+  if (!std::ranges::all_of(out.jacobian, [](double slope) { return std::abs(slope) < 1e150; })) {
+    throw JobError("a derivative of the loss is not finite; try a shorter duration or other starting values");
+  }
+  return out;
+}
+
+Linearization reduce(const Residuals& residuals, std::size_t variables) {
+  const std::size_t n = variables;
+  Linearization out;
+  for (const double value : residuals.values) {
+    out.loss += value * value;
+    out.measured += value != 0 ? 1 : 0;
+  }
+  if (residuals.jacobian.empty() && !residuals.values.empty()) return out;
+  out.residual.assign(n, 0.0);
+  out.jacobian.assign(n * n, 0.0);
+  // Givens rotations fold each row into the triangle, without the squared condition number of J^T J.
+  std::vector<double> row(n);
+  for (std::size_t index = 0; index < residuals.values.size(); ++index) {
+    std::copy_n(residuals.jacobian.begin() + static_cast<std::ptrdiff_t>(index * n), n, row.begin());
+    double value = residuals.values[index];
+    for (std::size_t k = 0; k < n; ++k) {
+      if (row[k] == 0) continue;
+      double* kept = &out.jacobian[k * n];
+      const double length = std::hypot(kept[k], row[k]), cosine = kept[k] / length, sine = row[k] / length;
+      const auto rotate = [&](double& upper, double& lower) {
+        const double sum = cosine * upper + sine * lower;
+        lower = cosine * lower - sine * upper;
+        upper = sum;
+      };
+      for (std::size_t column = k; column < n; ++column) rotate(kept[column], row[column]);
+      rotate(out.residual[k], value);
+    }
+  }
+  return out;
+}
+
+}  // namespace saltus

@@ -1,0 +1,26 @@
+// An Objective's residuals and their Jacobian, and their reduction to a few rows.
+#pragma once
+
+#include "jobs/solve/minimize.hpp"
+#include "rollout/objective.hpp"
+
+namespace saltus {
+
+struct Residuals {
+  std::vector<double> values;
+  std::vector<double> jacobian;  ///< One row for each value; empty without derivatives.
+};
+
+enum class Slopes { none, jets, differences };
+
+/// Jets run through the plugins inside Ceres' automatic differentiation. Throws as the Objective does.
+Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Slopes slopes);
+
+/// Replaces the first columns by central differences, each across its own step either way, or up to a bound.
+void take_secants(Objective& objective, const Space& space, const Point& x, const std::vector<double>& steps,
+                  Residuals& out);
+
+/// The same least-squares problem in `variables` rows.
+Linearization reduce(const Residuals& residuals, std::size_t variables);
+
+}  // namespace saltus

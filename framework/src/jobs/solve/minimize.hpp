@@ -1,0 +1,57 @@
+// The minimisers. Each continues a Search from its best point and stays inside the Space. A function that throws a
+// saltus::Error at some point only rejects that point.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "jobs/solve/search.hpp"
+
+namespace saltus {
+
+/// Gives f(x), and fills `slope` with its gradient.
+using Differentiable = std::function<double(std::span<const double> x, std::span<double> slope)>;
+
+/// Ceres' L-BFGS, restarted from a little way along the gradient whenever a kink stalls its line search.
+/// It begins no further iteration once it has used `budget` evaluations.
+void minimize_lbfgs(const Differentiable& function, const Space& space, Search& search,
+                    long budget = std::numeric_limits<long>::max());
+
+/// The textbook methods, on the variables as they are, so that a published rate means what it did.
+void minimize_gradient_descent(const Differentiable& function, const Space& space, double rate, Search& search);
+void minimize_adam(const Differentiable& function, const Space& space, double rate, Search& search);
+
+/// A loss can be flat next to a bound: a restitution near zero gives no bounce at all. This tries finite steps off
+/// the bound for each of the first `count` numbers that is on one, and returns whether any lowered the loss.
+bool step_off_bounds(const std::function<double(const Point&)>& loss, const Space& space, std::size_t count,
+                     Search& search);
+
+/// A sum of squares near a point, reduced by QR to one row for each variable:
+///   loss(x + d) ~ |residual + jacobian d|^2 + (loss - |residual|^2)
+struct Linearization {
+  double loss = 0;
+  std::vector<double> residual;  ///< n numbers; empty without derivatives.
+  std::vector<double> jacobian;  ///< n by n, row-major.
+  std::size_t measured = 0;      ///< How many of the original residuals are not zero.
+};
+
+/// A sum of terms. x starts with `shared` numbers that all terms depend on; then come the own numbers of each in turn.
+struct SumOfSquares {
+  std::size_t shared = 0;
+  std::vector<std::size_t> own;  ///< One count for each term.
+  /// Every term, as a function of the shared numbers followed by its own.
+  std::function<std::vector<Linearization>(const Point& x, bool derivatives)> evaluate;
+};
+
+struct Patience {
+  double gain = 1e-12;  ///< Stop when a step changes the loss by less than this share.
+  int rejections = 12;  ///< Or after so many rejected steps in a row.
+};
+
+/// Ceres' Levenberg-Marquardt. Returns whether it ended where the gradient vanishes, and not at a kink or a wall.
+bool minimize_levenberg_marquardt(const SumOfSquares& function, const Space& space, const Patience& patience,
+                                  Search& search);
+
+}  // namespace saltus

@@ -1,0 +1,205 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <saltus/optimize.hpp>
+
+#include "jobs/solve/coarse_to_fine.hpp"
+#include "jobs/solve/linearize.hpp"
+#include "jobs/solve/minimize.hpp"
+#include "jobs/solve/outcome.hpp"
+#include "rollout/objective.hpp"
+#include "scene/inspect.hpp"
+
+namespace saltus {
+namespace {
+
+/// Jets cost one rollout for every four variables, which beyond this is more than their Jacobian is worth.
+constexpr std::size_t few_variables = 32;
+constexpr std::size_t most_jacobian_entries = 100'000'000;
+
+/// What every start shares.
+struct Job {
+  Scene scene;
+  std::vector<std::string> paths;
+  OptimizeSettings settings;
+  const OptimizeOptions& options;
+  Space space;
+  Method method = Method::automatic;
+};
+
+Method choose_method(const Job& job, Objective& objective, std::vector<std::string>& warnings) {
+  const bool reverse = job.options.gradient.mode == Mode::reverse;
+  const std::size_t n = objective.size();
+  if (job.settings.smoothness > 0 && std::ranges::none_of(objective.variables(), is_grid)) {
+    warnings.emplace_back("optimize.smoothness has no effect, since no variable is a grid");
+  }
+  if (job.settings.method == Method::automatic) {
+    if (job.settings.smoothness > 0) return Method::lbfgs;
+    const std::size_t residuals = n <= few_variables && !reverse ? objective.residual_count() : 0;
+    return residuals > 0 && residuals * n <= most_jacobian_entries ? Method::levenberg_marquardt : Method::lbfgs;
+  }
+  if (job.settings.method != Method::levenberg_marquardt) return job.settings.method;
+  const Node& written = document(job.scene)["optimize"]["method"];
+  if (objective.residual_count() == 0) written.fail("this loss is no sum of squares; use \"lbfgs\"");
+  if (std::max(objective.residual_count(), n) * n > most_jacobian_entries) {
+    written.fail(fmt::format("the Jacobian of {} variables would hold more than {} numbers; use \"lbfgs\"", n,
+                             most_jacobian_entries));
+  }
+  if (reverse) warnings.emplace_back("levenberg_marquardt takes its Jacobian in forward mode, not in reverse mode");
+  return Method::levenberg_marquardt;
+}
+
+long iteration_cap(const Job& job) {
+  if (job.settings.iterations) return *job.settings.iterations;
+  return job.method == Method::lbfgs ? 5000 : 1000;
+}
+
+void minimize(const Job& job, Objective& objective, Search& search) {
+  Differentiable function = [&](std::span<const double> x, std::span<double> slope) {
+    return objective.gradient(x, slope);
+  };
+  if (job.settings.smoothness > 0) {
+    function = with_smoothness(function, objective.variables(), search.best(), job.settings.smoothness);
+  }
+  if (job.method == Method::lbfgs && job.settings.coarse_to_fine &&
+      std::ranges::any_of(objective.variables(), is_grid)) {
+    return minimize_coarse_to_fine(function, objective.variables(), job.space, search);
+  }
+  if (job.method == Method::gradient_descent) {
+    return minimize_gradient_descent(function, job.space, job.settings.rate, search);
+  }
+  if (job.method == Method::adam) return minimize_adam(function, job.space, job.settings.rate, search);
+  if (job.method == Method::lbfgs) return minimize_lbfgs(function, job.space, search);
+
+  const Slopes slopes = job.options.gradient.mode == Mode::finite ? Slopes::differences : Slopes::jets;
+  const auto evaluate = [&](const Point& x, bool derivatives) {
+    return std::vector{
+        reduce(evaluate_residuals(objective, job.space, x, derivatives ? slopes : Slopes::none), x.size())};
+  };
+  const SumOfSquares squares{job.space.size(), {0}, evaluate};
+  if (minimize_levenberg_marquardt(squares, job.space, {}, search)) return;
+  if (job.settings.method != Method::automatic) return;
+  // A kink holds it. L-BFGS has ways over one, and if it finds better, there may be a valley to follow again.
+  // In chaotic motion it would creep on for ever, so it gets a budget.
+  const double stalled_at = search.best_loss();
+  minimize_lbfgs(function, job.space, search, std::max(100L, 2 * search.evaluations()));
+  if (search.best_loss() < 0.99 * stalled_at) minimize_levenberg_marquardt(squares, job.space, {}, search);
+}
+
+Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch& watch) {
+  constexpr std::size_t most_draws = 20;
+  const long starts = job.settings.starts.value_or(1);
+  if (index > 0 && watch.stop_requested()) return {.stop = Stop::interrupted};
+  Objective objective(job.scene, job.paths, job.options.gradient);
+  Point start = objective.start();
+  double loss = index == 0 ? initial_loss : HUGE_VAL;
+  std::size_t draws = 0;
+  for (; draws < most_draws && !std::isfinite(loss); ++draws) {
+    const double spread = job.settings.spread * std::pow(0.8, static_cast<double>(draws));
+    start = draw_around(job.space, objective.variables(), objective.start(), spread, job.options.seed,
+                        index * most_draws + draws);
+    try {
+      loss = objective.loss(start);
+    } catch (const Error&) {  // It overlaps or diverges: draw again, nearer to the start that works.
+    }
+  }
+  Search search(watch, starts > 1 ? fmt::format("start {} of {}", index + 1, starts) : "", std::move(start), loss,
+                iteration_cap(job));
+  if (std::isfinite(loss)) minimize(job, objective, search);
+  const bool textbook = job.method == Method::gradient_descent || job.method == Method::adam;
+  if (std::isfinite(loss) && !textbook && objective.size() <= few_variables && job.settings.smoothness == 0) {
+    const auto loss_at = [&](const Point& x) { return objective.loss(x); };
+    if (step_off_bounds(loss_at, job.space, objective.size(), search)) minimize(job, objective, search);
+  }
+  Outcome outcome = Outcome::of(search);
+  outcome.evaluations += static_cast<long>(draws);
+  return outcome;
+}
+
+/// The scene as given.
+struct Beginning {
+  Point slope;
+  bool touched = false;
+};
+
+bool all_zero(std::span<const double> slope) {
+  return std::ranges::all_of(slope, [](double number) { return number == 0; });
+}
+
+/// Says where the loss gave the search nothing to go by. Returns the reason if that is why it ended.
+std::string explain_flatness(Objective& objective, const Outcome& best, const Beginning& first,
+                             std::vector<std::string>& warnings) {
+  const Values slopes = objective.unpack(first.slope);
+  const auto idle = [&](const auto& entry) { return all_zero(entry.second.data); };
+  // Reaching zero exactly is how a sum of squares ends at its best.
+  if (best.loss == 0 && objective.residual_count() > 0) return "";
+  Point slope(first.slope.size());
+  try {
+    objective.gradient(best.x, slope);
+  } catch (const JobError&) {  // The search has met this too, and gives it as its reason.
+    return "";
+  }
+  const bool stayed = best.curve.front() == best.loss;
+  const bool lost_contact = first.touched && !objective.touched();
+  if (all_zero(slope) && (stayed || lost_contact || (all_zero(first.slope) && !objective.touched()))) {
+    const char* cause = objective.touched()
+                            ? "the loss does not depend on the variables here"
+                            : "nothing touches, and without that the loss does not depend on the variables";
+    return fmt::format("the gradient is zero: {}. Start from other values, or set `starts` under [optimize]", cause);
+  }
+  for (const auto& entry : objective.unpack(slope)) {
+    if (idle(entry) && idle(*slopes.find(entry.first))) {
+      warnings.push_back(fmt::format("the loss has no slope with respect to {}, at the start or the end", entry.first));
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
+  Job job{scene, variables_or_default(scene, options.variables), read_optimize_table(scene), options};
+  if (document(scene)["loss"].items.empty()) {
+    throw InputError("the scene has no loss to minimise; add a [loss.NAME] table, such as one of type \"target\"");
+  }
+  std::vector<std::string> warnings;
+  job.space = bind_variables(job.scene, job.paths, job.settings.bounds, warnings);
+  Objective objective(job.scene, job.paths, options.gradient);
+  Beginning first{Point(objective.size())};
+  const double initial_loss = objective.gradient(objective.start(), first.slope);
+  first.touched = objective.touched();
+  job.method = choose_method(job, objective, warnings);
+
+  Watch watch(options.monitor);
+  const std::vector<Outcome> outcomes =
+      share_outcomes(static_cast<std::size_t>(job.settings.starts.value_or(1)),
+                     [&](std::size_t index) { return run_start(job, index, initial_loss, watch); });
+  const Outcome& best = *std::ranges::min_element(outcomes, {}, &Outcome::loss);
+
+  Optimum optimum{.scene = objective.scene_at(best.x),
+                  .variables = objective.unpack(best.x),
+                  .initial_loss = initial_loss,
+                  .curve = best.curve,
+                  .evaluations = 1,
+                  .method = name_of(job.method),
+                  .stop = best.stop};
+  for (const Outcome& outcome : outcomes) {
+    optimum.evaluations += outcome.evaluations;
+    if (outcome.stop == Stop::interrupted) optimum.stop = Stop::interrupted;
+  }
+  const std::string flat = explain_flatness(objective, best, first, warnings);
+  if (!flat.empty() && optimum.stop == Stop::converged) optimum.stop = Stop::flat;
+  optimum.reason = optimum.stop == Stop::flat ? flat : reason_for(optimum.stop, iteration_cap(job), best.failure);
+  if (optimum.stop == Stop::flat || optimum.stop == Stop::failed) warnings.push_back(optimum.reason);
+
+  objective.loss(best.x);
+  optimum.result = objective.result();
+  if (first.touched && !objective.touched() && optimum.stop != Stop::flat) {
+    warnings.emplace_back("nothing touches in the solution, though something did at the start");
+  }
+  append_distinct(optimum.result.warnings, warnings);
+  return optimum;
+}
+
+}  // namespace saltus

@@ -1,0 +1,29 @@
+// How a search ended, in a form that ranks can send to each other.
+#pragma once
+
+#include <cmath>
+#include <functional>
+
+#include "base/distinct.hpp"
+#include "jobs/solve/search.hpp"
+
+namespace saltus {
+
+struct Outcome {
+  Point x;
+  double loss = HUGE_VAL;
+  std::vector<double> curve;
+  long evaluations = 0;
+  Stop stop = Stop::converged;
+  std::string failure;
+
+  static Outcome of(const Search& search);
+};
+
+/// Runs each task on some rank and thread, and gives every rank all the outcomes.
+std::vector<Outcome> share_outcomes(std::size_t count, const std::function<Outcome(std::size_t)>& task);
+
+/// Why a search ended, for a person.
+std::string reason_for(Stop stop, long iterations, const std::string& failure);
+
+}  // namespace saltus

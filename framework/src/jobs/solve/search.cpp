@@ -1,0 +1,67 @@
+#include "jobs/solve/search.hpp"
+
+#include <algorithm>
+
+#include "base/ranks.hpp"
+
+namespace saltus {
+
+void Watch::report(const std::string& stage, double loss) {
+  const std::lock_guard lock(mutex_);
+  ++evaluations_;
+  best_ = std::min(best_, loss);
+  if (monitor_.progress) monitor_.progress({.stage = stage, .done = evaluations_, .loss = best_});
+}
+
+void Watch::forget_best() {
+  const std::lock_guard lock(mutex_);
+  best_ = std::numeric_limits<double>::infinity();
+}
+
+bool Watch::stop_requested() {
+  const std::lock_guard lock(mutex_);
+  stopped_ = stopped_ || (monitor_.stop_requested && monitor_.stop_requested());
+  return stopped_;
+}
+
+Search::Search(Watch& watch, std::string stage, Point start, double loss, long iterations, bool on_all_ranks)
+    : watch_(watch),
+      stage_(std::move(stage)),
+      best_(std::move(start)),
+      best_loss_(loss),
+      curve_{loss},
+      iterations_left_(iterations),
+      on_all_ranks_(on_all_ranks) {}
+
+void Search::record(std::span<const double> x, double loss) {
+  ++evaluations_;
+  if (loss < best_loss_) {
+    best_.assign(x.begin(), x.end());
+    best_loss_ = loss;
+  }
+  watch_.report(stage_, best_loss_);
+}
+
+void Search::end_iteration() {
+  --iterations_left_;
+  curve_.push_back(best_loss_);
+}
+
+bool Search::running() {
+  if (stop_ != Stop::converged) return false;
+  const bool asked = watch_.stop_requested();
+  if (on_all_ranks_ ? on_any_rank(asked) : asked) {
+    stop_ = Stop::interrupted;
+  } else if (iterations_left_ <= 0) {
+    stop_ = Stop::iteration_limit;
+  }
+  return stop_ == Stop::converged;
+}
+
+void Search::fail(std::string why) {
+  if (stop_ != Stop::converged) return;
+  stop_ = Stop::failed;
+  failure_ = std::move(why);
+}
+
+}  // namespace saltus

@@ -1,0 +1,69 @@
+// The book-keeping of a minimisation. Ceres hands back its starting point when a kink stops it, so the best point
+// is kept here, as it is evaluated.
+#pragma once
+
+#include <limits>
+#include <mutex>
+#include <saltus/optimize.hpp>
+#include <span>
+#include <string>
+
+#include "jobs/solve/space.hpp"
+
+namespace saltus {
+
+/// The caller's Monitor, made safe for all the searches of one job.
+class Watch {
+ public:
+  explicit Watch(Monitor monitor) : monitor_(std::move(monitor)) {}
+
+  /// Counts one evaluation.
+  void report(const std::string& stage, double loss);
+  /// For when the loss changes its meaning, as between the stages of a fit.
+  void forget_best();
+  /// Once true, always true.
+  bool stop_requested();
+
+ private:
+  Monitor monitor_;
+  std::mutex mutex_;
+  long evaluations_ = 0;
+  double best_ = std::numeric_limits<double>::infinity();
+  bool stopped_ = false;
+};
+
+/// One descent from one start. The minimisers continue it from its best point, so several may take turns.
+class Search {
+ public:
+  /// With `on_all_ranks`, every rank runs this same search, and they stop together.
+  Search(Watch& watch, std::string stage, Point start, double loss, long iterations, bool on_all_ranks = false);
+
+  const Point& best() const { return best_; }
+  double best_loss() const { return best_loss_; }
+  const std::vector<double>& curve() const { return curve_; }
+  long evaluations() const { return evaluations_; }
+  long iterations_left() const { return iterations_left_; }
+
+  /// Counts an evaluation; an infinite loss is a rejected point.
+  void record(std::span<const double> x, double loss);
+  void end_iteration();
+  /// False once the iterations are used up, the caller asks to stop, or fail() was called.
+  bool running();
+  void fail(std::string why);
+
+  /// Stop::converged unless running() gave false.
+  Stop stop() const { return stop_; }
+  const std::string& failure() const { return failure_; }
+
+ private:
+  Watch& watch_;
+  std::string stage_, failure_;
+  Point best_;
+  double best_loss_;
+  std::vector<double> curve_;
+  long iterations_left_, evaluations_ = 0;
+  bool on_all_ranks_;
+  Stop stop_ = Stop::converged;
+};
+
+}  // namespace saltus

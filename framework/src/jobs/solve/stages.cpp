@@ -1,0 +1,282 @@
+#include "jobs/solve/stages.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/ranks.hpp"
+
+namespace saltus {
+namespace {
+
+/// An early stage only has to find the right valley.
+constexpr Patience hasty{.gain = 1e-3, .rejections = 3};
+constexpr Patience thorough{.gain = 1e-9, .rejections = 6};
+constexpr long hasty_iterations = 15;
+
+struct Candidate {
+  Point x;
+  double loss = HUGE_VAL;
+};
+
+double column_squares(const Linearization& term, std::size_t column) {
+  const std::size_t n = term.residual.size();
+  double squares = 0;
+  for (std::size_t row = 0; row < n; ++row) squares += std::pow(term.jacobian[row * n + column], 2);
+  return squares;
+}
+
+class Stages {
+ public:
+  Stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch)
+      : problem_(problem), whole_(whole), settings_(settings), watch_(watch) {}
+
+  Staged run() {
+    draw_starts();
+    if (settings_.iterations > 0) {
+      for (const double share : {0.25, 0.5, 1.0}) {
+        if (!interrupted_) run_early_stage(share);
+      }
+    }
+    run_last_stage();
+    Staged staged{std::move(last_), {}, !widths_.empty()};
+    staged.outcome.x = candidates_.front().x;
+    staged.outcome.loss = candidates_.front().loss;
+    if (interrupted_) staged.outcome.stop = Stop::interrupted;
+    if (!interrupted_ && std::isfinite(staged.outcome.loss)) {
+      try {
+        staged.terms = whole_.terms(staged.outcome.x, true, widths_);
+        if (staged.rough) staged.ripple = ripple_height(staged.outcome.x);
+      } catch (const Error& error) {
+        staged.outcome.stop = Stop::failed;
+        staged.outcome.failure = error.what();
+      }
+    }
+    staged.outcome.evaluations = evaluations_ + whole_.evaluations();
+    return staged;
+  }
+
+ private:
+  void draw_starts() {
+    std::vector<Quantity> variables;
+    for (const std::string& path : problem_.variables) variables.push_back(problem_.scene.describe(path));
+    candidates_.push_back({problem_.start});
+    for (long index = 1; index < settings_.starts && settings_.iterations > 0; ++index) {
+      candidates_.push_back({draw_around(problem_.space, variables, problem_.start, settings_.spread, settings_.seed,
+                                         static_cast<std::uint64_t>(index))});
+    }
+  }
+
+  /// The coarsest steps whose error is small beside the misfit that is left. Rows are step boundaries in any case.
+  std::unique_ptr<Misfit> coarsest_misfit(double share) {
+    constexpr double tolerated = 0.3;
+    const Recording& recording = problem_.recordings.front();
+    const double row =
+        (recording.time.back() - recording.time.front()) / static_cast<double>(recording.time.size() - 1);
+    const double steps_per_row = row * static_cast<double>(problem_.scene.steps()) / problem_.scene.duration();
+    Misfit fine(problem_, std::min(share, 0.25), 1);  // Later on, chaos would hide the steps' own error.
+    for (auto factor = static_cast<long>(std::min(std::ceil(steps_per_row) + 1, 32.0)); factor >= 3; factor /= 3) {
+      try {
+        Misfit coarse(problem_, std::min(share, 0.25), factor);
+        ++evaluations_;
+        if (coarse.disagreement(fine, candidates_.front().x) > tolerated) continue;
+        auto chosen = std::make_unique<Misfit>(problem_, share, factor);
+        if (std::isfinite(chosen->loss(candidates_.front().x))) return chosen;
+      } catch (const InputError&) {  // A signal has more pieces than there would be steps.
+      }
+    }
+    return std::make_unique<Misfit>(problem_, share, 1);
+  }
+
+  void descend(Misfit& misfit, Candidate& candidate, const std::string& label, const Patience& patience,
+               long iterations, const std::vector<double>& widths = {}) {
+    if (interrupted_ || !std::isfinite(candidate.loss)) return;
+    Search search(watch_, label, candidate.x, candidate.loss, std::min(iterations, settings_.iterations), true);
+    const SumOfSquares squares = misfit.squares(widths);
+    minimize_levenberg_marquardt(squares, problem_.space, patience, search);
+    if (step_off_bounds([&](const Point& x) { return misfit.loss(x); }, problem_.space, problem_.shared, search)) {
+      minimize_levenberg_marquardt(squares, problem_.space, patience, search);
+    }
+    candidate.x = search.best();
+    candidate.loss = search.best_loss();
+    last_ = Outcome::of(search);
+    interrupted_ = search.stop() == Stop::interrupted;
+  }
+
+  /// Prices every candidate under this stage's loss. A short horizon can mislead, so the scene as given returns if it
+  /// is better than all of them.
+  void enter(Misfit& misfit) {
+    watch_.forget_best();
+    if (settings_.robust) adapt_to_outliers(misfit, HUGE_VAL);
+    for (std::size_t index = 0; index < candidates_.size(); ++index) {
+      candidates_[index].loss = misfit.loss(candidates_[index].x);
+      interrupted_ = interrupted_ || on_any_rank(watch_.stop_requested());
+      if (interrupted_) candidates_.resize(index + 1);
+    }
+    if (std::ranges::find(candidates_, problem_.start, &Candidate::x) != candidates_.end()) return;
+    const double given = misfit.loss(problem_.start);
+    if (given < std::ranges::min(candidates_, {}, &Candidate::loss).loss) {
+      candidates_.insert(candidates_.begin(), {problem_.start, given});
+    }
+  }
+
+  /// Gives the size that it chose, which is at most `largest`.
+  double adapt_to_outliers(Misfit& misfit, double largest) {
+    try {
+      const double size = std::min(largest, misfit.outlier_size_at(candidates_.front().x));
+      misfit.set_outlier_size(size);
+      return size;
+    } catch (const Error&) {  // The best candidate diverges here, and its loss will say so.
+      return 0;
+    }
+  }
+
+  /// Keeps the best `count` that differ, and any that this stage could not tell from the best. An earlier start wins a
+  /// tie, so that what the data say nothing about stays as the scene gives it.
+  void select(std::size_t count, double rounding) {
+    const auto beats = [&](const Candidate& a, const Candidate& b) { return a.loss < 0.9999 * b.loss - rounding; };
+    std::vector<Candidate> kept;
+    while (!candidates_.empty() && (kept.empty() || !interrupted_)) {
+      auto best = candidates_.begin();
+      for (auto other = best; other != candidates_.end(); ++other) best = beats(*other, *best) ? other : best;
+      const bool wanted = kept.size() < count || (count > 1 && !beats(kept.front(), *best));
+      const auto same = [&](const Candidate& other) { return separation(other.x, best->x) < 0.02; };
+      if (kept.empty() || (wanted && std::isfinite(best->loss) && std::ranges::none_of(kept, same))) {
+        kept.push_back(std::move(*best));
+      }
+      candidates_.erase(best);
+    }
+    candidates_ = std::move(kept);
+  }
+
+  double separation(const Point& a, const Point& b) const {
+    double largest = 0;
+    for (std::size_t i = 0; i < problem_.shared; ++i) {
+      largest = std::max(largest, std::abs(problem_.space[i].step_to(a[i], b[i])));
+    }
+    return largest;
+  }
+
+  void run_early_stage(double share) {
+    const std::unique_ptr<Misfit> misfit = coarsest_misfit(share);
+    enter(*misfit);
+    const double entered_at = std::ranges::min(candidates_, {}, &Candidate::loss).loss;
+    const std::string label = fmt::format("{:g}% of each recording", 100 * share);
+    for (Candidate& candidate : candidates_) descend(*misfit, candidate, label, hasty, hasty_iterations);
+    const double rounding = 1e-20 + (std::isfinite(entered_at) ? 1e-10 * entered_at : 0.0);
+    select(share < 1 ? std::max<std::size_t>((candidates_.size() + 1) / 2, 2) : 1, rounding);
+    if (share == 1 && is_rough(*misfit)) follow_valley(*misfit);
+    evaluations_ += misfit->evaluations();
+  }
+
+  /// Chaos fills the loss with ripples and jumps, which stop a descent anywhere. Then the residuals' derivatives say
+  /// little about their change over a finite step.
+  bool is_rough(Misfit& misfit) {
+    constexpr double probe = 0.02;
+    const Candidate& best = candidates_.front();
+    if (interrupted_ || !std::isfinite(best.loss)) return false;
+    try {
+      const std::vector<Linearization> exact = misfit.terms(best.x, true);
+      const std::vector<Linearization> wide = misfit.terms(best.x, true, std::vector(problem_.shared, probe));
+      for (std::size_t i = 0; i < problem_.shared; ++i) {
+        double agreed = 0, total = 0;
+        for (std::size_t term = 0; term < exact.size(); ++term) {
+          const double one = column_squares(exact[term], i), other = column_squares(wide[term], i);
+          agreed += std::min(one, other);
+          total += std::max(one, other);
+        }
+        const bool matters = total * std::pow(problem_.space[i].stretch(best.x[i]), 2) > 1e-12 + 0.01 * best.loss;
+        if (matters && agreed < 0.5 * total) return true;
+      }
+    } catch (const Error&) {  // Too near to where a rollout fails for secants.
+    }
+    return false;
+  }
+
+  /// The standard deviation of the loss over steps too short for the valley itself to show.
+  double ripple_height(const Point& center) {
+    std::vector<double> losses;
+    for (const double share : {-0.1, -0.05, 0.0, 0.05, 0.1}) {
+      Point x = center;
+      for (std::size_t i = 0; i < problem_.shared; ++i) x[i] = problem_.space[i].moved(x[i], share * widths_[i]);
+      if (const double loss = whole_.loss(x); std::isfinite(loss)) losses.push_back(loss);
+    }
+    const auto count = static_cast<double>(losses.size());
+    double mean = 0, squares = 0;
+    for (const double loss : losses) mean += loss / count;
+    for (const double loss : losses) squares += (loss - mean) * (loss - mean);
+    return std::sqrt(squares / std::max(count - 1, 1.0));
+  }
+
+  /// For each number, the widest step over which the loss rises only a little, and no rollout fails.
+  std::vector<double> valley_widths(Misfit& misfit, const Candidate& center) {
+    constexpr double widest = 0.2, narrowest = 1e-3, rise = 1.3;
+    std::vector<double> widths(problem_.shared, widest);
+    for (std::size_t i = 0; i < problem_.shared; ++i) {
+      const auto loss_at = [&](double step) {
+        Point x = center.x;
+        x[i] = problem_.space[i].moved(x[i], step);
+        return misfit.loss(x);
+      };
+      while (widths[i] > narrowest && loss_at(widths[i]) + loss_at(-widths[i]) > 2 * rise * center.loss) widths[i] /= 3;
+    }
+    return widths;
+  }
+
+  /// Implicit filtering: Levenberg-Marquardt on secants, first wide and then narrower.
+  void follow_valley(Misfit& misfit) {
+    Candidate& best = candidates_.front();
+    widths_ = valley_widths(misfit, best);
+    std::vector<double> widths = widths_;
+    for (int round = 0; round < 3; ++round) {
+      descend(misfit, best, "across the ripples", hasty, hasty_iterations, widths);
+      for (double& width : widths) width /= 2;
+    }
+  }
+
+  void run_last_stage() {
+    constexpr int most_rounds = 8;
+    constexpr long rough_iterations = 4;
+    enter(whole_);
+    select(1, 0);
+    Candidate& best = candidates_.front();
+    const std::string label = "whole recordings";
+    if (!widths_.empty()) {
+      const double entered_at = best.loss;
+      descend(whole_, best, label, hasty, rough_iterations);
+      if (last_.stop == Stop::iteration_limit && settings_.iterations > rough_iterations) last_.stop = Stop::converged;
+      // A ripple is shallow. A deep fall means that the model can follow the very bounces that were recorded.
+      if (best.loss > 0.5 * entered_at) return;
+      widths_.clear();
+    }
+    descend(whole_, best, label, thorough, settings_.iterations);
+    // As the outliers lose their pull the other residuals shrink, and with them the size of an outlier.
+    double size = HUGE_VAL;
+    for (int round = 0; settings_.robust && round < most_rounds && !interrupted_; ++round) {
+      const double before = std::exchange(size, adapt_to_outliers(whole_, size));
+      best.loss = whole_.loss(best.x);
+      descend(whole_, best, label, thorough, settings_.iterations);
+      if (size >= 0.9 * before) break;
+    }
+  }
+
+  const FitProblem& problem_;
+  Misfit& whole_;
+  const StageSettings& settings_;
+  Watch& watch_;
+  std::vector<Candidate> candidates_;  ///< After select(), the best first.
+  std::vector<double> widths_;         ///< Of the secants, if the loss is rough.
+  Outcome last_;                       ///< Of the latest descent.
+  long evaluations_ = 0;
+  bool interrupted_ = false;
+};
+
+}  // namespace
+
+Staged search_in_stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch) {
+  return Stages(problem, whole, settings, watch).run();
+}
+
+}  // namespace saltus

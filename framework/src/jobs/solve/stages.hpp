@@ -1,0 +1,31 @@
+// The search of a fit: short horizons before long ones, coarse steps before fine ones, several starts before one.
+#pragma once
+
+#include <cstdint>
+
+#include "jobs/solve/misfit.hpp"
+#include "jobs/solve/outcome.hpp"
+
+namespace saltus {
+
+struct StageSettings {
+  long starts = 1;
+  long iterations = 0;  ///< Of each descent.
+  double spread = 0;
+  std::uint64_t seed = 0;
+  bool robust = false;
+};
+
+struct Staged {
+  Outcome outcome;
+  /// Every term at the outcome. Where the loss is rough its slopes are secants, which show the valley and not the
+  /// ripples in it. Empty if the search was interrupted or has no derivative there.
+  std::vector<Linearization> terms;
+  bool rough = false;
+  double ripple = 0;  ///< How much a rough loss varies between points that are nearly the same.
+};
+
+/// `whole` is the problem itself: all rows, at the scene's step. All ranks must call this together.
+Staged search_in_stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch);
+
+}  // namespace saltus

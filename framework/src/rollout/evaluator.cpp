@@ -1,0 +1,168 @@
+#include "rollout/evaluator.hpp"
+
+#include "scene/inspect.hpp"
+
+namespace saltus {
+namespace {
+
+/// Whether it can turn a body that is otherwise not turning.
+bool tilts(const Variable& variable) {
+  for (const char* key : {"orientation", "angular_velocity", "torque", "center_of_mass", "normal"}) {
+    if (variable.selection.quantity.path.find(key) != std::string::npos) return true;
+  }
+  return false;
+}
+
+void warn_of_first(const std::vector<Impact>& impacts, bool Impact::*trait, std::string_view message,
+                   std::vector<std::string>& warnings) {
+  const auto found = std::find_if(impacts.begin(), impacts.end(), [&](const Impact& impact) { return impact.*trait; });
+  if (found == impacts.end()) return;
+  warnings.push_back(fmt::format("the impact of {} and {} at t = {:.6g} s {}", found->between[0], found->between[1],
+                                 found->time, message));
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Scene& scene, const std::vector<std::string>& paths, const GradientOptions& options)
+    : scene_(with_tables_for(scene, paths)), options_(options), program_(SceneAccess::program(scene_)) {
+  request.changes = SceneAccess::changes(scene_);
+  for (const std::string& path : paths) {
+    const auto same = [&](const Variable& variable) { return variable.selection.quantity.path == path; };
+    if (std::any_of(request.variables.begin(), request.variables.end(), same)) {
+      throw InputError(fmt::format("{} is listed twice as a variable; list it once", path));
+    }
+    const Array numbers = scene_.get(path);
+    request.variables.push_back({schema().input(path), request.start.size(), numbers.size()});
+    request.start.insert(request.start.end(), numbers.data.begin(), numbers.data.end());
+  }
+  plain_ = program_->lease<PlainPass>();
+}
+
+Values Evaluator::unpack(std::span<const double> x) const {
+  Values values;
+  for (const Variable& variable : request.variables) {
+    const std::span<const double> numbers = x.subspan(variable.offset, variable.count);
+    values.emplace(variable.selection.quantity.path,
+                   Array(variable.selection.quantity.shape, {numbers.begin(), numbers.end()}));
+  }
+  return values;
+}
+
+void Evaluator::check_ranges(std::span<const double> x) const {
+  for (const Variable& variable : request.variables) {
+    const Quantity& quantity = variable.selection.quantity;
+    for (const double number : x.subspan(variable.offset, variable.count)) {
+      if (!std::isfinite(number) || !quantity.range.contains(number))
+        throw InputError(quantity.path + ": " + range_fault(number, quantity.range));
+    }
+  }
+}
+
+Rollout<double>& Evaluator::evaluate(std::span<const double> x, bool with_residuals) {
+  PlainPass& pass = *plain_;
+  Rollout<double>& rollout = pass.rollout;
+  if (evaluated_ && (collects_ || !with_residuals) && std::ranges::equal(x, pass.x.values())) return rollout;
+  evaluated_ = false;
+  collects_ = collects_ || with_residuals;
+  check_ranges(x);
+  pass.x.assign(x);
+  pass.checkpoints.clear();
+  rollout.scorer.collects = collects_;
+  rollout.start(request, pass.x, pass.log, options_.mode != Mode::finite || collects_);
+
+  const bool may_reverse = options_.mode == Mode::reverse || options_.mode == Mode::automatic;
+  const long spacing = may_reverse ? checkpoint_spacing(rollout, options_.memory) : std::numeric_limits<long>::max();
+  for (long due = spacing; !rollout.finished();) {
+    if (rollout.tick().index == due) {
+      rollout.capture(pass.checkpoints.push());
+      due += spacing;
+    }
+    rollout.sample();
+    rollout.step();
+  }
+  rollout.sample();
+  evaluated_ = true;
+  return rollout;
+}
+
+Rollout<Jet>& Evaluator::evaluate(const Jet* x, bool with_residuals) {
+  values_.resize(size());
+  jet_x_.resize(size());
+  for (std::size_t i = 0; i < size(); ++i) {
+    values_[i] = x[i].a;
+    jet_x_.set(i, x[i]);
+  }
+  evaluate(values_, with_residuals);
+  if (!jets_) jets_ = program_->lease<Rollout<Jet>>();
+  jets_->scorer.collects = with_residuals;
+  jets_->start(request, jet_x_, plain_->log, true);
+  jets_->run();
+  return *jets_;
+}
+
+double Evaluator::gradient(std::span<const double> x, std::span<double> slope) {
+  if (options_.mode == Mode::finite) finite_gradient(x, slope);
+  const double loss = evaluate(x).scorer.total;
+  if (x.empty() || options_.mode == Mode::finite) return loss;
+  if (options_.mode == Mode::forward || (options_.mode == Mode::automatic && size() <= Jet::DIMENSION)) {
+    forward_gradient(x, slope);
+  } else {
+    if (!reverse_) reverse_ = program_->lease<ReversePass>();
+    reverse_->gradient(request, x, plain_->log, plain_->checkpoints, options_.memory, slope);
+  }
+  return loss;
+}
+
+void Evaluator::forward_gradient(std::span<const double> x, std::span<double> slope) {
+  jet_jacobian(
+      x, 1, [&](const Jet* jets, Jet* loss) { *loss = evaluate(jets, false).scorer.total; }, slope);
+}
+
+/// Central, or one-sided at the edge of a range.
+void Evaluator::finite_gradient(std::span<const double> x, std::span<double> slope) {
+  std::vector<double> moved(x.begin(), x.end());
+  for (const Variable& variable : request.variables) {
+    require_movable(scene_, variable.selection.quantity.path);
+    const Range& range = variable.selection.quantity.range;
+    for (std::size_t i = variable.offset; i < variable.offset + variable.count; ++i) {
+      const double step = 1e-6 * (range.excludes_lower ? std::abs(x[i]) : std::max(1.0, std::abs(x[i])));
+      const double above = range.contains(x[i] + step) ? x[i] + step : x[i];
+      const double below = range.contains(x[i] - step) ? x[i] - step : x[i];
+      moved[i] = above;
+      const double high = evaluate(moved).scorer.total;
+      moved[i] = below;
+      slope[i] = (high - evaluate(moved).scorer.total) / (above - below);
+      moved[i] = x[i];
+    }
+  }
+}
+
+Result Evaluator::result() {
+  if (!evaluated_) evaluate(request.start);
+  Result result = plain_->rollout.result();
+  std::vector<std::string>& warnings = result.warnings;
+  const Assembly<double>& assembly = plain_->rollout.assembly;
+  std::vector<std::string> paths;
+  for (const Variable& variable : request.variables) paths.push_back(variable.selection.quantity.path);
+  for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));
+  if (assembly.losses.empty() && request.scores_scene)
+    warnings.emplace_back("the scene has no [loss.NAME], so its loss and every gradient are zero");
+  if (const std::string caveat = touched() ? assembly.contact->gradient_caveat() : ""; !caveat.empty()) {
+    warnings.push_back(
+        fmt::format("gradients through {} can be wrong however short the step: {}. Set contact.type = \"toi\" "
+                    "for right ones, or check them with `saltus audit`",
+                    assembly.contact_label, caveat));
+  }
+  warn_of_first(result.impacts, &Impact::grazing, "is grazing: near it the gradient grows without bound", warnings);
+  warn_of_first(result.impacts, &Impact::simultaneous,
+                "coincides with another that it affects: the loss may have a kink there, and then no gradient exists",
+                warnings);
+  if (std::ranges::any_of(request.variables, tilts)) {
+    warn_of_first(result.impacts, &Impact::flat,
+                  "is exactly flat: the loss may jump with its tilt, and then no gradient exists by what tilts it",
+                  warnings);
+  }
+  return result;
+}
+
+}  // namespace saltus

@@ -1,1 +1,0 @@
-saltus_add_tests(io)
