@@ -5,7 +5,7 @@
 #include <saltus/plugin/geometry.hpp>
 #include <saltus/plugin/vector.hpp>
 
-namespace saltus {
+namespace saltus::inline autodiff {
 
 /// Thrown inside a step. The rollout adds the step, the time and the plugin.
 struct NotFinite {};
@@ -27,4 +27,4 @@ void require_finite(const T& x) {
   if (!is_finite(x)) throw NotFinite{};
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline autodiff

@@ -3,7 +3,7 @@
 
 #include <ceres/dynamic_autodiff_cost_function.h>
 
-namespace saltus {
+namespace saltus::inline autodiff {
 namespace {
 
 struct JetFunctor {
@@ -31,4 +31,4 @@ void jet_jacobian(std::span<const double> x, std::size_t outputs, const std::fun
   cost.Evaluate(&parameters, values.data(), &rows);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline autodiff

@@ -3,7 +3,7 @@
 
 #include <saltus/plugin/event_log.hpp>
 
-namespace saltus {
+namespace saltus::inline autodiff {
 
 template <class T>
 struct ReplayLog : EventLog<T> {
@@ -11,4 +11,4 @@ struct ReplayLog : EventLog<T> {
   using EventLog<T>::cursor;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline autodiff

@@ -3,7 +3,7 @@
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseLU>
 
-namespace saltus {
+namespace saltus::inline autodiff {
 namespace {
 
 using Matrix = Eigen::SparseMatrix<double>;
@@ -63,4 +63,4 @@ std::shared_ptr<const SparseFactors> factor_sparse(const SparseRows& matrix) {
   return factors->factor(matrix) ? factors : nullptr;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline autodiff

@@ -4,7 +4,7 @@
 #include <memory>
 #include <saltus/plugin/contact_problem.hpp>
 
-namespace saltus {
+namespace saltus::inline autodiff {
 
 class SparseFactors {
  public:
@@ -17,4 +17,4 @@ class SparseFactors {
 /// Null if the matrix is singular.
 std::shared_ptr<const SparseFactors> factor_sparse(const SparseRows& matrix);
 
-}  // namespace saltus
+}  // namespace saltus::inline autodiff

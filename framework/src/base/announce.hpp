@@ -4,7 +4,7 @@
 #include <saltus/error.hpp>
 #include <saltus/monitor.hpp>
 
-namespace saltus {
+namespace saltus::inline base {
 
 /// Tells the monitor, and ends the job if it asks for that.
 inline void announce(const Monitor& monitor, const Progress& progress) {
@@ -12,4 +12,4 @@ inline void announce(const Monitor& monitor, const Progress& progress) {
   if (monitor.stop_requested && monitor.stop_requested()) throw JobError("interrupted");
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline base

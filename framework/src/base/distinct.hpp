@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline base {
 
 inline void append_distinct(std::vector<std::string>& warnings, const std::vector<std::string>& more) {
   for (const std::string& warning : more) {
@@ -13,4 +13,4 @@ inline void append_distinct(std::vector<std::string>& warnings, const std::vecto
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline base

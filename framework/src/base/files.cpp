@@ -83,7 +83,7 @@ std::string read_text(const fs::path& file, std::size_t largest) {
   return decode_text(read_bytes(file, largest), file.string());
 }
 
-void write_file(const fs::path& file, std::string_view contents) {
+void base::write_file(const fs::path& file, std::string_view contents) {
   std::error_code failure;
   const fs::file_status existing = fs::status(file, failure);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) fail_to_write(file, "it exists and is not a plain file");

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace saltus {
+namespace saltus::inline base {
 
 inline constexpr long most_steps = 1'000'000'000;
 inline constexpr long most_recorded_steps = 5'000'000;  ///< In one recording or window, whose steps are stored.
@@ -14,4 +14,4 @@ inline constexpr std::size_t largest_scene = std::size_t{8} << 20U;      ///< By
 inline constexpr std::size_t most_scene_values = std::size_t{1} << 20U;  ///< Written out in a scene.
 inline constexpr std::size_t deepest_nesting = 32;                       ///< Of a scene's tables and lists.
 
-}  // namespace saltus
+}  // namespace saltus::inline base

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline base {
 
 struct Packer {
   std::string bytes;
@@ -77,4 +77,4 @@ struct Unpacker {
   }
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline base

@@ -16,7 +16,7 @@
 #include "base/rank_job.hpp"
 #include "base/transport.hpp"
 
-namespace saltus {
+namespace saltus::inline base {
 namespace {
 
 /// s: how long a failed rank waits for the others before it ends them by force.
@@ -214,4 +214,4 @@ int run_on_ranks(const std::function<int()>& job, const std::function<void(const
   return status;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline base

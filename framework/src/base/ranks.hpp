@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline base {
 
 /// From 0. Only rank 0 writes results.
 SALTUS_API int rank();
@@ -26,4 +26,4 @@ SALTUS_API std::vector<std::string> share_bytes(std::size_t count, const std::fu
 /// True on all ranks if it is true on any. A decision that depends on a clock or on Ctrl-C must pass through this.
 SALTUS_API bool on_any_rank(bool condition);
 
-}  // namespace saltus
+}  // namespace saltus::inline base

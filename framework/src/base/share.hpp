@@ -7,7 +7,7 @@
 #include "base/packing.hpp"
 #include "base/ranks.hpp"
 
-namespace saltus {
+namespace saltus::inline base {
 
 /// task(index) gives one result, and members(result, archive) passes all its members to archive().
 template <class Task, class Members>
@@ -31,4 +31,4 @@ auto share(std::size_t count, Task task, Members members) {
   return results;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline base {
 
 class Transport {
  public:
@@ -23,4 +23,4 @@ class Transport {
 using OpenTransport = Transport*();
 inline constexpr const char* open_transport_symbol = "saltus_open_transport";
 
-}  // namespace saltus
+}  // namespace saltus::inline base

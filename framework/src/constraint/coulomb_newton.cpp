@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace saltus {
+namespace saltus::inline constraint {
 namespace {
 
 using Vec = Vec3<double>;
@@ -326,4 +326,4 @@ CoulombNewton::Accuracy CoulombNewton::solve(int most_steps) {
   return sweep_to_tolerance(most_steps) && large ? Accuracy::swept : Accuracy::failed;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline constraint

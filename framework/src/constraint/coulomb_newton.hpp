@@ -8,7 +8,7 @@
 #include <saltus/plugin/coulomb.hpp>
 #include <saltus/plugin/implicit.hpp>
 
-namespace saltus {
+namespace saltus::inline constraint {
 
 /// The linear problem's view of one contact.
 struct ContactMode {
@@ -109,4 +109,4 @@ class CoulombNewton {
   int steps_left_ = 0;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline constraint

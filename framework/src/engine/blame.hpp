@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline engine {
 
 class Blame {
  public:
@@ -32,4 +32,4 @@ class Blame {
   }
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -7,7 +7,7 @@
 #include "base/limits.hpp"
 #include "engine/stepper.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 class Health {
@@ -104,4 +104,4 @@ class Health {
   std::string step_advice_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/island.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 inline std::array<std::size_t, 2> parts_of(const Topology& topology, const ContactId& id) {
   if (id.second == ContactId::no_shape) return {topology.rows[id.first].part, topology.rows[id.first].part};
@@ -65,4 +65,4 @@ class ImpactList {
   std::vector<StepRecord<double>::Hit> hits_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -2,7 +2,7 @@
 
 #include "engine/sweep.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 namespace {
 
 template <class List>
@@ -242,4 +242,4 @@ template class Island<double>;
 template class Island<Jet>;
 template class Island<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

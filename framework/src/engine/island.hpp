@@ -4,7 +4,7 @@
 #include "engine/mechanics.hpp"
 #include "engine/problem.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 /// What is kept of a lasting contact from one step to the next.
 template <class T>
@@ -114,4 +114,4 @@ class Island final : public World<T> {
   std::vector<T> jacobian_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace saltus {
+namespace saltus::inline engine {
 
 void IslandPlan::make(const Topology& topology, const std::vector<std::uint32_t>& moving_parts,
                       const std::vector<Candidate>& pairs, const std::vector<std::uint32_t>& rows) {
@@ -45,4 +45,4 @@ void IslandPlan::contents(std::uint32_t island, std::vector<Candidate>& pairs, s
   each_of_island(row_order_, [&](std::uint32_t row) { rows.push_back(row); });
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

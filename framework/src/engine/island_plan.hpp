@@ -3,7 +3,7 @@
 
 #include "geometry/shapes.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 class IslandPlan {
  public:
@@ -31,4 +31,4 @@ class IslandPlan {
   const std::vector<Candidate>* pairs_ = nullptr;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

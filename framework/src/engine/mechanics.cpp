@@ -2,7 +2,7 @@
 
 #include "autodiff/finite.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 namespace {
 
 /// So few numbers cost less to add than a call does.
@@ -210,4 +210,4 @@ template class Mechanics<double>;
 template class Mechanics<Jet>;
 template class Mechanics<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -4,7 +4,7 @@
 #include "engine/blame.hpp"
 #include "scene/assembly.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 using Parts = std::vector<Part<T>*>;
@@ -54,4 +54,4 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   std::vector<T> generalized_, inverse_mass_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline engine {
 
 class Notes {
  public:
@@ -41,4 +41,4 @@ class Notes {
   std::vector<Note> notes_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

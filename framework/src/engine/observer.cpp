@@ -1,6 +1,6 @@
 #include "engine/observer.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 const Vector<T>& Observer<T>::read(const Selection& selection, Vector<T>& buffer) {
@@ -59,4 +59,4 @@ template class Observer<double>;
 template class Observer<Jet>;
 template class Observer<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

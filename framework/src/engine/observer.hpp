@@ -3,7 +3,7 @@
 
 #include "engine/mechanics.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 class Observer {
@@ -33,4 +33,4 @@ const Vector<T>& slice(const Vector<T>& from, std::size_t first, std::size_t cou
   return buffer;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -2,7 +2,7 @@
 
 #include "autodiff/finite.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 Problem<T>::Problem(Assembly<T>& assembly, Shapes<T>& shapes, EventLog<T>& log, Notes& notes)
@@ -258,4 +258,4 @@ template class Problem<double>;
 template class Problem<Jet>;
 template class Problem<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -4,7 +4,7 @@
 #include "engine/notes.hpp"
 #include "geometry/shapes.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 class Problem final : public ContactProblem<T> {
@@ -66,4 +66,4 @@ class Problem final : public ContactProblem<T> {
   std::vector<double> plain_jacobians_, pushed_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/mechanics.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 inline constexpr long realign_period = 4;
 /// Larger models are nets of particles, which cannot topple, and would fill the log.
@@ -27,4 +27,4 @@ void realign(EventLog<T>& log, const Parts<T>& parts) {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -3,7 +3,7 @@
 
 #include "engine/observer.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 template <class T>
 class SelfStepping final : public Step<T> {
@@ -78,4 +78,4 @@ class SelfStepping final : public Step<T> {
   double length_ = 0;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -3,7 +3,7 @@
 #include "engine/realign.hpp"
 #include "geometry/overlaps.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 namespace {
 
 /// The reach grows with each attempt, so only a diverging scene needs this many.
@@ -166,4 +166,4 @@ template class Stepper<double>;
 template class Stepper<Jet>;
 template class Stepper<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -6,7 +6,7 @@
 #include "engine/island_plan.hpp"
 #include "geometry/broad_phase.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 /// What the pass in doubles found, for the other passes to replay.
 struct RolloutLog {
@@ -67,4 +67,4 @@ class Stepper {
   std::vector<std::uint32_t> moving_ids_, acting_rows_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

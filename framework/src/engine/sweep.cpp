@@ -1,6 +1,6 @@
 #include "engine/sweep.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 namespace {
 
 /// m: a gap within this of zero has neither closed nor opened.
@@ -194,4 +194,4 @@ double Sweep::closing_time(const Finding& finding) {
   return now_;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

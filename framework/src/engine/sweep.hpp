@@ -6,7 +6,7 @@
 
 #include "engine/island.hpp"
 
-namespace saltus {
+namespace saltus::inline engine {
 
 class Sweep {
  public:
@@ -51,4 +51,4 @@ class Sweep {
   std::vector<double> jacobian_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline engine

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::size_t most_numbers_in_full = 9;
@@ -40,4 +40,4 @@ std::vector<double> column(const Array& rows, std::size_t index) {
   return values;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -4,7 +4,7 @@
 #include <saltus/simulate.hpp>
 #include <string>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Six digits; of a long array only its start, shape and norm.
 SALTUS_API std::string abridged(const Array& value);
@@ -13,4 +13,4 @@ SALTUS_API std::vector<double> column(const Array& rows, std::size_t index);
 /// Why the gradient through this impact needs care; empty if it needs none.
 SALTUS_API std::string remark_on(const Impact& impact);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -14,7 +14,7 @@
 #include "formats/text.hpp"
 #include "formats/units.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 /// A title or a header starts with a word. A row that starts with a number is data, whatever follows.
@@ -185,4 +185,4 @@ std::string to_csv(const std::vector<std::string>& headers, const Array& rows) {
   return text;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// A file of numbers alone, perhaps under a title or a header: one row for each line. A single row or a single
 /// column gives a vector. Throws InputError, with the line.
@@ -23,4 +23,4 @@ SALTUS_API std::string csv_cell(std::string_view text);
 /// Numbers round-trip, and NaN is an empty cell.
 SALTUS_API std::string to_csv(const std::vector<std::string>& headers, const Array& rows);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

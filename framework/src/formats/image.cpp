@@ -14,7 +14,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 [[noreturn]] void refuse_damaged(const std::string& name) {
@@ -164,4 +164,4 @@ std::string to_png(const Array& grid) {
   return bytes;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

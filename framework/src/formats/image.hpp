@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// An image of more pixels is refused before it is decoded.
 inline constexpr std::size_t most_pixels = std::size_t{1} << 25U;
@@ -25,4 +25,4 @@ SALTUS_API Array parse_image(std::string_view bytes, const std::string& name);
 /// The bytes of an 8-bit PNG, for write_file(). Levels outside 0 to 1 are clamped.
 SALTUS_API std::string to_png(const Array& grid);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -11,7 +11,7 @@
 #include "base/limits.hpp"
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -146,4 +146,4 @@ std::string to_npy(const Array& array) {
   return bytes;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

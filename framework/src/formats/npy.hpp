@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Reads booleans, integers and reals of any width, byte order and axis order; never pickled objects.
 /// Throws InputError.
@@ -18,4 +18,4 @@ SALTUS_API Array parse_npy(std::string_view bytes, const std::string& name);
 /// The bytes of a file of float64, for write_file().
 SALTUS_API std::string to_npy(const Array& array);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

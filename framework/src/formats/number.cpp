@@ -7,7 +7,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -99,4 +99,4 @@ bool means_missing(std::string_view cell) {
   return cell.size() <= 9 && std::find(words.begin(), words.end(), lower_case(cell)) != words.end();
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// How a file writes one and a half. `1,234` and `1.234` can be read only once that is known.
 enum class DecimalMark {
@@ -30,4 +30,4 @@ bool looks_numeric(std::string_view cell);
 /// Empty, or a word such as NaN, NA or a spreadsheet's #N/A.
 bool means_missing(std::string_view cell);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -11,7 +11,7 @@
 #include "base/limits.hpp"
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -192,4 +192,4 @@ double CsvTable::number(const Row& row, std::size_t cell, std::string_view colum
                                                  : "is not a finite number"));
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/number.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 struct Row {
   std::size_t line = 0;            ///< Counted from one.
@@ -57,4 +57,4 @@ class CsvTable {
   DecimalMark mark_ = DecimalMark::unknown;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -124,4 +124,4 @@ std::size_t parse_index(std::string_view text) {
   return index;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// What read_text() makes of a file's bytes; `name` is for messages.
 SALTUS_API std::string decode_text(std::string bytes, const std::string& name);
@@ -25,4 +25,4 @@ inline bool all_digits(std::string_view text) {
 /// The value of a few decimal digits; npos for any other text.
 std::size_t parse_index(std::string_view text);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 /// "mm" for "millimetres", and "ms" for "msec".
@@ -62,4 +62,4 @@ Heading split_unit(std::string_view header) {
   return {trimmed(header.substr(0, open)), inside};
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

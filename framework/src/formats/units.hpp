@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 struct Unit {
   double scale = 1;  ///< To SI, and radians.
@@ -21,4 +21,4 @@ struct Heading {
 };
 Heading split_unit(std::string_view header);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

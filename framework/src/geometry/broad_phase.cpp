@@ -1,6 +1,6 @@
 #include "geometry/broad_phase.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace {
 
 constexpr std::size_t leaf_size = 4;
@@ -160,4 +160,4 @@ void BroadPhase::add_if_near(std::uint32_t a, std::uint32_t b) {
     near_.push_back({a, b, 0.0});
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

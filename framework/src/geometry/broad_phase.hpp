@@ -3,7 +3,7 @@
 
 #include "geometry/shapes.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 
 class BroadPhase {
  public:
@@ -55,4 +55,4 @@ class BroadPhase {
   std::vector<Candidate> selected_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -7,7 +7,7 @@
 
 #include "geometry/narrow_phase.hpp"
 
-namespace saltus::collision {
+namespace saltus::inline geometry::collision {
 
 /// m. Between boxes each region reaches this far past its border, so that exactly aligned shapes rest well inside
 /// theirs, and a contact that leaves one region has already entered the next.
@@ -77,4 +77,4 @@ bool in_order(const Shape<T>& a, const Shape<T>& b) {
   return a.kind >= b.kind;
 }
 
-}  // namespace saltus::collision
+}  // namespace saltus::inline geometry::collision

@@ -6,7 +6,7 @@
 
 #include "geometry/separation.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace collision {
 namespace {
 
@@ -270,4 +270,4 @@ void find_features(const Shape<double>& a, const Shape<double>& b, bool planar, 
   find_manifold(a, b, planar, margin, features);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -9,7 +9,7 @@
 #include <saltus/plugin/geometry.hpp>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline geometry {
 
 template <class T>
 struct Proximity {
@@ -33,4 +33,4 @@ SALTUS_API Proximity<T> proximity(const Shape<T>& a, const Shape<T>& b, bool pla
 /// The distance, or between two boxes a lower bound on it that is zero only at touching; in overlap, minus the depth.
 SALTUS_API double separation(const Shape<double>& a, const Shape<double>& b, bool planar);
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace {
 
 /// m: a shallower overlap at the start is rounding, and the contact model may push it out.
@@ -68,4 +68,4 @@ void expire_overlaps(Shapes<double>& shapes, long step, std::vector<Overlap>& ov
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -3,7 +3,7 @@
 
 #include "geometry/shapes.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 
 /// Appends the slight overlaps among `pairs`. Throws InputError for a deep one.
 void find_overlaps(Assembly<double>& assembly, Shapes<double>& shapes, const std::vector<Candidate>& pairs,
@@ -15,4 +15,4 @@ void refuse_heaps(Assembly<double>& assembly, Shapes<double>& shapes);
 /// Ends, from this step on, the overlaps whose shapes have parted.
 void expire_overlaps(Shapes<double>& shapes, long step, std::vector<Overlap>& overlaps);
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -1,7 +1,7 @@
 // The gap, normal, point and extent of one feature. Each is a distance between points, lines and planes.
 #include "geometry/feature.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace collision {
 namespace {
 
@@ -192,4 +192,4 @@ template Proximity<double> proximity(const Shape<double>&, const Shape<double>&,
 template Proximity<Jet> proximity(const Shape<Jet>&, const Shape<Jet>&, bool, std::uint32_t);
 template Proximity<Var> proximity(const Shape<Var>&, const Shape<Var>&, bool, std::uint32_t);
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace collision {
 namespace {
 
@@ -133,4 +133,4 @@ double separation(const Shape<double>& a, const Shape<double>& b, bool planar) {
   return between_cores(a, b, planar) - rounding_radius(a) - rounding_radius(b);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

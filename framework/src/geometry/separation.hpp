@@ -3,7 +3,7 @@
 
 #include "geometry/feature.hpp"
 
-namespace saltus::collision {
+namespace saltus::inline geometry::collision {
 
 /// A direction from the first core to the second, and the gap between their shadows on it.
 struct Axis {
@@ -21,4 +21,4 @@ Axis separating_axis(const Shape<double>& box, const Shape<double>& other, bool 
 /// The part of a core that is nearest to a point. From inside a box that is the nearest face.
 Part nearest_part(const Shape<double>& shape, bool planar, const Vec3<double>& point);
 
-}  // namespace saltus::collision
+}  // namespace saltus::inline geometry::collision

@@ -1,6 +1,6 @@
 #include "geometry/shapes.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 namespace {
 
 /// Whether a number is a zero that no variable can move.
@@ -144,4 +144,4 @@ template class Shapes<double>;
 template class Shapes<Jet>;
 template class Shapes<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -6,7 +6,7 @@
 #include "geometry/narrow_phase.hpp"
 #include "scene/assembly.hpp"
 
-namespace saltus {
+namespace saltus::inline geometry {
 
 /// A shape in the world, with its motion.
 template <class T>
@@ -91,4 +91,4 @@ class Shapes {
   long step_ = 0;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline geometry

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 std::string with_true_minus(const std::string& number) { return number[0] == '-' ? "−" + number.substr(1) : number; }
@@ -93,4 +93,4 @@ std::vector<AxisTick> PlotAxis::ticks(double count) const {
   return decade_ticks(lower, upper, count);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline report {
 
 struct AxisTick {
   double at = 0;
@@ -31,4 +31,4 @@ struct PlotAxis {
   std::vector<AxisTick> ticks(double count) const;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline report

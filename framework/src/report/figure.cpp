@@ -6,7 +6,7 @@
 
 #include "report/markup.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 // In pixels. At a journal's column width of 85 mm the text is 6 pt.
@@ -184,4 +184,4 @@ std::string Figure::svg() const {
       draw_axes_ ? grid() : "", content_, draw_axes_ ? frame_and_labels() : "", keys);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

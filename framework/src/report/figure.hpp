@@ -8,7 +8,7 @@
 
 #include "report/axis.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 
 class Figure {
  public:
@@ -56,4 +56,4 @@ inline bool has_points(Series::Style style) {
 /// A figure that stands alone, in black on white. Throws InputError if a series' x and y differ in length.
 SALTUS_API std::string to_svg(const Plot& plot);
 
-}  // namespace saltus
+}  // namespace saltus::inline report

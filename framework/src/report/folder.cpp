@@ -13,7 +13,7 @@
 
 #include "base/write_file.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 namespace fs = std::filesystem;
@@ -221,4 +221,4 @@ std::string file_stem(std::string name) {
   return name.empty() || name[0] == '.' ? '_' + name : name;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

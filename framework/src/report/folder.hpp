@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline report {
 
 class OutputFolder {
  public:
@@ -56,4 +56,4 @@ class OutputFolder {
 /// A path or a name of the scene as one file's name.
 std::string file_stem(std::string name);
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -8,7 +8,7 @@
 #include <memory>
 #include <saltus/error.hpp>
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 constexpr std::size_t smallest_side = 256;
@@ -96,4 +96,4 @@ std::string to_gif(const std::vector<Array>& frames) {
   return bytes;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -9,7 +9,7 @@
 #include "report/gif.hpp"
 #include "report/motion.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 /// Of one film in the page. A larger one shows fewer of its frames.
@@ -110,4 +110,4 @@ std::vector<Film> add_grids(const DrawnMotion& motion, Report& report) {
   return films;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

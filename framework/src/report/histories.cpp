@@ -8,7 +8,7 @@
 #include "report/folder.hpp"
 #include "report/motion.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 constexpr std::size_t most_curves = 8;
@@ -120,4 +120,4 @@ void add_histories(const DrawnMotion& motion, Report& report, Page& page) {
   add_trajectory(motion, report);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -8,7 +8,7 @@
 #include <boost/locale/utf.hpp>
 #include <iterator>
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 /// Valid UTF-8 without control characters, other than tabs and line ends.
@@ -76,4 +76,4 @@ const char* palette_color(std::size_t index) {
   return colors[index % colors.size()];
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

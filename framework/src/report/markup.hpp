@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline report {
 
 /// For an element's content or a quoted attribute. What XML cannot hold, such as invalid UTF-8, becomes U+FFFD.
 std::string escape_markup(std::string_view text);
@@ -15,4 +15,4 @@ std::string base64(std::string_view bytes);
 /// The palette of Okabe and Ito, which the colour-blind can tell apart. It repeats.
 const char* palette_color(std::size_t index);
 
-}  // namespace saltus
+}  // namespace saltus::inline report

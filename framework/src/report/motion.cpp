@@ -6,7 +6,7 @@
 #include "report/markup.hpp"
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 // How many numbers each output may hold. A larger motion gets fewer instants.
@@ -135,4 +135,4 @@ DrawnMotion record_motion(const Scene* before, const Scene& after) {
   return motion;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

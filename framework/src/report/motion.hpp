@@ -10,7 +10,7 @@
 #include "report/page.hpp"
 #include "rollout/animation.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 
 struct DrawnMotion {
   struct Take {
@@ -63,4 +63,4 @@ std::string paths_svg(const DrawnMotion& motion);
 /// What assets/player.js reads.
 std::string player_json(const DrawnMotion& motion, const std::vector<Film>& films);
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -9,7 +9,7 @@
 #include "report/assets.hpp"
 #include "report/markup.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 constexpr std::size_t most_files_listed = 40;
@@ -162,4 +162,4 @@ std::string Page::html() const {
 
 std::string png_address(const std::string& png) { return "data:image/png;base64," + base64(png); }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

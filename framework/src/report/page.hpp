@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline report {
 
 class Page {
  public:
@@ -43,4 +43,4 @@ class Page {
 
 std::string png_address(const std::string& png);
 
-}  // namespace saltus
+}  // namespace saltus::inline report

@@ -7,7 +7,7 @@
 #include "report/figure.hpp"
 #include "report/motion.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 using Point = Animation::Point;
@@ -287,4 +287,4 @@ class Drawing {
 
 std::string paths_svg(const DrawnMotion& motion) { return Drawing(motion).svg(); }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

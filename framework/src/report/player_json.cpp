@@ -6,7 +6,7 @@
 #include "report/markup.hpp"
 #include "report/motion.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 namespace {
 
 using Point = Animation::Point;
@@ -95,4 +95,4 @@ std::string player_json(const DrawnMotion& motion, const std::vector<Film>& film
       shapes && motion.before ? take_json(motion, *motion.before) : "null", list_of(films, film_json));
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

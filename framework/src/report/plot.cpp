@@ -6,7 +6,7 @@
 #include "report/figure.hpp"
 #include "report/markup.hpp"
 
-namespace saltus {
+namespace saltus::inline report {
 
 std::string to_svg(const Plot& plot) {
   PlotAxis x{.logarithmic = plot.log_x};
@@ -44,4 +44,4 @@ std::string to_svg(const Plot& plot) {
   return figure.svg();
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline report

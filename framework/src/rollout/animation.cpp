@@ -2,7 +2,7 @@
 
 #include "rollout/watch.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 namespace {
 
 Animation::Point point(const Vec3<double>& v) { return {v.x, v.y, v.z}; }
@@ -76,4 +76,4 @@ Animation animate(const Scene& scene, std::size_t frames) {
   return animation;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

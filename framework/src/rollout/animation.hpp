@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 struct Animation {
   using Point = std::array<double, 3>;
@@ -36,4 +36,4 @@ struct Animation {
 /// At most `frames` instants, evenly spread from the start to the end. Grids are in simulate()'s trajectory.
 SALTUS_API Animation animate(const Scene& scene, std::size_t frames);
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

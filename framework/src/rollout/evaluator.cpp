@@ -2,7 +2,7 @@
 
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 namespace {
 
 /// Whether it can turn a body that is otherwise not turning.
@@ -165,4 +165,4 @@ Result Evaluator::result() {
   return result;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

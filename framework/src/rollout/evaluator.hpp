@@ -5,7 +5,7 @@
 #include "rollout/reverse.hpp"
 #include "scene/program.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 class Evaluator {
  public:
@@ -47,4 +47,4 @@ class Evaluator {
   std::vector<double> values_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

@@ -2,7 +2,7 @@
 
 #include "rollout/evaluator.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 struct Objective::Impl : Evaluator {
   using Evaluator::Evaluator;
@@ -58,4 +58,4 @@ void Objective::residuals(const Jet* x, Jet* out) {
 Result Objective::result() const { return impl_->result(); }
 bool Objective::touched() const { return impl_->touched(); }
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

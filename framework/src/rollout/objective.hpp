@@ -12,7 +12,7 @@ template <typename T, int N>
 struct Jet;
 }  // namespace ceres
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// x holds the numbers of each path in turn. It serves one thread at a time; make one for each thread.
 /// A rollout throws InputError where x is no valid scene (out of range, overlapping), and JobError where it
@@ -51,4 +51,4 @@ class SALTUS_API Objective {
   std::unique_ptr<Impl> impl_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

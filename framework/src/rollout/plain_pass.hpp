@@ -3,7 +3,7 @@
 
 #include "rollout/rollout.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// A stack of checkpoints whose memory is reused.
 class Checkpoints {
@@ -29,4 +29,4 @@ struct PlainPass {
   Vector<double> x;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

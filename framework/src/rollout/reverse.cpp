@@ -1,6 +1,6 @@
 #include "rollout/reverse.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 namespace {
 
 /// A segment of about this much state keeps its tape in the processor's cache.
@@ -176,4 +176,4 @@ void ReversePass::blame_for_not_finite(const Tape::Mark& from) {
                   culprit.plugin != nullptr ? *culprit.plugin : "a plugin's prepare()", culprit.step));
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

@@ -4,7 +4,7 @@
 #include "autodiff/vector_access.hpp"
 #include "rollout/plain_pass.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// How many steps lie between two checkpoints of the pass in doubles.
 long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory);
@@ -41,4 +41,4 @@ class ReversePass {
   std::vector<Blame::Handover> trail_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

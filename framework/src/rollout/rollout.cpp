@@ -1,6 +1,15 @@
 #include "rollout/rollout.hpp"
 
-namespace saltus {
+struct saltus::detail::SignalAccess {
+  template <class T>
+  static void choose(Signal<T>& signal, const Timeline::Piece& now, std::size_t count) {
+    signal.current_ = now.index * signal.width;
+    signal.next_ = (now.index + 1 < count ? now.index + 1 : 0) * signal.width;
+    signal.blend_ = now.blend;
+  }
+};
+
+namespace saltus::inline rollout {
 namespace {
 
 template <class T>
@@ -97,15 +106,6 @@ void Rollout<T>::set_variables(const Vector<T>& x) {
     }
   }
 }
-
-struct detail::SignalAccess {
-  template <class T>
-  static void choose(Signal<T>& signal, const Timeline::Piece& now, std::size_t count) {
-    signal.current_ = now.index * signal.width;
-    signal.next_ = (now.index + 1 < count ? now.index + 1 : 0) * signal.width;
-    signal.blend_ = now.blend;
-  }
-};
 
 template <class T>
 void Rollout<T>::set_signals() {
@@ -235,4 +235,4 @@ template class Rollout<double>;
 template class Rollout<Jet>;
 template class Rollout<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

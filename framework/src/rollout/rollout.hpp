@@ -9,7 +9,7 @@
 #include "engine/stepper.hpp"
 #include "rollout/scorer.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// Numbers of the scene that take their values from a vector x.
 struct Variable {
@@ -103,4 +103,4 @@ class Rollout {
   Vector<T> buffer_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

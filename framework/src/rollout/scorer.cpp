@@ -2,7 +2,7 @@
 
 #include "autodiff/finite.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 namespace {
 
 bool is_split_by_impacts(const Schedule& schedule) {
@@ -112,4 +112,4 @@ template class Scorer<double>;
 template class Scorer<Jet>;
 template class Scorer<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

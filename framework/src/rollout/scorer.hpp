@@ -3,7 +3,7 @@
 
 #include "engine/observer.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 template <class T>
 class Scorer final : public Cost<T> {
@@ -44,4 +44,4 @@ class Scorer final : public Cost<T> {
   T sum_{}, root_weight_{};
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

@@ -69,7 +69,8 @@ Result record(const Scene& scene, const SimulateOptions& options, const std::vec
 
 Result simulate(const Scene& scene, const SimulateOptions& options) { return record(scene, options, {}); }
 
-Result simulate_at(const Scene& scene, const std::vector<double>& times, const std::vector<std::string>& paths) {
+Result rollout::simulate_at(const Scene& scene, const std::vector<double>& times,
+                            const std::vector<std::string>& paths) {
   return record(scene, {times.size(), paths}, times);
 }
 

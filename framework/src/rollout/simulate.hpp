@@ -3,9 +3,9 @@
 
 #include <saltus/simulate.hpp>
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// The trajectory has a row for each of the rising `times` (s), from the nearest step boundary.
 Result simulate_at(const Scene& scene, const std::vector<double>& times, const std::vector<std::string>& paths);
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

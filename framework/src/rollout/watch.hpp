@@ -4,7 +4,7 @@
 #include "rollout/plain_pass.hpp"
 #include "scene/program.hpp"
 
-namespace saltus {
+namespace saltus::inline rollout {
 
 /// Runs the scene, and calls look(rollout) at `rows` instants at most, evenly spread from the start to the end.
 template <class Look>
@@ -28,4 +28,4 @@ Result watch(const Scene& scene, std::size_t rows, bool keeps_tallies, Look look
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline rollout

@@ -2,7 +2,7 @@
 
 #include "scene/builder.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 template <class T>
 Assembly<T>::Assembly(const SceneSource& source) : reading{source} {
@@ -64,4 +64,4 @@ template class Assembly<double>;
 template class Assembly<Jet>;
 template class Assembly<Var>;
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -9,7 +9,7 @@
 #include "scene/sampling.hpp"
 #include "scene/topology.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// A part's contact results: its mean force over the last step, then the time and the impulse of its latest impact.
 inline constexpr std::size_t tally_time = 3, tally_impulse = 4, tally_size = 5;
@@ -124,4 +124,4 @@ class Assembly {
   std::vector<std::unique_ptr<BinderBase>> binders;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -7,7 +7,7 @@
 
 #include "scene/table.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// Where one entry's numbers go. One of the first three is set; a signal sets `tensor` too.
 template <class T>
@@ -155,4 +155,4 @@ class Binder : public Interface, public BinderBase {
   std::vector<std::size_t> entries_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

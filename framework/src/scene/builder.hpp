@@ -8,7 +8,7 @@
 #include "scene/names.hpp"
 #include "scene/setups.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 template <class T>
 class Builder final : public Neighbours<T> {
@@ -266,4 +266,4 @@ class Builder final : public Neighbours<T> {
   std::vector<PlainBinder<T>*> pair_binders_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -3,7 +3,7 @@
 
 #include <saltus/plugin/model.hpp>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// [plane.NAME]: a fixed half-space.
 template <class T>
@@ -62,4 +62,4 @@ struct Pair {
   }
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -1,10 +1,10 @@
 // The plugins that a scene gets without naming them.
 #pragma once
 
-namespace saltus {
+namespace saltus::inline scene {
 
 inline constexpr const char* default_integrator = "verlet";
 inline constexpr const char* default_contact = "toi";
 inline constexpr const char* body_model = "rigid";
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -136,7 +136,7 @@ void detail::register_descriptor(const Descriptor& descriptor) {
   registry().registered.push_front(descriptor);
 }
 
-const Descriptor& find_plugin(PluginKind kind, const std::string& name, const PluginPaths& paths) {
+const Descriptor& scene::find_plugin(PluginKind kind, const std::string& name, const PluginPaths& paths) {
   const auto key = std::make_tuple(kind, name, given_places(paths));
   Registry& known = registry();
   {
@@ -152,7 +152,7 @@ const Descriptor& find_plugin(PluginKind kind, const std::string& name, const Pl
   return descriptor;
 }
 
-std::vector<std::string> plugin_names(PluginKind kind, const PluginPaths& paths) {
+std::vector<std::string> scene::plugin_names(PluginKind kind, const PluginPaths& paths) {
   std::set<std::string> names;
   std::vector<std::string> problems;
   for (const LoadedPlugin& plugin : load_given_plugins(paths, problems)) {
@@ -167,7 +167,7 @@ std::vector<std::string> plugin_names(PluginKind kind, const PluginPaths& paths)
   return {names.begin(), names.end()};
 }
 
-std::vector<LoadedPlugin> load_all_plugins(const PluginPaths& paths, std::vector<std::string>& problems) {
+std::vector<LoadedPlugin> scene::load_all_plugins(const PluginPaths& paths, std::vector<std::string>& problems) {
   std::vector<LoadedPlugin> plugins = load_given_plugins(paths, problems);
   load_place(installed_folder(), plugins, problems);
   return plugins;

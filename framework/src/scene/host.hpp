@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 using detail::Descriptor;
 using detail::PluginKind;
@@ -19,4 +19,4 @@ SALTUS_API const Descriptor& find_plugin(PluginKind kind, const std::string& nam
 /// The names of all plugins of a kind that find_plugin() would find, sorted.
 SALTUS_API std::vector<std::string> plugin_names(PluginKind kind, const PluginPaths& paths);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -8,7 +8,7 @@
 #include "scene/assembly.hpp"
 #include "scene/program.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 Quantity input_named(const Scene& scene, const std::string& path, const Node& written) {
   Quantity quantity;
@@ -165,4 +165,4 @@ std::vector<ModelHandle> instantiate_models(const Scene& scene) {
   return handles;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -10,9 +10,11 @@
 #include <vector>
 
 namespace saltus {
-
 template <class T>
 class Model;
+}  // namespace saltus
+
+namespace saltus::inline scene {
 
 /// The root table as read, with overrides: document(scene)["optimize"]["variables"].
 SALTUS_API const Node& document(const Scene& scene);
@@ -65,4 +67,4 @@ struct ModelHandle {
 };
 std::vector<ModelHandle> instantiate_models(const Scene& scene);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -12,7 +12,7 @@
 #include <map>
 #include <mutex>
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 namespace fs = std::filesystem;
@@ -118,4 +118,4 @@ const fs::path& installed_folder() {
   return folder;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -8,7 +8,7 @@
 
 #include "scene/host.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 struct LoadedPlugin {
   const Descriptor* descriptor = nullptr;
@@ -31,4 +31,4 @@ const std::filesystem::path& installed_folder();
 std::vector<LoadedPlugin> load_all_plugins(const std::vector<std::filesystem::path>& paths,
                                            std::vector<std::string>& problems);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

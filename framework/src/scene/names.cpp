@@ -6,7 +6,7 @@
 
 #include "formats/document/labels.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 constexpr long newest_format = 1;
@@ -80,4 +80,4 @@ bool has_override(const Node& table) {
                      [](const Node& item) { return item.origin.starts_with("--set") || has_override(item); });
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -4,7 +4,7 @@
 #include "scene/host.hpp"
 #include "scene/table.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// A [GROUP.NAME].
 struct NamedTable {
@@ -22,4 +22,4 @@ const Descriptor& plugin_named(PluginKind kind, const Node& type, std::string_vi
 /// Whether any value in the table came from the command line.
 bool has_override(const Node& table);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

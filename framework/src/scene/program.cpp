@@ -1,6 +1,6 @@
 #include "scene/program.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 std::shared_ptr<void> Program::take(std::type_index type) {
   const std::lock_guard lock(pooling_);
@@ -16,4 +16,4 @@ void Program::give_back(std::type_index type, std::shared_ptr<void> object) {
   pools_[type].push_back(std::move(object));
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -6,7 +6,7 @@
 #include "scene/table.hpp"
 #include "scene/timeline.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// Safe to use from any thread. It is built when first asked, so that a scene can be filled key by key.
 class Program : public std::enable_shared_from_this<Program> {
@@ -47,6 +47,10 @@ class Program : public std::enable_shared_from_this<Program> {
   std::optional<Built> built_;
   std::map<std::type_index, std::vector<std::shared_ptr<void>>> pools_;
 };
+
+}  // namespace saltus::inline scene
+
+namespace saltus {
 
 struct Scene::Impl {
   std::shared_ptr<Program> program;

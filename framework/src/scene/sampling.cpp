@@ -7,7 +7,7 @@
 
 #include "formats/recording/read.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 double read_time(const Table& table, const Node& node, const Timeline& timeline) {
@@ -116,4 +116,4 @@ std::shared_ptr<const Track> recorded_track(const Table& table, const Selection&
   return track;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

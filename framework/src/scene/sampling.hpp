@@ -6,7 +6,7 @@
 #include "scene/table.hpp"
 #include "scene/timeline.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// When a loss is sampled.
 struct Schedule {
@@ -33,4 +33,4 @@ Schedule read_schedule(const Table& table, std::string_view key, const Timeline&
 std::shared_ptr<const Track> recorded_track(const Table& table, const Selection& selection, std::string_view file_key,
                                             const Timeline& timeline);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

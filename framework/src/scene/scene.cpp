@@ -76,7 +76,7 @@ bool picks_numbers(const Scene& scene, std::string_view path) {
 
 }  // namespace
 
-Scene without_losses(const Scene& scene, const std::vector<std::string>& names) {
+Scene scene::without_losses(const Scene& scene, const std::vector<std::string>& names) {
   if (names.empty()) return scene;
   SceneSource source = with_changes(scene, true);
   Node kept{.kind = Node::Kind::table, .origin = source.root["loss"].origin};

@@ -103,18 +103,18 @@ std::vector<std::string> Quantity::components() const {
   return names;
 }
 
-std::string shape_text(const Extents& shape) {
+std::string scene::shape_text(const Extents& shape) {
   if (shape.empty()) return "one number";
   if (shape == Extents{1}) return "a list of 1 number";
   return fmt::format("{} numbers", fmt::join(shape, " x "));
 }
 
-bool is_index(std::string_view word) {
+bool scene::is_index(std::string_view word) {
   if (word.size() == 1 && std::string_view("xyzw").find(word[0]) != std::string_view::npos) return true;
   return !word.empty() && word.find_first_not_of("0123456789:") == std::string_view::npos;
 }
 
-bool looks_indexed(std::string_view path) {
+bool scene::looks_indexed(std::string_view path) {
   const std::size_t dot = path.rfind('.');
   return dot != std::string_view::npos && dot != path.find('.') && is_index(path.substr(dot + 1));
 }

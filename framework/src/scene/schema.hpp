@@ -13,7 +13,7 @@
 #include "formats/document/range_fault.hpp"
 #include "scene/timeline.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// Where a rollout finds a path's current value.
 struct Source {
@@ -103,4 +103,4 @@ bool is_index(std::string_view word);
 /// Whether the path may pick some numbers of a value. Only the built scene can tell for sure.
 bool looks_indexed(std::string_view path);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

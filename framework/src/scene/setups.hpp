@@ -6,7 +6,7 @@
 #include "scene/assembly.hpp"
 #include "scene/sampling.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// Other plugins, built on demand. It exists only while the scene is built.
 template <class T>
@@ -206,4 +206,4 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   bool steps_itself_ = false;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

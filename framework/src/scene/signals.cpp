@@ -7,7 +7,7 @@
 
 #include "base/limits.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 Extents with_first(std::size_t count, Extents shape) {
@@ -97,4 +97,4 @@ Array read_signal(const Reading& reading, const Node& written, const Extents& pi
   return numbers;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -3,9 +3,9 @@
 
 #include "scene/source.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// Returns all its numbers, and sets `signal.pieces`. `written` may be missing; `piece` is the shape at one instant.
 Array read_signal(const Reading& reading, const Node& written, const Extents& piece, Entry& signal);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 std::shared_ptr<const void> SharedCache::get(const std::string& key,
                                              const std::function<std::shared_ptr<const void>()>& make) {
@@ -27,4 +27,4 @@ void Reading::settle_dimension() {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -8,7 +8,7 @@
 
 #include "scene/schema.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// What is slow to read, kept once for all instances of a scene. Safe to use from any thread.
 class SharedCache {
@@ -42,4 +42,4 @@ struct Reading {
   void settle_dimension();
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

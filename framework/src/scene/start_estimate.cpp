@@ -2,7 +2,7 @@
 
 #include <saltus/plugin/geometry.hpp>
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 /// Enough rows for a parabola that averages a little noise, and few enough to precede the first impact.
@@ -82,4 +82,4 @@ StartEstimate estimate_rotation(const Recording& recording, const Array& rows) {
   return estimate;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -3,7 +3,7 @@
 
 #include <saltus/recording.hpp>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// What a recording says of a state at its start, and of that state's rate. NaN where it says nothing.
 struct StartEstimate {
@@ -14,4 +14,4 @@ StartEstimate estimate_numbers(const Recording& recording, const Array& rows, st
 /// Of quaternions; the rate is an angular velocity in world axes.
 StartEstimate estimate_rotation(const Recording& recording, const Array& rows);
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -8,7 +8,7 @@
 #include "formats/text.hpp"
 #include "scene/signals.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 const Node& child(const Node& parent, std::string_view word) {
@@ -172,4 +172,4 @@ void Table::check_required() const {
   if (!required_.empty()) node(required_.front()).fail("is missing, and has no default");
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -6,7 +6,7 @@
 
 #include "scene/source.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 
 class Table {
  public:
@@ -50,4 +50,4 @@ class Table {
   mutable std::list<Node> missing_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 /// Times in a file are rounded. A step this much too long is not worth one more.
@@ -102,4 +102,4 @@ Tick Timeline::measured(Tick tick) const {
   return tick;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

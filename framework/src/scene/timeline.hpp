@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 /// A step boundary, and the step that starts there.
 struct Tick {
@@ -71,4 +71,4 @@ class Timeline {
   std::vector<double> cuts_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -9,7 +9,7 @@
 
 #include "base/limits.hpp"
 
-namespace saltus {
+namespace saltus::inline scene {
 namespace {
 
 /// The names by which pairs know some shapes; empty where no pair uses the name.
@@ -176,4 +176,4 @@ std::string Topology::shape_name(std::size_t shape) const {
   return parts[shapes[shape].part]->frame_path(shapes[shape].frame);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline scene {
 
 struct FrameInfo {
   Block block;
@@ -106,4 +106,4 @@ inline void unite(std::vector<std::size_t>& parents, std::size_t a, std::size_t 
   parents[std::max(a, b)] = std::min(a, b);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline scene

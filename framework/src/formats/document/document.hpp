@@ -5,7 +5,7 @@
 #include <saltus/plugin/node.hpp>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// The root table. Each node's `path` is as users write it: `[body.ball] mass` is `ball.mass`.
 /// The five named groups (body, plane, model, pair, loss) stay tables of tables.
@@ -31,4 +31,4 @@ std::string toml_string(std::string_view text);
 /// `.npy` files beside it, and names of other files are rewritten to be found from its folder.
 SALTUS_API void write_document(const Node& root, const std::filesystem::path& file);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

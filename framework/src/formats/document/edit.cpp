@@ -8,7 +8,7 @@
 #include "formats/document/labels.hpp"
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 using Kind = Node::Kind;
@@ -103,4 +103,4 @@ void put(Node& root, std::string_view path, Node value) {
   *place = std::move(value);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

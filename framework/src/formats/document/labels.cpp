@@ -1,6 +1,6 @@
 #include "formats/document/labels.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 void label_paths(Node& node, const std::string& path, bool is_group) {
   node.path = path;
@@ -12,4 +12,4 @@ void label_paths(Node& node, const std::string& path, bool is_group) {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

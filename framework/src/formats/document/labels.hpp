@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Top-level keys that no body, model or loss may be named after.
 inline constexpr std::array reserved_names{"world",     "contact", "integrator", "optimize",
@@ -21,4 +21,4 @@ inline bool is_named_group(std::string_view key) { return std::ranges::count(nam
 /// Sets the path of a node and of all inside it. `is_group` says that it is one of the named groups.
 void label_paths(Node& node, const std::string& path, bool is_group = false);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -148,7 +148,7 @@ fs::path Node::as_file() const {
   return file;
 }
 
-fs::path file_named(const Node& text) {
+fs::path formats::file_named(const Node& text) {
   std::string name = text.text;
   std::error_code ignored;
   if (!fs::exists(fs::path(text.folder) / name, ignored)) std::replace(name.begin(), name.end(), '\\', '/');

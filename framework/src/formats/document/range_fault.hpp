@@ -7,7 +7,7 @@
 #include <saltus/array.hpp>
 #include <string>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Empty if x is finite and in the range.
 inline std::string range_fault(double x, const Range& range) {
@@ -29,4 +29,4 @@ inline std::string range_fault(const Array& numbers, const Range& range) {
   return {};
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

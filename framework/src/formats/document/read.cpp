@@ -10,7 +10,7 @@
 #include "formats/number.hpp"
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -204,4 +204,4 @@ Node parse_value(std::string_view text, const fs::path& scene_folder) {
   return value;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

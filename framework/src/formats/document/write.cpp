@@ -8,7 +8,7 @@
 #include "formats/document/document.hpp"
 #include "formats/npy.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -138,4 +138,4 @@ void write_document(const Node& root, const fs::path& file) {
   write_file(file, std::string_view(text).substr(text.starts_with('\n') ? 1 : 0));
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -6,7 +6,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -122,4 +122,4 @@ std::optional<Instant> parse_instant(std::string_view cell, DecimalMark mark) {
   return cell.find(':') == npos ? parse_seconds(cell, mark) : parse_timestamp(cell);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -7,7 +7,7 @@
 
 #include "formats/number.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// In two parts, so that a Unix time keeps all the digits after its point.
 struct Instant {
@@ -26,4 +26,4 @@ struct Instant {
 /// A number, a time of day, or a date with one. Nothing for any other text.
 std::optional<Instant> parse_instant(std::string_view cell, DecimalMark mark);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

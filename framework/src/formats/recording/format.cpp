@@ -4,7 +4,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 /// Visits a table whose keys are paths. Written without quotes, a path is a nest of tables.
@@ -58,4 +58,4 @@ RecordingFormat read_recording_format(const Node& table) {
   return format;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

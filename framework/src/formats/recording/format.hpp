@@ -8,7 +8,7 @@
 
 #include "formats/units.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Refers to the table's nodes, for messages.
 struct RecordingFormat {
@@ -32,4 +32,4 @@ struct RecordingFormat {
 /// The table may be missing. Throws InputError.
 SALTUS_API RecordingFormat read_recording_format(const Node& table);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 void check_recordings(const std::vector<Recording>& recordings) {
   if (recordings.empty()) throw InputError("there are no recordings; give CSV files, or a folder of them");
@@ -34,4 +34,4 @@ Recording first_rows(const Recording& recording, double share) {
   return cut;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

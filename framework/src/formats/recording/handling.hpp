@@ -3,7 +3,7 @@
 
 #include <saltus/recording.hpp>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Throws InputError for no recordings, or one that a program has put together wrongly.
 void check_recordings(const std::vector<Recording>& recordings);
@@ -27,4 +27,4 @@ auto naming(const Recording& recording, Action action) {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -10,7 +10,7 @@
 #include "formats/text.hpp"
 #include "formats/units.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr int most_title_rows = 1000;
@@ -292,4 +292,4 @@ Header read_header(const CsvTable& table, CsvTable::Place& place, const Recordin
   return HeaderReader(table, format, paths, warnings).read(place, needed);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -9,7 +9,7 @@
 #include "formats/recording/paths.hpp"
 #include "formats/table.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 struct Column {
   std::size_t cell = 0;
@@ -30,4 +30,4 @@ struct Header {
 Header read_header(const CsvTable& table, CsvTable::Place& place, const RecordingFormat& format, const PathIndex& paths,
                    const std::vector<std::string>& needed, std::vector<std::string>& warnings);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -99,4 +99,4 @@ std::string PathIndex::suggestion_for(std::string_view path) const {
   return suggestion(path, known);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

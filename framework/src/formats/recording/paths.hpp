@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Consecutive numbers of a quantity at one instant.
 struct Components {
@@ -43,4 +43,4 @@ class PathIndex {
   std::set<std::string> names_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

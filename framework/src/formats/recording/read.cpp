@@ -13,7 +13,7 @@
 #include "formats/recording/tidy.hpp"
 #include "formats/text.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 constexpr double day = 86400;  ///< s
@@ -230,4 +230,4 @@ Recording read_recording(const std::filesystem::path& file, const Node& recordin
   return parse_recording(read_text(file), file.string(), recording_table, quantities, needed);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// The whole file, without windows, with its time counted from its first row. Columns are matched to `quantities`.
 /// It is an error if a number of one of the `needed` paths has no column.
@@ -20,4 +20,4 @@ SALTUS_API Recording parse_recording(std::string_view text, const std::string& n
                                      const std::vector<Quantity>& quantities,
                                      const std::vector<std::string>& needed = {});
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

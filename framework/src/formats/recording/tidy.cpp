@@ -8,7 +8,7 @@
 #include <numeric>
 #include <span>
 
-namespace saltus {
+namespace saltus::inline formats {
 namespace {
 
 void tidy_quaternions(const std::string& path, Recording& recording) {
@@ -66,4 +66,4 @@ void tidy(const Quantity& quantity, Recording& recording) {
   if (quantity.role == Quantity::Role::signal) hold_over_gaps(values);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -3,9 +3,9 @@
 
 #include <saltus/recording.hpp>
 
-namespace saltus {
+namespace saltus::inline formats {
 
 /// Gives a quaternion unit length and a steady sign, unwraps an angle, and holds a signal over its gaps.
 void tidy(const Quantity& quantity, Recording& recording);
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

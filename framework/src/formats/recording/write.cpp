@@ -4,7 +4,7 @@
 
 #include "formats/csv.hpp"
 
-namespace saltus {
+namespace saltus::inline formats {
 
 std::string trajectory_csv(const Scene& scene, const Trajectory& trajectory) {
   const std::size_t rows = trajectory.time.size();
@@ -27,4 +27,4 @@ std::string trajectory_csv(const Scene& scene, const Trajectory& trajectory) {
   return to_csv(headers, table);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline formats

@@ -6,7 +6,7 @@
 
 #include "rollout/objective.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 using Impacts = std::vector<Impact>;
@@ -195,4 +195,4 @@ void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedP
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

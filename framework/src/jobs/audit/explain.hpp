@@ -3,10 +3,10 @@
 
 #include "jobs/audit/reference.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// Fills `cause` and `advice`, given the rest. `own` is the rollout at the scene's own step.
 void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
              const Reference& reference);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -8,7 +8,7 @@
 
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr long most_steps = 1L << 18;
@@ -119,4 +119,4 @@ double Ladder::noise_at(long refinement) {
   return noises_[refinement] = 1.4 * (*highest - *lowest);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -9,7 +9,7 @@
 
 #include "scene/defaults.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// A refinement is how many steps stand for one of the scene's own. It remembers what it has computed.
 class Ladder {
@@ -51,4 +51,4 @@ class Ladder {
 /// The scene's `contact.type`.
 std::string contact_type(const Scene& scene);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -8,7 +8,7 @@
 
 #include "base/announce.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr double wanted_precision = 0.005;
@@ -190,4 +190,4 @@ const Measurement& Reference::most_telling() const {
                            [&](const Measurement& a, const Measurement& b) { return weight(a) < weight(b); });
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

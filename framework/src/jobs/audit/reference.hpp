@@ -7,7 +7,7 @@
 #include "jobs/audit/ladder.hpp"
 #include "jobs/audit/variable.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 inline constexpr double audit_tolerance = 0.02;
 
@@ -60,4 +60,4 @@ class Reference {
   bool stalled_ = false;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr double first_stencil = 0.02;  // Of the line's size.
@@ -115,4 +115,4 @@ Slope measure_slope(const Line& given, double precision, double scale) {
   return kinked.slope;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// The loss along a line. It gives NaN where there is no valid scene.
 struct Line {
@@ -36,4 +36,4 @@ Slope measure_slope(const Line& line, double precision, double scale);
 /// The plain difference over one stencil, to repeat a measurement at another step.
 double difference_quotient(const Line& line, double width);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

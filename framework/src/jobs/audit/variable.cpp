@@ -7,7 +7,7 @@
 
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr int seeded_directions = 3;
@@ -106,4 +106,4 @@ Line AuditedPath::line(const Scene& scene, const Numbers& direction) const {
   return {.loss = loss, .size = size_along(direction), .one_sided = length_of(blocked_part(backward)) > 0};
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

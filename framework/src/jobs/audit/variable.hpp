@@ -8,7 +8,7 @@
 
 #include "jobs/audit/slope.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 using Numbers = std::vector<double>;
 
@@ -49,4 +49,4 @@ class AuditedPath {
   Numbers sizes_;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

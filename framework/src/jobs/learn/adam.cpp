@@ -5,7 +5,7 @@
 #include <cmath>
 #include <saltus/threads.hpp>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 void AdamMoments::step(std::span<float> weights, std::span<const float> gradient, double rate, double weight_decay) {
   constexpr double first_decay = 0.9, second_decay = 0.999;
@@ -28,4 +28,4 @@ void AdamMoments::step(std::span<float> weights, std::span<const float> gradient
   });
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct SALTUS_API AdamMoments {
   std::vector<float> first, second;
@@ -14,4 +14,4 @@ struct SALTUS_API AdamMoments {
   void step(std::span<float> weights, std::span<const float> gradient, double rate, double weight_decay);
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -6,7 +6,7 @@
 #include "base/packing.hpp"
 #include "base/write_file.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr std::string_view signature = "saltus checkpoint 1\n";
@@ -48,4 +48,4 @@ std::optional<TrainingState> read_checkpoint(const std::filesystem::path& file) 
   return state;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

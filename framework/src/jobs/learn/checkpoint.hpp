@@ -10,7 +10,7 @@
 
 #include "jobs/learn/adam.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// FNV-1a, which is the same in every process.
 class Digest {
@@ -40,4 +40,4 @@ void write_checkpoint(const TrainingState& state, const std::filesystem::path& f
 /// Nothing if the file is damaged. Throws InputError if it is no checkpoint at all.
 std::optional<TrainingState> read_checkpoint(const std::filesystem::path& file);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

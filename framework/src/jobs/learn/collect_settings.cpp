@@ -6,7 +6,7 @@
 
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr long most_knots = 1'000'000;
@@ -125,4 +125,4 @@ CollectSettings read_collect_settings(const Scene& scene) {
 
 void check_collect_table(const Scene& scene) { read_collect_settings(scene); }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

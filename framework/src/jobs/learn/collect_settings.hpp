@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// One range, applied to one path or to all that a pattern such as `*.velocity` matches.
 struct Draw {
@@ -31,4 +31,4 @@ void check_collect_table(const Scene& scene);
 /// The names of the bodies that are not fixed, in the order written.
 std::vector<std::string> moving_bodies(const Scene& scene);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

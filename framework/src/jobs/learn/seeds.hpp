@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// SplitMix64's output for the state `seed` after `index` + 1 steps.
 inline std::uint64_t derived_seed(std::uint64_t seed, std::uint64_t index) {
@@ -13,4 +13,4 @@ inline std::uint64_t derived_seed(std::uint64_t seed, std::uint64_t index) {
   return x ^ (x >> 31U);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

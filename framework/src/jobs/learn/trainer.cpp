@@ -15,7 +15,7 @@
 #include "jobs/learn/checkpoint.hpp"
 #include "jobs/learn/seeds.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 using Floats = Eigen::Map<Eigen::ArrayXf>;
@@ -219,4 +219,4 @@ Training run_course(const Learner& learner, const Course& course, const TrainOpt
   return Trainer(learner, course, options, data_digest).run();
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -6,7 +6,7 @@
 
 #include "jobs/solve/pyramid.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// The variables as a function of the numbers that L-BFGS sees: a pyramid for each grid, and the rest as they are.
@@ -152,4 +152,4 @@ void minimize_coarse_to_fine(const Differentiable& function, const std::vector<Q
   if (search.running() && std::ranges::any_of(space, is_bounded)) minimize_lbfgs(function, space, search);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

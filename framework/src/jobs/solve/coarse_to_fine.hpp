@@ -6,7 +6,7 @@
 
 #include "jobs/solve/minimize.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 bool is_grid(const Quantity& variable);
 
@@ -20,4 +20,4 @@ Differentiable with_smoothness(Differentiable function, const std::vector<Quanti
 void minimize_coarse_to_fine(const Differentiable& function, const std::vector<Quantity>& variables, const Space& space,
                              Search& search);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

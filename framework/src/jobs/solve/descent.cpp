@@ -4,7 +4,7 @@
 
 #include "jobs/solve/minimize.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// Turns the gradient into the step to take, in place.
@@ -102,4 +102,4 @@ bool step_off_bounds(const std::function<double(const Point&)>& loss, const Spac
   return search.best_loss() < before;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

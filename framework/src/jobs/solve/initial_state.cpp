@@ -8,7 +8,7 @@
 #include "base/distinct.hpp"
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// Each four cost one more rollout for every Jacobian.
@@ -107,4 +107,4 @@ InitialState state_to_estimate(const Scene& scene, const Recording& recording,
   return state;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -7,7 +7,7 @@
 
 #include "jobs/solve/space.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct InitialState {
   std::vector<std::string> paths;
@@ -19,4 +19,4 @@ struct InitialState {
 InitialState state_to_estimate(const Scene& scene, const Recording& recording,
                                const std::vector<std::string>& variables, std::vector<std::string>& warnings);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

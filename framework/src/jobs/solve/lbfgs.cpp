@@ -9,7 +9,7 @@
 
 #include "jobs/solve/minimize.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// A point with its loss, and its slope for each axis' step.
@@ -163,4 +163,4 @@ void minimize_lbfgs(const Differentiable& function, const Space& space, Search& 
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -9,7 +9,7 @@
 
 #include "jobs/solve/minimize.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// The function in steps from the search's best point.
@@ -253,4 +253,4 @@ bool minimize_levenberg_marquardt(const SumOfSquares& function, const Space& spa
   return evaluator.stationary() || search.best_loss() < 1e-18 * first_loss;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

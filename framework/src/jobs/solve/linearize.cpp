@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 struct Functor {
@@ -95,4 +95,4 @@ Linearization reduce(const Residuals& residuals, std::size_t variables) {
   return out;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

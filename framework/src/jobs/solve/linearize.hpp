@@ -4,7 +4,7 @@
 #include "jobs/solve/minimize.hpp"
 #include "rollout/objective.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct Residuals {
   std::vector<double> values;
@@ -23,4 +23,4 @@ void take_secants(Objective& objective, const Space& space, const Point& x, cons
 /// The same least-squares problem in `variables` rows.
 Linearization reduce(const Residuals& residuals, std::size_t variables);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

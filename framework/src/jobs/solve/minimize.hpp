@@ -9,7 +9,7 @@
 
 #include "jobs/solve/search.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// Gives f(x), and fills `slope` with its gradient.
 using Differentiable = std::function<double(std::span<const double> x, std::span<double> slope)>;
@@ -54,4 +54,4 @@ struct Patience {
 bool minimize_levenberg_marquardt(const SumOfSquares& function, const Space& space, const Patience& patience,
                                   Search& search);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

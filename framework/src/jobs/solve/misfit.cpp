@@ -5,7 +5,7 @@
 
 #include "base/share.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// Beyond this many recordings, a simulation is built for each pass and not kept, which bounds the memory.
@@ -171,4 +171,4 @@ double Misfit::disagreement(Misfit& other, const Point& x) {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -11,7 +11,7 @@
 #include "jobs/solve/linearize.hpp"
 #include "rollout/objective.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// A point of a fit is the variables' numbers, then each recording's estimated initial state.
 struct FitProblem {
@@ -66,4 +66,4 @@ class Misfit {
   long evaluations_ = 0;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

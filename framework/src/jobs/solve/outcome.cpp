@@ -4,7 +4,7 @@
 
 #include "base/share.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 Outcome Outcome::of(const Search& search) {
   Outcome outcome{search.best(),        search.best_loss(), search.curve(),
@@ -35,4 +35,4 @@ std::string reason_for(Stop stop, long iterations, const std::string& failure) {
   return "interrupted: this is the best point so far";
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -7,7 +7,7 @@
 #include "base/distinct.hpp"
 #include "jobs/solve/search.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct Outcome {
   Point x;
@@ -26,4 +26,4 @@ std::vector<Outcome> share_outcomes(std::size_t count, const std::function<Outco
 /// Why a search ended, for a person.
 std::string reason_for(Stop stop, long iterations, const std::string& failure);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -114,7 +114,7 @@ void summarize(const std::vector<std::pair<std::string, std::string>>& found, st
 
 }  // namespace
 
-Evaluation predict(std::vector<Scene> scenes, const std::vector<Recording>& recordings) {
+Evaluation jobs::predict(std::vector<Scene> scenes, const std::vector<Recording>& recordings) {
   std::vector<Result> rollouts = share(
       recordings.size(),
       [&](std::size_t index) {

@@ -3,9 +3,9 @@
 
 #include <saltus/fit.hpp>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// `scenes` follow the recordings, one each.
 Evaluation predict(std::vector<Scene> scenes, const std::vector<Recording>& recordings);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

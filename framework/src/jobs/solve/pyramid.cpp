@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr std::size_t coarsest_side = 8;
@@ -85,4 +85,4 @@ void Pyramid::restrict(std::vector<double> grid, std::span<double> coefficients)
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// A linear map from coefficients, level after level, to a grid [y][x] or [y][x][channel].
 class Pyramid {
@@ -33,4 +33,4 @@ class Pyramid {
   std::vector<Level> levels_;  ///< The coarsest first.
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -4,7 +4,7 @@
 
 #include "base/ranks.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 void Watch::report(const std::string& stage, double loss) {
   const std::lock_guard lock(mutex_);
@@ -64,4 +64,4 @@ void Search::fail(std::string why) {
   failure_ = std::move(why);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

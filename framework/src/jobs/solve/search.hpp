@@ -10,7 +10,7 @@
 
 #include "jobs/solve/space.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 /// The caller's Monitor, made safe for all the searches of one job.
 class Watch {
@@ -66,4 +66,4 @@ class Search {
   Stop stop_ = Stop::converged;
 };
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -8,7 +8,7 @@
 
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 constexpr std::array<const char*, 5> method_names{"auto", "levenberg_marquardt", "lbfgs", "gradient_descent", "adam"};
@@ -102,4 +102,4 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
 
 void check_optimize_table(const Scene& scene) { read_optimize_table(scene); }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

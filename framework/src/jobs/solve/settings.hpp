@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 enum class Method { automatic, levenberg_marquardt, lbfgs, gradient_descent, adam };
 std::string name_of(Method method);
@@ -34,4 +34,4 @@ struct OptimizeSettings {
 OptimizeSettings read_optimize_table(const Scene& scene);
 void check_optimize_table(const Scene& scene);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

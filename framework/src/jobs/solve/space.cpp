@@ -10,7 +10,7 @@
 #include "rollout/objective.hpp"
 #include "scene/inspect.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 void narrow(const Scene& scene, const std::string& path, const Bound& bound, std::span<Axis> axes) {
@@ -149,4 +149,4 @@ Point draw_around(const Space& space, const std::vector<Quantity>& variables, co
   return moved(space, center, steps);
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -9,7 +9,7 @@
 
 #include "jobs/solve/settings.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 using Point = std::vector<double>;
 
@@ -50,4 +50,4 @@ void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<cons
 Point draw_around(const Space& space, const std::vector<Quantity>& variables, const Point& center, double spread,
                   std::uint64_t seed, std::uint64_t index);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -8,7 +8,7 @@
 
 #include "base/ranks.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 /// An early stage only has to find the right valley.
@@ -279,4 +279,4 @@ Staged search_in_stages(const FitProblem& problem, Misfit& whole, const StageSet
   return Stages(problem, whole, settings, watch).run();
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -6,7 +6,7 @@
 #include "jobs/solve/misfit.hpp"
 #include "jobs/solve/outcome.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct StageSettings {
   long starts = 1;
@@ -28,4 +28,4 @@ struct Staged {
 /// `whole` is the problem itself: all rows, at the scene's step. All ranks must call this together.
 Staged search_in_stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace saltus {
+namespace saltus::inline jobs {
 namespace {
 
 using Eigen::Index;
@@ -127,4 +127,4 @@ Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const 
   return out;
 }
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs

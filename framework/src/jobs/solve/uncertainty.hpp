@@ -5,7 +5,7 @@
 
 #include "jobs/solve/minimize.hpp"
 
-namespace saltus {
+namespace saltus::inline jobs {
 
 struct Uncertainty {
   std::vector<double> standard_error;  ///< Of each shared number; infinite if it is not determined.
@@ -18,4 +18,4 @@ struct Uncertainty {
 Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const std::vector<double>& stretch,
                                  double rounding, double ripple);
 
-}  // namespace saltus
+}  // namespace saltus::inline jobs
