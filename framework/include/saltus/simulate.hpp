@@ -30,6 +30,8 @@ struct Result {
   double loss = 0;
   Values final;  ///< Each state at the end, and `world.energy`.
   std::vector<Impact> impacts;
+  /// Steps that were taken without locating all their events, or with a solve that did not converge. Any warns.
+  long approximate_steps = 0;
   Trajectory trajectory;  ///< Empty unless asked for.
   Values gradient;        ///< Filled by gradient() and pull_back(): by path, each in its value's shape.
   std::vector<std::string> warnings;

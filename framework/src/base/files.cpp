@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "base/write_file.hpp"
-#include "formats/text.hpp"
 
 namespace saltus {
 namespace {
@@ -77,10 +76,6 @@ std::string read_bytes(const fs::path& file, std::size_t largest) {
     check_size(bytes.size());
   }
   return bytes;
-}
-
-std::string read_text(const fs::path& file, std::size_t largest) {
-  return decode_text(read_bytes(file, largest), file.string());
 }
 
 void base::write_file(const fs::path& file, std::string_view contents) {

@@ -33,14 +33,14 @@ struct StepRecord {
   std::vector<Hit> hits;
   std::vector<Push> pushes;
   T split_loss{};  ///< What means over time gain from being split at the impacts.
-  bool touched = false;
+  bool touched = false, approximate = false;
 
   void clear() {
     lasting.clear();
     hits.clear();
     pushes.clear();
     split_loss = T(0.0);
-    touched = false;
+    touched = approximate = false;
   }
 };
 
@@ -66,6 +66,11 @@ class Island final : public World<T> {
 
   EventLog<T>& log() override { return log_; }
   void warn(std::string_view message) override { notes_.warn_now(message); }
+  void warn_approximate(std::string_view message) override {
+    warn(message);
+    record_->approximate = true;
+  }
+  void find_touching(std::vector<ContactId>& out) override { find_contacts(lasting_gap, out); }
   void advance(const T& h) override;
   void coast(const T& h) override { mechanics_.coast(parts, h); }
   void kick(const T& h) override { mechanics_.kick(parts, h); }

@@ -85,7 +85,9 @@ template <class T>
     blame_.enter(&part->label);
     part->v[result].resize(part->velocity_count);
     const Vector<T>& force = part->force.empty() ? part->held : part->force;
-    part->model->accelerate({part->q[at_], part->v[moving_], force, part->drive}, part->v[result]);
+    part->model->accelerate(
+        {part->q[at_], part->v[moving_], force, part->drive, part->drive_damping, part->added_inertia},
+        part->v[result]);
   }
   blame_.enter(caller);
 }

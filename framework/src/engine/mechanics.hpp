@@ -22,6 +22,11 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   Coupling<T>& at_current_state();
 
   void accelerate(Rate out, Position at, Rate moving) override;
+  void accelerate_implicitly(Rate out, Position at, Rate moving, const T& /*lead*/, const T& /*shift*/,
+                             Rate /*along*/) override {
+    accelerate(out, at, moving);
+  }
+  void estimate_error(Rate /*first*/, Rate /*last*/, Rate /*middle*/, const T& /*h*/) override {}
   void combine(Rate out, Rate x, const T& s, Rate y) override;
   void displace(Position out, Position from, const T& h, Rate velocity) override;
 
@@ -30,6 +35,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   const Frame<T>& frame(Anchor anchor) override { return frames(assembly_.parts[anchor.model])[anchor.frame]; }
   void pull(Anchor anchor, const Vec3<T>& force) override;
   void drive(std::size_t model, std::size_t index, const T& force) override;
+  void damp(std::size_t /*model*/, std::size_t /*index*/, const T& /*coefficient*/) override {}
   void holding_force(std::size_t model, Vector<T>& out) override;
   void inverse_mass(std::size_t model, Block block, std::span<T> out) override;
   double mobility(Anchor anchor) override;

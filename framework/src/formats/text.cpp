@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <saltus/plugin/files.hpp>
 
 namespace saltus::inline formats {
 namespace {
@@ -125,3 +126,7 @@ std::size_t parse_index(std::string_view text) {
 }
 
 }  // namespace saltus::inline formats
+
+std::string saltus::read_text(const std::filesystem::path& file, std::size_t largest) {
+  return decode_text(read_bytes(file, largest), file.string());
+}

@@ -9,7 +9,7 @@ Animation::Point point(const Vec3<double>& v) { return {v.x, v.y, v.z}; }
 
 /// Adds the solids, markers and lines, with no times yet, and returns the frame that each marker shows.
 std::vector<Anchor> list_contents(Rollout<double>& rollout, Animation& animation) {
-  constexpr std::array kind_names{"sphere", "capsule", "box", "plane"};
+  constexpr std::array kind_names{"sphere", "capsule", "box", "cylinder", "ellipsoid", "hull", "plane"};
   const Topology& topology = rollout.assembly.topology;
   for (std::size_t index = 0; index < topology.shapes.size(); ++index) {
     const Shape<double>& shape = rollout.stepper.shapes().placed(index).shape;

@@ -23,7 +23,8 @@ void Assembly<T>::load(const Changes& changes) {
 
 template <class T>
 void Assembly<T>::prepare() {
-  for (Pair<T>& pair : pairs) pair.prepare(common);
+  common.material = common.over({});
+  for (Pair<T>& pair : pairs) pair.material = pair.over(common.material);
   for (const auto& [plugin, section] : prepared) plugin->prepare(*section);
   for (Part<T>& part : parts) prepare(part);
   for (LossPart<T>& loss : losses) loss.loss->prepare(*loss.section);
@@ -56,7 +57,10 @@ void Assembly<T>::prepare(Part<T>& part) {
   part.model->start(*part.section, part.q[0], part.v[0]);
   part.shapes.resize(part.shape_frames.size());
   part.model->shapes(part.shapes);
-  for (Vector<T>* forces : {&part.held, &part.force, &part.drive}) forces->resize(0);
+  part.join_points.assign(part.joins.size(), {});
+  part.model->joins(part.join_points);
+  for (Vector<T>* forces : {&part.held, &part.force, &part.drive, &part.drive_damping, &part.added_inertia})
+    forces->resize(0);
   ++part.stamp;
 }
 

@@ -25,7 +25,9 @@ struct Part : PartInfo {
   /// Indexed by the integrator's handles; the state is q[0] and v[0].
   std::array<Vector<T>, position_handles> q;
   std::array<Vector<T>, rate_handles> v;
-  Vector<T> held, force, drive;  ///< Generalised forces; empty where none acts.
+  Vector<T> held, force, drive;                     ///< Generalised forces; empty where none acts.
+  Vector<T> drive_damping, damping, added_inertia;  ///< Likewise; see Motion.
+  Vector<T> acceleration;                           ///< While constraint forces are added to it.
   Vector<T> tally;
 
   /// The contact model's slots, then the event search's, then the start of the step.
@@ -35,6 +37,7 @@ struct Part : PartInfo {
   std::array<Saved, World<T>::slots + 2> saved;
 
   std::vector<Shape<T>> shapes;  ///< Each in its frame.
+  std::vector<Join<T>> join_points;
   /// Grows whenever the state changes, so that what was derived from it can be reused until then.
   std::uint64_t stamp = 1;
 
@@ -96,7 +99,10 @@ class Assembly {
   std::size_t dimension() const { return reading.dimension; }
   const Material<T>& material(std::size_t surface, std::size_t other) const {
     const int rule = topology.rule(surface, other);
-    return rule == Topology::no_rule ? common : pairs[rule].material;
+    return rule == Topology::no_rule ? common.material : pairs[rule].material;
+  }
+  Material<T> material_between(std::size_t shape, std::size_t other) const {
+    return material(topology.shapes[shape].surface, topology.shapes[other].surface);
   }
 
   Reading reading;
@@ -105,7 +111,7 @@ class Assembly {
   Topology topology;
 
   Vec3<T> gravity;
-  Material<T> common;
+  MaterialKeys<T> common;
   std::deque<Pair<T>> pairs;
   std::deque<Part<T>> parts;
   std::deque<LossPart<T>> losses;

@@ -134,8 +134,8 @@ class Builder final : public Neighbours<T> {
   void declare_contact() {
     auto& binder = add_binder<PlainBinder<T>>(root_["contact"], "contact");
     contact_type_ = &binder.table().option("type");
-    binder.add(assembly_.common.restitution, "restitution", {.initial = 0, .range = zero_to_one});
-    binder.add(assembly_.common.friction, "friction", {.initial = 0, .range = non_negative});
+    assembly_.common.declare(binder);
+    assembly_.common.build(binder, nullptr);
     binder.table().check_keys(false);  // Its tables are those of contact models.
   }
 
@@ -195,7 +195,7 @@ class Builder final : public Neighbours<T> {
   void build_pairs() {
     std::vector<PairRule> rules;
     for (std::size_t i = 0; i < pair_binders_.size(); ++i) {
-      assembly_.pairs[i].build(*pair_binders_[i], assembly_.common);
+      assembly_.pairs[i].build(*pair_binders_[i], &assembly_.common);
       rules.push_back({&pair_binders_[i]->node("between"), assembly_.pairs[i].collide});
     }
     assembly_.topology.connect(std::move(rules));

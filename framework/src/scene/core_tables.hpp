@@ -33,32 +33,56 @@ class Plane final : public Model<T> {
   Vec3<T> normal_, point_;
 };
 
-/// The restitution and friction between two surfaces.
+/// What holds between two surfaces.
 template <class T>
 struct Material {
   T restitution{}, friction{};
+  T rolling_friction{}, spinning_friction{};  ///< m
+  /// Whether those two need rows: they are not zero, or a derivative by them is wanted.
+  bool resists_rolling = false, resists_spinning = false;
 };
 
-/// [pair.NAME]. What it does not set follows [contact].
+/// The keys that [contact] and each [pair.NAME] share.
 template <class T>
-struct Pair {
-  Tensor<T> restitution, friction;
-  bool collide = true;
+struct MaterialKeys {
+  Tensor<T> restitution, friction, rolling_friction, spinning_friction;
   Material<T> material;
 
   void declare(Parameters<T>& p) {
-    p.add(restitution, "restitution", {.range = zero_to_one});
-    p.add(friction, "friction", {.range = non_negative});
+    p.add(restitution, "restitution", {.initial = 0, .range = zero_to_one});
+    p.add(friction, "friction", {.initial = 0, .range = non_negative});
+    p.add(rolling_friction, "rolling_friction", {.initial = 0, .unit = "m", .range = non_negative});
+    p.add(spinning_friction, "spinning_friction", {.initial = 0, .unit = "m", .range = non_negative});
+  }
+  /// What a pair does not set follows `common`.
+  void build(Setup<T>& setup, const MaterialKeys* common) {
+    for (const auto key : {&MaterialKeys::restitution, &MaterialKeys::friction, &MaterialKeys::rolling_friction,
+                           &MaterialKeys::spinning_friction}) {
+      if (common != nullptr && !(this->*key).given) setup.assign_following(this->*key, value((common->*key)[0]));
+      setup.expect(this->*key, {{}});
+    }
+  }
+  /// `fallback` has what this table does not set.
+  Material<T> over(const Material<T>& fallback) const {
+    Material<T> own{follow(restitution, 0, fallback.restitution), follow(friction, 0, fallback.friction),
+                    follow(rolling_friction, 0, fallback.rolling_friction),
+                    follow(spinning_friction, 0, fallback.spinning_friction)};
+    own.resists_rolling = rolling_friction.varied || value(own.rolling_friction) > 0.0 ||
+                          (!rolling_friction.given && fallback.resists_rolling);
+    own.resists_spinning = spinning_friction.varied || value(own.spinning_friction) > 0.0 ||
+                           (!spinning_friction.given && fallback.resists_spinning);
+    return own;
+  }
+};
+
+/// [pair.NAME]
+template <class T>
+struct Pair : MaterialKeys<T> {
+  bool collide = true;
+
+  void declare(Parameters<T>& p) {
+    MaterialKeys<T>::declare(p);
     p.option(collide, "collide", "false: they pass through each other");
-  }
-  void build(Setup<T>& setup, const Material<T>& common) {
-    if (!restitution.given) setup.assign_following(restitution, value(common.restitution));
-    if (!friction.given) setup.assign_following(friction, value(common.friction));
-    setup.expect(restitution, {{}});
-    setup.expect(friction, {{}});
-  }
-  void prepare(const Material<T>& common) {
-    material = {follow(restitution, 0, common.restitution), follow(friction, 0, common.friction)};
   }
 };
 

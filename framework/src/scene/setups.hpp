@@ -124,12 +124,20 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
     }
     return index;
   }
+  void drive_frame(std::size_t frame) override { part_.frame_infos.at(frame).driven = true; }
   void shape(std::size_t frame) override { part_.shape_frames.push_back(frame); }
   void collide(std::size_t frame, std::size_t other_frame) override {
     part_.colliding_frames.emplace_back(std::min(frame, other_frame), std::max(frame, other_frame));
   }
-  void row(RowKind kind, Block block, std::string_view name) override {
-    part_.rows.push_back({kind, block, std::string(name)});
+  void row(RowKind kind, Block block, std::string_view name, double size) override {
+    part_.rows.push_back({kind, block, std::string(name), size, own_rows_++});
+  }
+  void join(Anchor first, std::optional<Anchor> second, bool weld, std::string_view name, double size) override {
+    for (std::size_t axis = 0; axis < (weld ? 6 : 3); ++axis) {
+      if (this->dimension() == 2 && axis >= 2 && axis != 5) continue;
+      part_.rows.push_back({RowKind::equality, {}, std::string(name), axis < 3 ? size : 1.0, part_.joins.size(), axis});
+    }
+    part_.joins.push_back({first, second});
   }
   void result(std::string_view key, const Extents& shape, const Spec& spec) override {
     this->table().result(key, shape, spec, {Source::Kind::result, part_.id, part_.result_count++});
@@ -203,6 +211,7 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   Assembly<T>& assembly_;
   Part<T>& part_;
   Neighbours<T>& neighbours_;
+  std::size_t own_rows_ = 0;
   bool steps_itself_ = false;
 };
 

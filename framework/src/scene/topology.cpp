@@ -110,7 +110,8 @@ void Topology::connect(std::vector<PairRule> pair_rules) {
     first_shape.push_back(shapes.size());
     for (std::size_t local = 0; local < part->shape_frames.size(); ++local) {
       const std::size_t frame = part->shape_frames[local];
-      shapes.push_back({part->id, frame, local, part->frame_infos[frame].block.count == 0});
+      const bool fixed = part->frame_infos[frame].block.count == 0;
+      shapes.push_back({part->id, frame, local, fixed, fixed && !part->frame_infos[frame].driven});
     }
     for (std::size_t local = 0; local < part->rows.size(); ++local) rows.push_back({part->id, local});
     for (const std::size_t other : part->coupled) {

@@ -10,7 +10,8 @@ namespace saltus::inline scene {
 
 struct FrameInfo {
   Block block;
-  std::string name;  ///< Empty if it has none; "." for the model itself as an anchor.
+  std::string name;     ///< Empty if it has none; "." for the model itself as an anchor.
+  bool driven = false;  ///< It moves, though its block is empty.
 
   bool has_own_name() const { return !name.empty() && name != "."; }
 };
@@ -19,6 +20,15 @@ struct RowInfo {
   RowKind kind = RowKind::one_sided;
   Block block;
   std::string name;
+  double size = 1;
+  std::size_t index = 0;  ///< Among the model's own rows, or among its joins.
+  /// Of a join: 0 to 2 hold its points together along the world's axes, and 3 to 5 keep its frames from turning.
+  std::optional<std::size_t> join_axis;
+};
+
+struct JoinInfo {
+  Anchor first;
+  std::optional<Anchor> second;
 };
 
 /// One body, model or plane.
@@ -33,6 +43,7 @@ struct PartInfo {
   std::vector<std::size_t> shape_frames;
   std::vector<std::pair<std::size_t, std::size_t>> colliding_frames;  ///< Sorted, the lower first.
   std::vector<RowInfo> rows;
+  std::vector<JoinInfo> joins;
   std::vector<std::size_t> coupled;  ///< The parts that it pulls on or reads.
   std::size_t result_count = 0;
   bool exerts = false;
@@ -47,7 +58,8 @@ struct PartInfo {
 
 struct ShapeInfo {
   std::size_t part = 0, frame = 0, local = 0;
-  bool fixed = false;
+  bool fixed = false;       ///< No force moves it.
+  bool still = false;       ///< Nor does anything else.
   std::size_t surface = 0;  ///< Shapes that no pair tells apart share one.
 };
 

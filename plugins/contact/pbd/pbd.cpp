@@ -26,6 +26,7 @@ class Pbd final : public ContactModel<T> {
     if (!ids_.empty()) correct_velocities(world, h);
   }
 
+  double margin() const override { return 1e-6; }
   std::string gradient_caveat() const override {
     return "it projects positions at the end of a step, so the times of impacts do not reach the gradient";
   }

@@ -7,7 +7,7 @@
 namespace saltus::detail {
 
 /// Changes whenever a plugin must be recompiled.
-inline constexpr std::uint32_t abi_version = 1;
+inline constexpr std::uint32_t abi_version = 2;
 
 /// What else must agree for C++ objects to pass between the host and a plugin.
 struct Fingerprint {

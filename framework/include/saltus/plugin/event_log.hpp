@@ -14,9 +14,10 @@ class EventLog {
  public:
   /// In doubles runs find(result) and logs the result. In a replay reads it back, and find() never runs.
   /// The result is plain data, or a std::vector of such. Whatever find() itself would log is left out.
+  /// A log that keeps nothing always runs find().
   template <class X, class Find>
   void decide(X& result, Find&& find) {
-    if constexpr (is_differentiated<T>) {
+    if (is_differentiated<T> && bytes_ != nullptr) {
       read(result);
     } else {
       ++depth_;

@@ -131,16 +131,21 @@ struct Frame {
   Vec3<T> velocity_at(const Vec3<T>& point) const { return velocity + cross(spin, point - position); }
 };
 
-enum class ShapeKind { sphere, capsule, box, plane };
+enum class ShapeKind { sphere, capsule, box, cylinder, ellipsoid, hull, plane };
+
+class Hull;  // In <saltus/plugin/hull.hpp>.
 
 /// A collision shape, placed in some frame.
 template <class T>
 struct Shape {
   ShapeKind kind = ShapeKind::sphere;
-  T radius{};          ///< Of a sphere or a capsule.
-  Vec3<T> half;        ///< A box's half edges (z = 0 if planar). A capsule's caps are centred at x = +-half.x.
-  Vec3<T> position{};  ///< Of its centre; for a plane, any point on it.
-  Mat3<T> rotation{};  ///< A plane's normal is rotation.z, and its other columns mean nothing.
+  T radius{};  ///< Of a sphere, a capsule or a cylinder.
+  /// A box's half edges, an ellipsoid's semi-axes, or the half edges of the box that a hull is scaled to fill; z = 0 if
+  /// planar. A capsule's caps and a cylinder's ends are centred at x = +-half.x.
+  Vec3<T> half;
+  Vec3<T> position{};          ///< Of its centre; for a plane, any point on it.
+  Mat3<T> rotation{};          ///< A plane's normal is rotation.z, and its other columns mean nothing.
+  const Hull* hull = nullptr;  ///< Of a hull. The model that gives the shape keeps it alive.
 };
 
 }  // namespace saltus

@@ -26,16 +26,26 @@ class Dynamics {
   virtual ~Dynamics() = default;
   /// out = the acceleration at (at, moving). `out` must differ from `moving`.
   virtual void accelerate(Rate out, Position at, Rate moving) = 0;
+  /// The same, but the damping that models declare acts at the velocity moving + lead * out + shift * along, so it is
+  /// implicit. `along` must differ from `out`.
+  virtual void accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along) = 0;
   /// out = x + s y. `out` may be x or y.
   virtual void combine(Rate out, Rate x, const T& s, Rate y) = 0;
   /// out = from, moved for the time h at a constant velocity. Rotations do not commute: order matters.
   virtual void displace(Position out, Position from, const T& h, Rate velocity) = 0;
+  /// Gives the core the accelerations at the start and at the end of the advance, and the velocity in its middle.
+  /// From them it judges whether h was too long.
+  virtual void estimate_error(Rate first, Rate last, Rate middle, const T& h) = 0;
 };
 
 template <class T>
 class Integrator : public Plugin<T> {
  public:
   virtual void advance(Dynamics<T>& dynamics, const T& h) const = 0;
+  /// Whether the core may split a step that is too long. If so, advance() calls estimate_error().
+  virtual bool splits_steps() const { return false; }
+  /// Whether it uses accelerate_implicitly(), so that declared damping does not limit the step.
+  virtual bool damps_implicitly() const { return false; }
 };
 
 }  // namespace saltus
