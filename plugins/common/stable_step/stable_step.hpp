@@ -11,6 +11,11 @@ inline double step_of_mode(double stiffness, double damping) {
   return 4.0 / (damping + std::sqrt(damping * damping + 4.0 * stiffness));
 }
 
+/// A spring beside an implicit damper is stable up to this step, whatever the mass.
+inline double step_of_damped_spring(double stiffness, double damping) {
+  return stiffness > 0.0 ? damping / stiffness : std::numeric_limits<double>::infinity();
+}
+
 /// The largest eigenvalue of M^-1 diag(gains), by power iteration on its symmetric form. Empty gains are zero.
 template <class T>
 double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const Tensor<T>& gains) {
@@ -35,13 +40,12 @@ double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const 
   return rate;
 }
 
-/// For gains on the single joints of a model of `size` velocities in one block.
+/// For springs on the single joints of a model of `size` velocities in one block.
 template <class T>
-double longest_stable_step(Coupling<T>& state, std::size_t model, std::size_t size, const Tensor<T>& stiffness,
-                           const Tensor<T>& damping) {
+double longest_stable_step(Coupling<T>& state, std::size_t model, std::size_t size, const Tensor<T>& stiffness) {
   std::vector<T> inverse_mass(size * size);
   state.inverse_mass(model, {0, size}, inverse_mass);
-  return step_of_mode(fastest_rate(inverse_mass, size, stiffness), fastest_rate(inverse_mass, size, damping));
+  return step_of_mode(fastest_rate(inverse_mass, size, stiffness), 0.0);
 }
 
 }  // namespace saltus

@@ -5,7 +5,6 @@
 
 #include <saltus/sdk.hpp>
 #include <set>
-#include <stable_step.hpp>
 
 #include "equations.hpp"
 #include "links.hpp"
@@ -13,8 +12,8 @@
 namespace saltus::arm {
 namespace {
 
-/// rad or m that a start may lie beyond a limit: rounding, and the stencil of a finite difference.
-constexpr double limit_tolerance = 1e-4;
+/// How far a start may lie beyond a limit before it counts as a typing mistake.
+constexpr double hinge_overshoot = 0.05, slide_overshoot = 0.005;  // rad, m
 
 /// At a limit of zero both ends meet, and the force must lose its slope even where it is zero itself.
 template <class T>
@@ -91,14 +90,13 @@ class Arm final : public Model<T> {
 
   void accelerate(const Motion<T>& motion, Vector<T>& a) override {
     for (std::size_t k = 0; k < size_; ++k) {
-      T force = torque_.acts() ? torque_[k] : T(0.0);
-      if (!motion.drive.empty()) force += motion.drive[k];
+      T force = asked(motion, k);
       if (!torque_limit_.empty()) force = limited(force, torque_limit_.each(k));
       if (is_damped_) force -= damping_.each(k) * motion.v[k];
       if (!motion.force.empty()) force += motion.force[k];
       force_.set(k, force);
     }
-    equations_.accelerate(motion.q, motion.v, force_, a);
+    equations_.accelerate(motion.q, motion.v, force_, motion.added_inertia, a);
   }
 
   void holding_force(const Vector<T>& q, Vector<T>& out) override { equations_.holding_force(q, out); }
@@ -109,9 +107,16 @@ class Arm final : public Model<T> {
     return potential + equations_.kinetic_energy(q, v);
   }
 
-  double longest_step(Coupling<T>& state) override {
-    if (!is_damped_) return unbounded;
-    return longest_stable_step(state, id_, size_, Tensor<T>{}, damping_);
+  bool damping(const Motion<T>& motion, Vector<T>& out) override {
+    if (!is_damped_ && motion.drive_damping.empty()) return false;
+    out.resize(size_);
+    for (std::size_t k = 0; k < size_; ++k) {
+      const bool is_driven =
+          !motion.drive_damping.empty() &&
+          (torque_limit_.empty() || std::abs(value(asked(motion, k))) < value(torque_limit_.each(k)));
+      out.set(k, is_driven ? damping_.each(k) + motion.drive_damping[k] : damping_.each(k));
+    }
+    return true;
   }
 
   void observe(std::size_t /*result*/, const Vector<T>& q, const Vector<T>& /*v*/, Vector<T>& out) override {
@@ -159,6 +164,28 @@ class Arm final : public Model<T> {
     equations_.inverse_mass(q, out);
   }
 
+  bool solve_mass(Block /*block*/, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) override {
+    equations_.solve(q, added_inertia, x);
+    return true;
+  }
+
+  bool bias_accelerations(const Vector<T>& /*q*/, const Vector<T>& /*v*/, Frames frames,
+                          std::span<FrameAcceleration<T>> out) override {
+    out[0] = {};
+    const std::size_t links = robot_->links.size();
+    for (std::size_t index = 1; index < out.size(); ++index) {
+      const Body& body = body_of(index < links ? index : tips_[index - links]);
+      const std::size_t from = body.link == index ? tree_.bodies[body.parent].link : body.link;
+      const Frame<T>&own = frames[index], &parent = frames[from];
+      const Vec3<T> arm = own.position - parent.position;
+      Vec3<T> relative = own.velocity - parent.velocity;
+      if (body.link == index && body.slides) relative += relative - cross(parent.spin, arm);  // Coriolis
+      out[index] = {out[from].linear + cross(out[from].angular, arm) + cross(parent.spin, relative), out[from].angular};
+      if (body.link == index && !body.slides) out[index].angular += cross(parent.spin, own.spin);
+    }
+    return true;
+  }
+
   T row(std::size_t index, const Vector<T>& q, std::span<T> jacobian) override {
     const Row& own = rows_[index];
     jacobian[own.coordinate] = T(own.direction);
@@ -177,6 +204,22 @@ class Arm final : public Model<T> {
     std::size_t coordinate;
     double direction = 1, limit = 0;
   };
+
+  T asked(const Motion<T>& motion, std::size_t k) const {
+    const T torque = torque_.acts() ? torque_[k] : T(0.0);
+    return motion.drive.empty() ? torque : torque + motion.drive[k];
+  }
+
+  bool slides(std::size_t coordinate) const {
+    return std::ranges::find(robot_->joints, tree_.coordinates[coordinate].name, &Joint::name)->kind ==
+           JointKind::sliding;
+  }
+
+  /// The scale of a joint's motion: a radian, or a slide's travel, but no more than a metre.
+  double size_of(std::size_t coordinate) const {
+    const Coordinate& joint = tree_.coordinates[coordinate];
+    return slides(coordinate) ? std::min(joint.upper - joint.lower, 1.0) : 1.0;
+  }
 
   const Body& body_of(std::size_t link) const { return tree_.bodies[tree_.body_of_link[link]]; }
 
@@ -240,7 +283,8 @@ class Arm final : public Model<T> {
       if (limits_ && joint.upper < unbounded) rows_.push_back({RowKind::one_sided, k, -1.0, joint.upper});
       rows_.push_back({RowKind::bounded, k});
     }
-    for (const Row& own : rows_) setup.row(own.kind, {0, size_}, tree_.coordinates[own.coordinate].name);
+    for (const Row& own : rows_)
+      setup.row(own.kind, {0, size_}, tree_.coordinates[own.coordinate].name, size_of(own.coordinate));
   }
 
   void build_self_collision(ModelSetup<T>& setup) const {
@@ -257,7 +301,8 @@ class Arm final : public Model<T> {
   void check_limits(const Section& section, const Vector<double>& q) const {
     for (std::size_t k = 0; k < size_; ++k) {
       const Coordinate& joint = tree_.coordinates[k];
-      if (q[k] >= joint.lower - limit_tolerance && q[k] <= joint.upper + limit_tolerance) continue;
+      const double overshoot = slides(k) ? slide_overshoot : hinge_overshoot;
+      if (q[k] >= joint.lower - overshoot && q[k] <= joint.upper + overshoot) continue;
       section.fail("position", fmt::format("the joint '{}' starts at {}, outside its limits [{}, {}]; move it, or set "
                                            "`limits = false`",
                                            joint.name, q[k], joint.lower, joint.upper));

@@ -21,6 +21,16 @@ void Dynamics<T>::reset(const Mechanism<T>& mechanism) {
   composite_.resize(count);
   passed_.resize(count);
   scratch_.resize(size_);
+  diagonal_ = mechanism.armature;
+}
+
+template <class T>
+void Dynamics<T>::add_inertia(Numbers added) {
+  for (std::size_t k = 0; k < size_; ++k) {
+    const T sum = added.empty() ? mechanism_->armature[k] : mechanism_->armature[k] + added[k];
+    if (is_differentiated<T> || sum != diagonal_[k]) is_factored_ = false;
+    diagonal_[k] = sum;
+  }
 }
 
 template <class T>
@@ -106,7 +116,7 @@ void Dynamics<T>::factor_articulated() {
     const Body& body = bodies_[i];
     Placed& placed = factors_.bodies[i];
     const Spatial<T> resistance = articulated_[i] * placed.axis;
-    const T inverse_pivot = 1.0 / (power(placed.axis, resistance) + mechanism_->armature[body.coordinate]);
+    const T inverse_pivot = 1.0 / (power(placed.axis, resistance) + diagonal_[body.coordinate]);
     const Spatial<T> gain = inverse_pivot * resistance;
     factors_.inverse_pivots[body.coordinate] = inverse_pivot;
     placed.gain = gain;
@@ -119,7 +129,7 @@ template <class T>
 void Dynamics<T>::gather_mass_matrix() {
   std::vector<T>& lower = factors_.lower;
   std::fill(lower.begin(), lower.end(), T(0.0));
-  scratch_ = mechanism_->armature;
+  scratch_ = diagonal_;
   for (std::size_t i = 1; i < bodies_.size(); ++i) composite_[i] = factors_.bodies[i].inertia;
   for (std::size_t i = bodies_.size(); --i > 0;) {
     const Body& body = bodies_[i];

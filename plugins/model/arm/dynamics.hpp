@@ -70,6 +70,8 @@ class Dynamics {
   /// Keeps a reference.
   void reset(const Mechanism<T>& mechanism);
   void place(Numbers q);
+  /// Adds to the diagonal of M, until the next call. Empty is zero.
+  void add_inertia(Numbers added);
 
   /// a = M^-1 (force - c)
   void accelerate(Numbers v, Numbers force, std::span<T> a);
@@ -108,7 +110,7 @@ class Dynamics {
   std::vector<ArticulatedInertia<T>> articulated_;
   std::vector<Inertia<T>> composite_;
   std::vector<Spatial<T>> passed_;
-  std::vector<T> scratch_;
+  std::vector<T> scratch_, diagonal_;
 };
 
 extern template class Dynamics<double>;

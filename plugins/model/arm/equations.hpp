@@ -18,11 +18,12 @@ class Equations {
     if constexpr (is_taped) use_kernels_ = kernels_.prepare(mechanism);
   }
 
-  void accelerate(const Vector<T>& q, const Vector<T>& v, const Vector<T>& force, Vector<T>& a) {
+  void accelerate(const Vector<T>& q, const Vector<T>& v, const Vector<T>& force, const Vector<T>& added,
+                  Vector<T>& a) {
     if constexpr (is_taped) {
-      if (use_kernels_) return apply<T>(kernels_.accelerate(), {&q, &v, &force}, {&a});
+      if (use_kernels_) return apply<T>(kernels_.accelerate(), {&q, &v, &force, &added}, {&a});
     }
-    at(q).accelerate(in_a_row(v, v_), in_a_row(force, force_), result_);
+    at(q, added).accelerate(in_a_row(v, v_), in_a_row(force, force_), result_);
     for (std::size_t k = 0; k < result_.size(); ++k) a.set(k, result_[k]);
   }
 
@@ -46,10 +47,27 @@ class Equations {
     at(q).inverse_mass(out);
   }
 
+  void solve(const Vector<T>& q, const Vector<T>& added, std::span<T> x) {
+    if (x.empty()) return;
+    if constexpr (is_taped) {
+      if (use_kernels_) {
+        vectors_.resize(x.size());
+        matrix_.resize(x.size());
+        for (std::size_t k = 0; k < x.size(); ++k) vectors_.set(k, x[k]);
+        apply<T>(kernels_.solve(), {&q, &vectors_, &added}, {&matrix_});
+        for (std::size_t k = 0; k < x.size(); ++k) x[k] = matrix_[k];
+        return;
+      }
+    }
+    Dynamics<T>& dynamics = at(q, added);
+    for (std::size_t first = 0; first < x.size(); first += q.size()) dynamics.solve(x.subspan(first, q.size()));
+  }
+
   T kinetic_energy(const Vector<T>& q, const Vector<T>& v) { return at(q).kinetic_energy(in_a_row(v, v_)); }
 
-  Dynamics<T>& at(const Vector<T>& q) {
+  Dynamics<T>& at(const Vector<T>& q, const Vector<T>& added = {}) {
     dynamics_.place(in_a_row(q, q_));
+    dynamics_.add_inertia(in_a_row(added, added_));
     return dynamics_;
   }
 
@@ -70,8 +88,8 @@ class Equations {
   Dynamics<T> dynamics_;
   std::conditional_t<is_taped, Kernels, std::monostate> kernels_;
   bool use_kernels_ = false;
-  std::vector<T> q_, v_, force_, result_;
-  Vector<T> matrix_;
+  std::vector<T> q_, v_, force_, added_, result_;
+  Vector<T> matrix_, vectors_;
 };
 
 }  // namespace saltus::arm

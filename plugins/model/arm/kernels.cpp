@@ -115,6 +115,7 @@ struct Accelerate final : ArmKernel {
 
   const void* forward(Inputs in, Outputs out, Arena* arena) const override {
     shop.dynamics.place(in[0]);
+    shop.dynamics.add_inertia(in[3]);
     shop.dynamics.accelerate(in[1], in[2], out[0]);
     return shop.save(arena, in[1], out[0]);
   }
@@ -123,6 +124,7 @@ struct Accelerate final : ArmKernel {
     const Workshop::Saved& saved = shop.restore(pointer);
     shop.weigh_by_solving(by_out[0]);
     for (std::size_t k = 0; k < by_in[2].size(); ++k) by_in[2][k] -= shop.weights[k];
+    for (std::size_t k = 0; k < by_in[3].size(); ++k) by_in[3][k] += shop.weights[k] * saved.result[k];
     shop.transpose_inverse(saved.v, saved.result, shop.mechanism.gravity, by_in[0], by_in[1]);
   }
 };
@@ -149,6 +151,7 @@ struct InverseMass final : ArmKernel {
 
   const void* forward(Inputs in, Outputs out, Arena* arena) const override {
     shop.dynamics.place(in[0]);
+    shop.dynamics.add_inertia({});
     shop.dynamics.inverse_mass(out[0]);
     return shop.save(arena, {}, out[0]);
   }
@@ -165,6 +168,32 @@ struct InverseMass final : ArmKernel {
   }
 };
 
+struct Solve final : ArmKernel {
+  using ArmKernel::ArmKernel;
+
+  const void* forward(Inputs in, Outputs out, Arena* arena) const override {
+    shop.dynamics.place(in[0]);
+    shop.dynamics.add_inertia(in[2]);
+    std::copy(in[1].begin(), in[1].end(), out[0].begin());
+    const std::size_t size = shop.weights.size();
+    for (std::size_t first = 0; first < out[0].size(); first += size) shop.dynamics.solve(out[0].subspan(first, size));
+    return shop.save(arena, {}, out[0]);
+  }
+
+  void transpose(const void* pointer, Inputs by_out, Outputs by_in) const override {
+    const Workshop::Saved& saved = shop.restore(pointer);
+    const std::size_t size = shop.weights.size();
+    for (std::size_t first = 0; first < by_out[0].size(); first += size) {
+      const Numbers adjoint = by_out[0].subspan(first, size), result = saved.result.subspan(first, size);
+      if (std::all_of(adjoint.begin(), adjoint.end(), [](double x) { return x == 0.0; })) continue;
+      shop.weigh_by_solving(adjoint);
+      for (std::size_t k = 0; k < size && !by_in[1].empty(); ++k) by_in[1][first + k] -= shop.weights[k];
+      for (std::size_t k = 0; k < by_in[2].size(); ++k) by_in[2][k] += shop.weights[k] * result[k];
+      if (!by_in[0].empty()) shop.transpose_inverse({}, result, {}, by_in[0], {});
+    }
+  }
+};
+
 }  // namespace
 
 struct Kernels::Parts {
@@ -172,6 +201,7 @@ struct Kernels::Parts {
   Accelerate accelerate{shop};
   HoldingForce holding_force{shop};
   InverseMass inverse_mass{shop};
+  Solve solve{shop};
 };
 
 Kernels::Kernels() : parts_(std::make_unique<Parts>()) {}
@@ -179,6 +209,7 @@ Kernels::~Kernels() = default;
 const Kernel& Kernels::accelerate() const { return parts_->accelerate; }
 const Kernel& Kernels::holding_force() const { return parts_->holding_force; }
 const Kernel& Kernels::inverse_mass() const { return parts_->inverse_mass; }
+const Kernel& Kernels::solve() const { return parts_->solve; }
 
 bool Kernels::prepare(const Mechanism<Var>& mechanism) {
   bool varied = false;

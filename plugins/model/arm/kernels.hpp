@@ -15,9 +15,10 @@ class Kernels {
   /// False if the scalar tape is needed: a derivative with respect to the mechanism is wanted, or it is simplified.
   bool prepare(const Mechanism<Var>& mechanism);
 
-  const Kernel& accelerate() const;     ///< q, v, force -> a
+  const Kernel& accelerate() const;     ///< q, v, force, added inertia -> a
   const Kernel& holding_force() const;  ///< q -> force
   const Kernel& inverse_mass() const;   ///< q -> M^-1
+  const Kernel& solve() const;          ///< q, vectors, added inertia -> M^-1 times each
 
  private:
   struct Parts;

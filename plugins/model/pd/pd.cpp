@@ -30,6 +30,14 @@ class Servo final : public Model<T> {
     setup.expect(damping_, {{size_}, {}});
   }
 
+  void prepare(const Section& section) override {
+    step_ = section.step();
+    is_damped_ = damping_.varied || value(dot(damping_, damping_)) > 0.0;
+    damped_step_ = std::numeric_limits<double>::infinity();
+    for (std::size_t k = 0; k < size_; ++k)
+      damped_step_ = std::min(damped_step_, step_of_damped_spring(value(stiffness_.each(k)), value(damping_.each(k))));
+  }
+
   void exert(Coupling<T>& coupling) override {
     weight_.reset(size_);
     if (compensates_) coupling.holding_force(arm_, weight_);
@@ -37,11 +45,13 @@ class Servo final : public Model<T> {
     const Vector<T>& v = coupling.velocity(arm_);
     for (std::size_t k = 0; k < size_; ++k) {
       coupling.drive(arm_, k, stiffness_.each(k) * (target_[k] - q[k]) - damping_.each(k) * v[k] + weight_[k]);
+      if (is_damped_) coupling.damp(arm_, k, damping_.each(k));
     }
   }
 
   double longest_step(Coupling<T>& state) override {
-    return longest_stable_step(state, arm_, size_, stiffness_, damping_);
+    if (damped_step_ >= step_) return damped_step_;
+    return std::max(damped_step_, longest_stable_step(state, arm_, size_, stiffness_));
   }
 
  private:
@@ -51,6 +61,8 @@ class Servo final : public Model<T> {
   bool compensates_ = false;
 
   std::size_t arm_ = 0, size_ = 0;
+  bool is_damped_ = false;
+  double step_ = 0, damped_step_ = 0;
   Vector<T> weight_;
 };
 

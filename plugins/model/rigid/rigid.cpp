@@ -52,6 +52,8 @@ class Rigid final : public Model<T> {
       moments_[axis] = follow(inertia_, axis, solid[inertia_.size() == 1 ? 2 : axis]);
       inverse_moments_[axis] = 1.0 / moments_[axis];
     }
+    const Vec3<double> m = value(moments_);
+    anisotropy_ = std::max({std::abs(m.y - m.z) / m.x, std::abs(m.z - m.x) / m.y, std::abs(m.x - m.y) / m.z});
     check_rotation(orientation_, section, "orientation");
   }
 
@@ -109,11 +111,21 @@ class Rigid final : public Model<T> {
            0.5 * dot(spin, scaled(moments_, spin));
   }
 
-  /// The integrators are explicit, and add energy once a tumbling body turns by a good part of a radian in a step.
+  /// Euler's equations change the spin at a rate up to |w| times the anisotropy. That holds about a principal axis
+  /// too, where it is the rate at which a perturbation turns or grows.
   double longest_step(Coupling<T>& state) override {
     if (planar() || isotropic()) return std::numeric_limits<double>::infinity();
-    constexpr double most_turn = 0.2;
-    return most_turn / std::sqrt(norm(value(turning(state.position(id_), state.velocity(id_), {}))));
+    constexpr double most_turn = 0.25;
+    return most_turn / (anisotropy_ * norm(value(read(state.velocity(id_), 3))));
+  }
+
+  bool bias_accelerations(const Vector<T>& /*q*/, const Vector<T>& /*v*/, Frames frames,
+                          std::span<FrameAcceleration<T>> out) override {
+    if (points_.empty()) return false;
+    out[0] = {};
+    for (std::size_t i = 1; i < out.size(); ++i)
+      out[i] = {cross(frames[0].spin, frames[i].velocity - frames[0].velocity)};
+    return true;
   }
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override {
@@ -265,6 +277,7 @@ class Rigid final : public Model<T> {
   T inverse_mass_{};
   Vector<T> falling_;  ///< The acceleration under gravity alone.
   Vec3<T> moments_, inverse_moments_;
+  double anisotropy_ = 0;
 };
 
 }  // namespace

@@ -120,6 +120,11 @@ class Springs final : public Model<T> {
     return sum;
   }
 
+  bool bias_accelerations(const Vector<T>& /*q*/, const Vector<T>& /*v*/, std::span<const Frame<T>> /*frames*/,
+                          std::span<FrameAcceleration<T>> /*out*/) override {
+    return false;
+  }
+
   double longest_step(Coupling<T>& state) override {
     points_.resize(particles_ + anchors_.size());
     for (std::size_t end = 0; end < points_.size(); ++end) {

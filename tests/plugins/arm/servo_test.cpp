@@ -62,12 +62,10 @@ TEST_CASE("the torque limit clamps the servo and the signal together") {
   CHECK(result.gradient.at("servo.stiffness")[0] == 0);
 }
 
-TEST_CASE("damping or stiffness that the step cannot follow gets a message about steps") {
-  const ArmScene file(bar_urdf, servo);  // Stable up to damping = 2 I / h = 480, or stiffness = 4 I / h^2 = 384000.
+TEST_CASE("a stiffness that the step cannot follow gets a message about steps") {
+  const ArmScene file(bar_urdf, servo);  // Stable up to stiffness = 4 I / h^2 = 384000.
   CHECK(messages_of(file, {"servo.damping=100"}).empty());
-  CHECK(contains(messages_of(file, {"servo.damping=1000"}), "steps"));
   CHECK(contains(messages_of(file, {"servo.stiffness=1e6"}), "steps"));
-  CHECK(contains(messages_of(file, {"arm.damping=1000"}), "steps"));
 }
 
 TEST_CASE("a servo must name an arm") {
