@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "jobs/learn/adam.hpp"
+#include "jobs/solve/adam.hpp"
 #include "network/graph_network.hpp"
 
 namespace {
@@ -69,7 +69,7 @@ void gns_training_step(benchmark::State& state) {
   std::vector<float> weights = peers_weights(layout), gradient;
   GraphNetwork::Trace trace;
   Matrix output;
-  saltus::AdamMoments adam;
+  saltus::Adam<float> adam;
 
   const auto train = [&] {
     network.forward(weights.data(), graph, features, true, trace, output);

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "jobs/learn/adam.hpp"
+#include "jobs/solve/adam.hpp"
 
 namespace saltus::inline jobs {
 
@@ -31,7 +31,7 @@ class Digest {
 struct TrainingState {
   std::uint64_t job = 0;  ///< A digest of the data, the settings and the first weights.
   std::vector<float> weights, best_weights;
-  AdamMoments adam;
+  Adam<float> adam;
   std::vector<Training::Check> curve;
   double error = 0, count = 0;  ///< On the batches since the last check.
 };

@@ -1,7 +1,9 @@
 // The searches that need no Ceres: gradient descent, Adam, and steps off a bound.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "jobs/solve/adam.hpp"
 #include "jobs/solve/minimize.hpp"
 
 namespace saltus::inline jobs {
@@ -65,17 +67,10 @@ void minimize_gradient_descent(const Differentiable& function, const Space& spac
 }
 
 void minimize_adam(const Differentiable& function, const Space& space, double rate, Search& search) {
-  constexpr double mean_decay = 0.9, square_decay = 0.999, epsilon = 1e-8;  // Kingma and Ba's defaults.
-  std::vector<double> mean(space.size(), 0.0), square(space.size(), 0.0);
-  double mean_bias = 1, square_bias = 1;
-  const auto rule = [&](std::vector<double>& slope) {
-    mean_bias *= mean_decay;
-    square_bias *= square_decay;
-    for (std::size_t i = 0; i < slope.size(); ++i) {
-      mean[i] = mean_decay * mean[i] + (1 - mean_decay) * slope[i];
-      square[i] = square_decay * square[i] + (1 - square_decay) * slope[i] * slope[i];
-      slope[i] = -rate * mean[i] / (1 - mean_bias) / (std::sqrt(square[i] / (1 - square_bias)) + epsilon);
-    }
+  Adam<double> adam;
+  const auto rule = [&](std::vector<double>& step) {
+    const std::vector<double> gradient = std::exchange(step, std::vector(step.size(), 0.0));
+    adam.step(step, gradient, rate, 0);
   };
   descend(function, space, rule, search);
 }

@@ -1,13 +1,10 @@
 // L-BFGS in rounds. Ceres' version takes no bounds and gives up at a kink, and contact puts a kink in the loss
 // wherever an impact crosses from one piece of a signal to the next.
-#include <ceres/gradient_problem.h>
-#include <ceres/gradient_problem_solver.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "jobs/solve/minimize.hpp"
+#include "jobs/solve/ceres_driver.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -62,23 +59,21 @@ class Sampler {
 
 /// The function around one sample, scaled so that Ceres' first trial moves the steepest number by `reach`. Numbers
 /// that a bound blocks there stay put for the round, and the loss is constant beyond every bound.
-class Round final : public ceres::FirstOrderFunction, public ceres::IterationCallback {
+class Round {
  public:
   Round(Sampler& sampler, const Sample& origin, double reach) : sampler_(sampler), origin_(origin), reach_(reach) {}
 
-  int NumParameters() const override { return static_cast<int>(origin_.x.size()); }
-
-  bool Evaluate(const double* position, double* cost, double* gradient) const override {
+  bool evaluate(std::span<const double> position, double& cost, std::span<double> gradient) {
     const Space& space = sampler_.space();
-    std::vector<double> steps(position, position + space.size());
+    std::vector<double> steps(position.begin(), position.end());
     for (double& step : steps) step *= reach_;
     if (!std::ranges::all_of(steps, [](double step) { return std::isfinite(step); })) return false;
     Point x = moved(space, origin_.x, steps);
     if (x != origin_.x && !sampler_.search().running()) return false;
     const Sample sample = x == origin_.x ? origin_ : sampler_.at(std::move(x));
     if (!sample) return false;
-    *cost = (sample.loss - origin_.loss) / (reach_ * origin_.steepest);
-    for (std::size_t i = 0; gradient != nullptr && i < space.size(); ++i) {
+    cost = (sample.loss - origin_.loss) / (reach_ * origin_.steepest);
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
       const bool outside =
           (steps[i] < 0 && sample.x[i] <= space[i].lower) || (steps[i] > 0 && sample.x[i] >= space[i].upper);
       const bool held = sampler_.blocked(origin_, i);
@@ -86,40 +81,27 @@ class Round final : public ceres::FirstOrderFunction, public ceres::IterationCal
       gradient[i] = outside || held ? 0.0 : sample.slope[i] / origin_.steepest;
       if (!std::isfinite(gradient[i])) return false;
     }
-    return std::isfinite(*cost);
+    return std::isfinite(cost);
   }
 
-  ceres::CallbackReturnType operator()(const ceres::IterationSummary& summary) override {
+  bool is_over(const Iteration& iteration) {
     constexpr int iterations_with_bounds = 40;  // Then the numbers on a bound get their chance to leave it.
-    if (summary.iteration == 0) return ceres::SOLVER_CONTINUE;
-    sampler_.search().end_iteration();
-    const bool stalled = summary.cost_change * reach_ * origin_.steepest <= 1e-12 * std::abs(sampler_.best().loss);
-    const bool done = stalled || (met_bound_ && summary.iteration >= iterations_with_bounds);
-    return done || !sampler_.running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
+    const bool stalled = iteration.cost_change * reach_ * origin_.steepest <= 1e-12 * std::abs(sampler_.best().loss);
+    return stalled || (met_bound_ && iteration.index >= iterations_with_bounds) || !sampler_.running();
   }
 
  private:
   Sampler& sampler_;
   const Sample& origin_;
   double reach_;
-  mutable bool met_bound_ = false;
+  bool met_bound_ = false;
 };
 
 void run_round(Sampler& sampler, const Sample& origin, double reach) {
   if (origin.steepest == 0) return;
-  auto* round = new Round(sampler, origin, reach);
-  const ceres::GradientProblem problem(round);  // Takes ownership.
-  ceres::GradientProblemSolver::Options options;
-  options.logging_type = ceres::SILENT;
-  options.max_num_iterations = std::numeric_limits<int>::max();
-  options.use_approximate_eigenvalue_bfgs_scaling = true;
-  options.max_num_line_search_step_size_iterations = 12;
-  options.function_tolerance = options.parameter_tolerance = 0;
-  options.gradient_tolerance = 1e-7;  // Below this, Ceres takes the curvature for zero; the next round rescales.
-  options.callbacks = {round};
-  std::vector<double> position(origin.x.size(), 0.0);
-  ceres::GradientProblemSolver::Summary summary;
-  ceres::Solve(options, problem, position.data(), &summary);
+  Round round(sampler, origin, reach);
+  solve(LineSearchProblem{origin.x.size(), std::bind_front(&Round::evaluate, &round)},
+        std::bind_front(&Round::is_over, &round), sampler.search());
 }
 
 /// Steps down the gradient whether or not that lowers the loss, which carries the search over the nearest kinks.

@@ -1,37 +1,11 @@
 #include "jobs/solve/linearize.hpp"
 
-#pragma GCC visibility push(default)
-#include <ceres/dynamic_autodiff_cost_function.h>
-#pragma GCC visibility pop
-
 #include <algorithm>
 #include <cmath>
 
+#include "autodiff/jet_jacobian.hpp"
+
 namespace saltus::inline jobs {
-namespace {
-
-struct Functor {
-  Objective& objective;
-
-  template <class T>
-  bool operator()(const T* const* x, T* residuals) const {
-    objective.residuals(x[0], residuals);
-    return true;
-  }
-};
-
-void differentiate(Objective& objective, const Point& x, Residuals& out) {
-  Functor functor{objective};
-  ceres::DynamicAutoDiffCostFunction<Functor, 4> cost(&functor, ceres::DO_NOT_TAKE_OWNERSHIP);
-  cost.AddParameterBlock(static_cast<int>(x.size()));
-  cost.SetNumResiduals(static_cast<int>(out.values.size()));
-  const double* point = x.data();
-  double* jacobian = out.jacobian.data();
-  std::vector<double> rounded_as_jets(out.values.size());
-  cost.Evaluate(&point, rounded_as_jets.data(), &jacobian);
-}
-
-}  // namespace
 
 void take_secants(Objective& objective, const Space& space, const Point& x, const std::vector<double>& steps,
                   Residuals& out) {
@@ -56,7 +30,10 @@ Residuals evaluate_residuals(Objective& objective, const Space& space, const Poi
   objective.residuals(x.data(), out.values.data());
   if (slopes == Slopes::none) return out;
   out.jacobian.assign(out.values.size() * x.size(), 0.0);
-  if (slopes == Slopes::jets) differentiate(objective, x, out);
+  if (slopes == Slopes::jets) {
+    jet_jacobian(
+        x, out.values.size(), [&](const Jet* at, Jet* values) { objective.residuals(at, values); }, out.jacobian);
+  }
   if (slopes == Slopes::differences) take_secants(objective, space, x, std::vector(x.size(), 1e-6), out);
   if (!std::ranges::all_of(out.jacobian, [](double slope) { return std::abs(slope) < 1e150; })) {
     throw JobError("a derivative of the loss is not finite; try a shorter duration or other starting values");

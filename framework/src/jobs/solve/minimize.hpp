@@ -37,6 +37,12 @@ struct Linearization {
   std::size_t measured = 0;      ///< How many of the original residuals are not zero.
 };
 
+inline double total_loss(const std::vector<Linearization>& terms) {
+  double loss = 0;
+  for (const Linearization& term : terms) loss += term.loss;
+  return loss;
+}
+
 /// A sum of terms. x starts with `shared` numbers that all terms depend on; then come the own numbers of each in turn.
 struct SumOfSquares {
   std::size_t shared = 0;

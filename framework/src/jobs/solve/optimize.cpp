@@ -78,13 +78,13 @@ void minimize(const Job& job, Objective& objective, Search& search) {
         reduce(evaluate_residuals(objective, job.space, x, derivatives ? slopes : Slopes::none), x.size())};
   };
   const SumOfSquares squares{job.space.size(), {0}, evaluate};
-  if (minimize_levenberg_marquardt(squares, job.space, {}, search)) return;
-  if (job.settings.method != Method::automatic) return;
-  // A kink holds it. L-BFGS has ways over one, and if it finds better, there may be a valley to follow again.
-  // In chaotic motion it would creep on for ever, so it gets a budget.
-  const double stalled_at = search.best_loss();
-  minimize_lbfgs(function, job.space, search, std::max(100L, 2 * search.evaluations()));
-  if (search.best_loss() < 0.99 * stalled_at) minimize_levenberg_marquardt(squares, job.space, {}, search);
+  // Where a kink holds it, L-BFGS has ways over one, and if that finds better, there may be a valley to follow again.
+  // In chaotic motion it would creep on for ever, so each of its turns has a budget, and must gain 1%.
+  while (!minimize_levenberg_marquardt(squares, job.space, {}, search) && job.settings.method == Method::automatic) {
+    const double stalled_at = search.best_loss();
+    minimize_lbfgs(function, job.space, search, std::max(100L, 2 * search.evaluations()));
+    if (!(search.best_loss() < 0.99 * stalled_at)) return;
+  }
 }
 
 Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch& watch) {

@@ -238,15 +238,13 @@ class Stages {
 
   void run_last_stage() {
     constexpr int most_rounds = 8;
-    constexpr long rough_iterations = 4;
     enter(whole_);
     select(1, 0);
     Candidate& best = candidates_.front();
     const std::string label = "whole recordings";
     if (!widths_.empty()) {
       const double entered_at = best.loss;
-      descend(whole_, best, label, hasty, rough_iterations);
-      if (last_.stop == Stop::iteration_limit && settings_.iterations > rough_iterations) last_.stop = Stop::converged;
+      descend(whole_, best, label, hasty, settings_.iterations);
       // A ripple is shallow. A deep fall means that the model can follow the very bounces that were recorded.
       if (best.loss > 0.5 * entered_at) return;
       widths_.clear();

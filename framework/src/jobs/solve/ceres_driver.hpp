@@ -1,0 +1,47 @@
+// The one place where a job runs Ceres. It counts a Search's iterations and obeys its stop. The functions record their
+// own evaluations, since Ceres hands back its starting point when a kink ends it.
+//
+// Both solvers work in steps from a start of zero, which the caller has scaled so that a step of 1 is a large one.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "jobs/solve/minimize.hpp"
+
+namespace saltus::inline jobs {
+
+struct Iteration {
+  int index = 0;          ///< From 1.
+  bool accepted = false;  ///< The step lowered the cost.
+  double step_norm = 0;   ///< Infinite if Ceres found no step.
+  double cost_change = 0;
+};
+
+/// Asked after each iteration; true ends the solve.
+using Referee = std::function<bool(const Iteration&)>;
+
+struct LineSearchProblem {
+  std::size_t size = 0;
+  /// False rejects the point.
+  std::function<bool(std::span<const double> steps, double& cost, std::span<double> gradient)> evaluate;
+};
+
+/// L-BFGS.
+void solve(const LineSearchProblem& problem, const Referee& referee, Search& search);
+
+/// The steps are ordered as the numbers of a SumOfSquares.
+struct TrustRegionProblem {
+  std::size_t shared = 0;
+  std::vector<std::size_t> own;
+  std::vector<double> lowest, highest;  ///< Of each step.
+  /// Every term at once, so that they can run in parallel. None rejects the point.
+  std::function<std::vector<Linearization>(std::span<const double> steps, bool derivatives)> evaluate;
+  double first_loss = 0;
+};
+
+/// Levenberg-Marquardt.
+void solve(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search);
+
+}  // namespace saltus::inline jobs
