@@ -2,6 +2,7 @@
 #include <saltus/compare.hpp>
 #include <saltus/threads.hpp>
 
+#include "jobs/audit/convergence.hpp"
 #include "support/support.hpp"
 
 namespace saltus::test {
@@ -39,6 +40,14 @@ TEST_CASE("too few steps are coarse, and the advice mends that") {
   CHECK(coarse.error == doctest::Approx(0.1).epsilon(0.005));
   CHECK(contains(coarse.advice, "world.steps to 80"));
   CHECK(audit_of(scene.configure("world.steps", "80"), "world.gravity").verdict == Verdict::right);
+}
+
+TEST_CASE("a first-order error counts as falling, with few finer steps and a reference that is itself off") {
+  const auto first_order = [](long refinement) { return 4.3 + 7.1 / static_cast<double>(refinement); };
+  for (const long finest : {4, 8, 64}) {
+    CHECK(keeps_falling(first_order, finest, 4.0));
+    CHECK_FALSE(keeps_falling([&](long refinement) { return 20 + first_order(refinement); }, finest, 4.0));
+  }
 }
 
 TEST_CASE("a spring's gradient is coarse without damping, and wrong with it") {

@@ -3,6 +3,7 @@
 #include <saltus/audit.hpp>
 #include <saltus/threads.hpp>
 
+#include "jobs/audit/convergence.hpp"
 #include "jobs/audit/explain.hpp"
 #include "jobs/audit/reference.hpp"
 #include "scene/inspect.hpp"
@@ -21,7 +22,7 @@ bool closes_in(Ladder& ladder, const std::string& path, const Reference& referen
     const double before = distance_at(refinement / 4);
     // Settled on another value: no need to go on.
     if (refinement > ladder.first() && std::abs(distance - before) < 0.02 * distance) return false;
-    if (refinement == ladder.last()) return distance < 0.6 * before && distance < 0.35 * distance_at(refinement / 16);
+    if (refinement == ladder.last()) return keeps_falling(distance_at, refinement, reference.error());
   }
 }
 
