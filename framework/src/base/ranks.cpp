@@ -118,12 +118,16 @@ std::string run_my_tasks(std::size_t count, const std::function<std::string(std:
   return body;
 }
 
-bool started_by_mpirun() {
+/// PMIx tells a process its rank but not how many there are; only MPI itself can, unless Slurm does.
+bool started_as_rank() {
+  const auto count_in = [](const char* name) {
+    const char* count = std::getenv(name);
+    return count != nullptr ? std::atoi(count) : 0;
+  };
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    const char* size = std::getenv(name);
-    if (size != nullptr) return std::atoi(size) > 1;
+    if (count_in(name) > 0) return count_in(name) > 1;
   }
-  return false;
+  return std::getenv("PMIX_RANK") != nullptr && count_in("SLURM_STEP_NUM_TASKS") != 1;
 }
 
 void join_ranks() {
@@ -135,7 +139,7 @@ void join_ranks() {
   void* open = library == nullptr ? nullptr : dlsym(library, open_transport_symbol);
   if (open == nullptr) {
     throw InputError(fmt::format(
-        "started by mpirun, but this build has no MPI; install Open MPI and build the target saltus_mpi ({})",
+        "started by mpirun or srun, but this build has no MPI; install Open MPI and build the target saltus_mpi ({})",
         dlerror()));
   }
   transport.reset(reinterpret_cast<OpenTransport*>(open)());
@@ -202,7 +206,7 @@ bool on_any_rank(bool condition) {
 int run_on_ranks(const std::function<int()>& job, const std::function<void(const std::string&)>& complain) {
   int status = 0;
   try {
-    if (started_by_mpirun()) join_ranks();
+    if (started_as_rank()) join_ranks();
     status = job();
     if (transport) exchange(done, "");
   } catch (...) {

@@ -3,6 +3,8 @@
 #include <cblas.h>
 #include <dlfcn.h>
 
+#include <mutex>
+
 namespace saltus::network {
 namespace {
 
@@ -10,7 +12,6 @@ using Gemm = decltype(&cblas_sgemm);
 
 // Ceres may have loaded another BLAS first, whose cblas_sgemm would win the lookup by name. So ask OpenBLAS itself.
 Gemm find_gemm() {
-  openblas_set_num_threads(1);  // Its own threads would fight ours.
   Dl_info where{};
   if (dladdr(reinterpret_cast<void*>(&openblas_set_num_threads), &where) != 0) {
     void* library = dlopen(where.dli_fname, RTLD_NOW | RTLD_NOLOAD);
@@ -19,6 +20,28 @@ Gemm find_gemm() {
   }
   return &cblas_sgemm;
 }
+
+/// OpenBLAS's own threads would fight ours, but their count belongs to the whole program. So it is 1 only while one of
+/// our products runs.
+class OneBlasThread {
+ public:
+  OneBlasThread() {
+    const std::lock_guard lock(mutex_);
+    if (products_++ > 0) return;
+    host_count_ = openblas_get_num_threads();
+    if (host_count_ > 1) openblas_set_num_threads(1);
+  }
+  OneBlasThread(const OneBlasThread&) = delete;
+  OneBlasThread& operator=(const OneBlasThread&) = delete;
+  ~OneBlasThread() {
+    const std::lock_guard lock(mutex_);
+    if (--products_ == 0 && host_count_ > 1) openblas_set_num_threads(host_count_);
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline int products_ = 0, host_count_ = 1;
+};
 
 struct Operand {
   const float* numbers;
@@ -29,6 +52,7 @@ struct Operand {
 void product(std::size_t rows, std::size_t columns, std::size_t depth, Operand left, Operand right, float* out,
              std::size_t stride, bool add) {
   static const Gemm gemm = find_gemm();
+  const OneBlasThread alone;
   const auto count = [](std::size_t n) { return static_cast<blasint>(n); };
   gemm(CblasRowMajor, left.order, right.order, count(rows), count(columns), count(depth), 1.0F, left.numbers,
        count(left.stride), right.numbers, count(right.stride), add ? 1.0F : 0.0F, out, count(stride));

@@ -6,7 +6,7 @@ using namespace saltus::test;
 namespace {
 
 Outcome on_two_ranks(const std::string& program, const std::vector<std::string>& arguments,
-                     const std::filesystem::path& folder = ".") {
+                     const std::filesystem::path& folder = ".", const std::vector<std::string>& wrapper = {}) {
   // Containers often run as root, and on one core. Shared memory is the only transport needed.
   std::vector<std::string> words = {"env",
                                     "OMPI_ALLOW_RUN_AS_ROOT=1",
@@ -17,8 +17,9 @@ Outcome on_two_ranks(const std::string& program, const std::vector<std::string>&
                                     "OMPI_MCA_plm=isolated",
                                     SALTUS_MPIEXEC,
                                     "-n",
-                                    "2",
-                                    build_file(program).string()};
+                                    "2"};
+  words.insert(words.end(), wrapper.begin(), wrapper.end());
+  words.push_back(build_file(program).string());
   words.insert(words.end(), arguments.begin(), arguments.end());
   return run_command(words, folder);
 }
@@ -53,6 +54,11 @@ TEST_CASE("both ranks get every result, and the same error") {
   const Outcome outcome = on_two_ranks("tests/bin/rank_probe", {"share"});
   CHECK_MESSAGE(outcome.status == 0, outcome.err);
   CHECK(outcome.out == line + line);
+}
+
+TEST_CASE("ranks that only PMIx announces, as under srun, share the work") {
+  const Outcome outcome = on_two_ranks("tests/bin/rank_probe", {"share"}, ".", {"env", "-u", "OMPI_COMM_WORLD_SIZE"});
+  CHECK_MESSAGE(outcome.out.starts_with(",1,00,111,0000,"), outcome.err);
 }
 
 TEST_CASE("a rank that fails ends the job with its message, even if the other is busy") {

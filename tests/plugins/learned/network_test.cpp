@@ -8,6 +8,9 @@
 #include "network/graph_network.hpp"
 #include "support/support.hpp"
 
+extern "C" int openblas_get_num_threads();
+extern "C" void openblas_set_num_threads(int count);
+
 namespace saltus::network {
 namespace {
 
@@ -147,6 +150,18 @@ struct GraphCase {
   std::vector<float> gradient;
   GraphNetwork::Trace trace;
 };
+
+TEST_CASE("a product leaves OpenBLAS's threads as the program set them") {
+  const int before = openblas_get_num_threads();
+  openblas_set_num_threads(3);
+  const int wanted = openblas_get_num_threads();
+  const float weight = 2, x = 3;
+  float y = 0;
+  multiply(&weight, {.outputs = 1, .inputs = 1, .stride = 1}, 1, &x, &y, false);
+  CHECK(y == 6);
+  CHECK(openblas_get_num_threads() == wanted);
+  openblas_set_num_threads(before);
+}
 
 TEST_CASE("the graph network's gradient for each tensor matches Jets") {
   GraphCase test(4, 7);
