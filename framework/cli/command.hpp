@@ -72,6 +72,10 @@ class Session {
   /// ranks but the first. If it fails, the result is still printed, and the folder stays as it was.
   void draw(const std::function<void(Report&)>& add);
 
+  /// Writes the --out folder now, with the warnings so far, and tells if it did. What is not `finished` replaces no
+  /// earlier result, and goes into a subfolder if it would.
+  bool save(bool finished);
+
   /// Runs the computation and returns its result. The time taken is added to the JSON's `seconds`.
   template <class Job>
   auto timed(Job&& job) {
@@ -85,7 +89,8 @@ class Session {
 
   /// Replaces the status line, if standard error is a terminal. Cheap, and safe on any thread.
   void progress(const std::string& line);
-  /// From now on Ctrl-C or SIGTERM only makes interrupted() true; a second one ends the program at once.
+  /// From now on Ctrl-C, SIGTERM or SIGHUP only makes interrupted() true; a second Ctrl-C or SIGTERM ends the program
+  /// at once.
   void catch_interrupt();
   static bool interrupted();
 

@@ -72,6 +72,7 @@ class FitCommand final : public Command {
       report.add_table("Variables", header, rows);
       report_predictions(report, fitted.evaluation, recordings);
     });
+    session.save(is_finished(fitted.stop));
     return status_of(fitted.stop);
   }
 

@@ -42,6 +42,7 @@ class Optimize final : public Command {
       report.add_motion(scene, optimum.scene);
       report.add_plot("loss", loss_plot(optimum.curve));
     });
+    session.save(is_finished(optimum.stop));
     return status_of(optimum.stop);
   }
 };

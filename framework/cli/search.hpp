@@ -33,8 +33,10 @@ inline const char* name_of(Stop stop) {
   return names[static_cast<std::size_t>(stop)];
 }
 
+inline bool is_finished(Stop stop) { return stop != Stop::failed && stop != Stop::interrupted; }
+
 /// A search that did not run its course is a failure, so that `saltus optimize ... && next` stops there.
-inline int status_of(Stop stop) { return stop == Stop::failed || stop == Stop::interrupted ? 1 : 0; }
+inline int status_of(Stop stop) { return is_finished(stop) ? 0 : 1; }
 
 /// Adds what `optimize` and `compare --optimize` both say of a search.
 inline void add_search(Json& json, const Optimum& optimum) {

@@ -57,11 +57,10 @@ class Train : public Command {
     session.catch_interrupt();
     const Training training = session.timed([&] { return train_on_files(scene, arguments.recordings, options_); });
     show(session, training);
-    session.draw([&](Report& report) {
-      add_training(report, scene, training);
-      report.write();  // Before the checkpoint goes, so that one of them is always there.
-      if (training.stop != Stop::interrupted) std::filesystem::remove(options_.checkpoint);
-    });
+    session.draw([&](Report& report) { add_training(report, scene, training); });
+    // Before the checkpoint goes, so that one of them is always there.
+    const bool saved = session.save(is_finished(training.stop));
+    if (saved && training.stop != Stop::interrupted) std::filesystem::remove(training.checkpoint);
     return status_of(training.stop);
   }
 

@@ -21,12 +21,13 @@ std::atomic<double> first_interrupt{0};
 void note_interrupt(int signal) {
   double first = 0;
   if (first_interrupt.compare_exchange_strong(first, Session::now())) {
-    constexpr std::string_view notice = "\nsaltus: stopping after this rollout; Ctrl-C again ends it at once\n";
+    constexpr std::string_view notice = "\nsaltus: stopping with what there is so far; Ctrl-C again ends it at once\n";
     if (::isatty(STDERR_FILENO) != 0) std::ignore = ::write(STDERR_FILENO, notice.data(), notice.size());
     return;
   }
-  // `timeout` and mpirun pass one Ctrl-C on twice, so only a later one counts as the second.
-  if (Session::now() - first < 0.25) return;
+  // `timeout` and mpirun pass one Ctrl-C on twice, so only a later one counts as the second. A closed
+  // terminal hangs up more than once.
+  if (signal == SIGHUP || Session::now() - first < 0.25) return;
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -39,6 +40,7 @@ struct Session::State {
   std::optional<Scene> scene;
   std::optional<Report> report;
   std::exception_ptr draw_failure;
+  std::filesystem::path saved_in;
 
   double seconds = 0;
   std::mutex warnings_mutex;
@@ -122,6 +124,8 @@ void Session::progress(const std::string& line) {
 
 void Session::catch_interrupt() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
+  if (std::signal(SIGHUP, note_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
+  std::signal(SIGPIPE, SIG_IGN);  // What ends us also ends a `tee` that takes the warnings, before they are printed.
 }
 
 bool Session::interrupted() { return first_interrupt != 0; }
@@ -148,16 +152,26 @@ void Session::table(const std::vector<std::string>& header, const Rows& rows) {
 
 void Session::paragraph(const std::string& text) { state_->add_block(wrap(text)); }
 
-void Session::finish() {
-  if (rank() != 0) return;
+bool Session::save(bool finished) {
+  if (!state_->saved_in.empty()) return true;
   draw([&](Report& output) {
+    catch_interrupt();  // The renames take a moment, and half of them would mix two results.
     if (!arguments().load.overrides.empty()) {
       output.add_note(fmt::format("Set on the command line: {}", fmt::join(arguments().load.overrides, ", ")));
     }
     for (const std::string& warning : state_->warnings) output.add_warning(warning);
-    output.write();
-    paragraph("Wrote " + (arguments().out / "report.html").string());
+    if (finished) output.write();
+    state_->saved_in = finished ? arguments().out : output.write_unfinished();
+    if (state_->saved_in == arguments().out) return;
+    warn(fmt::format("the job did not finish, so the results in {} are kept, and its own are in {}",
+                     arguments().out.string(), state_->saved_in.string()));
   });
+  return !state_->saved_in.empty();
+}
+
+void Session::finish() {
+  if (rank() != 0) return;
+  if (save(true)) paragraph("Wrote " + (state_->saved_in / "report.html").string());
   state_->add_block("");
   if (arguments().json) {
     json()["warnings"] = state_->warnings;

@@ -45,6 +45,7 @@ struct TrainOptions {
   long patience = 30;       ///< It stops after this many checks without a new best.
   std::uint64_t seed = 0;
   /// If set, the run keeps its state in this file and resumes from it, to the same result as an unbroken run.
+  /// If the file is of another run it is kept, and a file beside it is used.
   std::filesystem::path checkpoint;
   Monitor monitor;  ///< Told and asked after each iteration. An interrupted run writes a checkpoint.
 };
@@ -65,6 +66,7 @@ struct Training {
   Stop stop = Stop::iteration_limit;  ///< `converged` if it ran out of patience.
   std::string reason;                 ///< `stop` as a sentence for a person.
   std::vector<std::string> warnings;
+  std::filesystem::path checkpoint;  ///< The file that it used. Remove it once the weights are saved.
 };
 
 /// Trains from the model's `weights` if it has any. The result does not depend on threads or ranks.

@@ -78,6 +78,9 @@ class SALTUS_API Report {
 
   /// Writes report.html and the files added since the last call. Call it again for each checkpoint of a long job.
   void write();
+  /// The same for a job that was cut short, which replaces nothing. If a file is in the way, all go into a new
+  /// subfolder, `unfinished-1` or the next free number. Gives the folder that holds them.
+  std::filesystem::path write_unfinished();
 
  private:
   struct Impl;

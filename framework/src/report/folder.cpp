@@ -11,6 +11,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/incomplete.hpp"
 #include "base/write_file.hpp"
 
 namespace saltus::inline report {
@@ -138,13 +139,29 @@ void OutputFolder::check_staged() {
   try {
     check(staged_names());
   } catch (const InputError& error) {
-    const fs::path kept = folder_ / ("results-" + staging_.filename().string().substr(staging_prefix.size()));
-    std::error_code failure;
-    fs::rename(staging_, kept, failure);
-    if (failure) throw;
-    release_staging();
-    throw InputError(fmt::format("{}. This job's results are in {}", error.what(), kept.string()));
+    throw InputError(fmt::format("{}. This job's results are in {}", error.what(), set_aside("results").string()));
   }
+}
+
+bool OutputFolder::would_replace() const {
+  return std::ranges::any_of(staged_names(), [&](const std::string& name) {
+    std::error_code ignored;
+    return fs::exists(fs::symlink_status(folder_ / name, ignored));
+  });
+}
+
+fs::path OutputFolder::set_aside(const std::string& stem) {
+  const FolderLock lock(folder_ / ".", LOCK_EX);
+  std::error_code failure;
+  fs::path kept;
+  for (int number = 1; kept.empty() || fs::exists(fs::symlink_status(kept, failure)); ++number) {
+    kept = folder_ / fmt::format("{}-{}", stem, number);
+  }
+  fs::permissions(staging_, fs::status(folder_, failure).permissions(), failure);
+  fs::rename(staging_, kept, failure);
+  if (failure) throw JobError(fmt::format("cannot write {}: {}", kept.string(), failure.message()));
+  release_staging();
+  return kept;
 }
 
 void OutputFolder::publish() {
@@ -157,10 +174,15 @@ void OutputFolder::publish() {
     during[name].insert(*after[name].begin());
     fs::create_directories((folder_ / name).parent_path());
   }
-  // The last step that needs space, and after it a kill leaves every file on the list.
+  // The last steps that need space, and after them a kill leaves every file on the list.
   write_list(during);
+  const auto mark_of = [&](const std::string& prefix) { return folder_ / (prefix + incomplete_mark); };
+  for (const std::string& prefix : superseded_) {
+    write_file(mark_of(prefix), "saltus was stopped while it replaced these files. Run that command again.\n");
+  }
   for (const std::string& name : names) fs::rename(staging_ / name, folder_ / name);
   remove_superseded(names, after);
+  for (const std::string& prefix : superseded_) fs::remove(mark_of(prefix));
   superseded_.clear();
   write_list(after);
 }
@@ -214,6 +236,14 @@ void OutputFolder::write_list(const Checksums& checksums) const {
 }
 
 std::string file_stem(std::string name) {
+  constexpr std::size_t longest = 120;  // Bytes. File systems take 255, and encrypted ones 143.
+  if (name.size() > longest) {
+    boost::crc_32_type crc;
+    crc.process_bytes(name.data(), name.size());
+    std::size_t cut = longest - 9;
+    while (cut > 0 && (name[cut] & 0xC0) == 0x80) --cut;  // Not inside a letter of UTF-8.
+    name = fmt::format("{}-{:08x}", name.substr(0, cut), crc.checksum());
+  }
   constexpr std::string_view awkward = "/\\:*?\"<>|";
   for (char& letter : name) {
     if (static_cast<unsigned char>(letter) < ' ' || awkward.find(letter) != std::string_view::npos) letter = '_';

@@ -19,6 +19,7 @@ class OutputFolder {
   /// Drops what was not published, and the folder too if it is new and still empty.
   ~OutputFolder();
 
+  const std::filesystem::path& path() const { return folder_; }
   void protect(const std::filesystem::path& file);
   void supersede(std::string prefix) { superseded_.push_back(std::move(prefix)); }
   /// Throws InputError if a file of one of these names may not be replaced.
@@ -28,6 +29,11 @@ class OutputFolder {
   std::filesystem::path staged(const std::string& name);
   /// Throws InputError if a waiting file may not replace what is there. They are then kept, in a subfolder.
   void check_staged();
+  /// Whether something has the name of a waiting file.
+  bool would_replace() const;
+  /// Makes the waiting files a new subfolder, `stem`-1 or the next free number, and gives it.
+  std::filesystem::path set_aside(const std::string& stem);
+  /// While a numbered set is part old and part new, a file named by its prefix and `incomplete_mark` says so.
   void publish();
 
  private:
@@ -53,7 +59,7 @@ class OutputFolder {
   int staging_lock_ = -1;  ///< Held while we live, so that another job can tell if we were killed.
 };
 
-/// A path or a name of the scene as one file's name.
+/// A path or a name of the scene as the start of one file's name. A long one is cut, and ends in its checksum.
 std::string file_stem(std::string name);
 
 }  // namespace saltus::inline report

@@ -169,4 +169,14 @@ void Report::write() {
   }
 }
 
+fs::path Report::write_unfinished() {
+  write_file(impl_->folder.staged("report.html"), impl_->page.html());
+  if (impl_->folder.would_replace()) {
+    impl_->scene_waits = false;
+    return impl_->folder.set_aside("unfinished");
+  }
+  write();
+  return impl_->folder.path();
+}
+
 }  // namespace saltus

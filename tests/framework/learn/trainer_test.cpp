@@ -107,8 +107,23 @@ TEST_CASE("a checkpoint that is damaged, or of another job, is not resumed") {
   bytes[40] ^= 1;
   for (const std::string& damaged : {bytes, bytes.substr(0, 50)}) {
     folder.write("checkpoint", damaged);
-    CHECK(any_contains(run({.checks = 2, .seed = 1, .checkpoint = file}).warnings, "is damaged"));
+    CHECK(any_contains(run({.checks = 2, .checkpoint = file}).warnings, "is damaged"));
   }
+}
+
+TEST_CASE("two runs with one checkpoint's name each resume their own") {
+  const Scratch folder;
+  const auto options = [&](std::uint64_t seed, int stop_at) {
+    return TrainOptions{.checks = 10,
+                        .seed = seed,
+                        .checkpoint = folder.path() / "checkpoint",
+                        .monitor = {.stop_requested = [=, asked = 0]() mutable { return ++asked == stop_at; }}};
+  };
+  const Training first = run(options(0, 77));
+  CHECK(run(options(1, 33)).checkpoint != first.checkpoint);
+  CHECK(run(options(0, 1)).resumed_from == 77);
+  std::filesystem::remove(first.checkpoint);
+  CHECK(run(options(1, 1)).resumed_from == 33);
 }
 
 TEST_CASE("train refuses a scene that cannot learn, and settings out of range") {

@@ -58,6 +58,25 @@ TEST_CASE("train resumes after a kill, to the same weights") {
   CHECK(workshop().weights_in("killed") == workshop().weights_in("first"));
 }
 
+TEST_CASE("an interrupted train leaves finished weights alone, and another run leaves its checkpoint alone") {
+  const Words job{"train", "scene.toml", "data", "--out", "twice", "--iterations"};
+  REQUIRE(run_saltus(job + Words{"20"}, workshop().path()).status == 0);
+  const std::string finished = workshop().weights_in("twice");
+  const std::string stop_at_checkpoint =
+      R"("$@" & until [ -e twice/training.checkpoint ] || ! kill -0 $!; do sleep 0.002; done; kill -TERM $!; wait $!)";
+  const Words endless{"1000000000", "--checks", "10000000", "--patience", "10000000"};
+  const Outcome stopped = run_command(
+      Words{"sh", "-c", stop_at_checkpoint, "sh", build_file("bin/saltus")} + job + endless, workshop().path());
+  CHECK(stopped.status == 1);
+  CHECK(workshop().weights_in("twice") == finished);
+  CHECK(run_saltus({"run", "twice/unfinished-1/scene.toml"}, workshop().path()).status == 0);
+
+  const std::string checkpoint = contents_of(workshop().path() / "twice/training.checkpoint");
+  REQUIRE(run_saltus(job + Words{"30"}, workshop().path()).status == 0);
+  CHECK(!checkpoint.empty());
+  CHECK(contents_of(workshop().path() / "twice/training.checkpoint") == checkpoint);
+}
+
 TEST_CASE("a pickled data set is refused as it is, and trains once converted") {
   const Scratch folder;
   folder.write("scene.toml", R"(world = { gravity = [0, -9.8], duration = 0.1, steps = 10 }

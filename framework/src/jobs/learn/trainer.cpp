@@ -69,7 +69,7 @@ class Trainer {
       if (due) check();
       interrupted = monitor.stop_requested && on_any_rank(monitor.stop_requested());
       if ((due || interrupted) && !options_.checkpoint.empty() && rank() == 0) {
-        write_checkpoint(state_, options_.checkpoint);
+        write_checkpoint(state_, result_.checkpoint);
       }
       if (monitor.progress) {
         monitor.progress(
@@ -96,17 +96,27 @@ class Trainer {
   long iteration() const { return state_.adam.steps; }
   bool out_of_patience() const { return static_cast<long>(state_.curve.size() - 1 - best_) >= options_.patience; }
 
+  /// Another job's checkpoint keeps its place, and this job's goes beside it, named by its digest.
   void resume() {
     if (options_.checkpoint.empty()) return;
-    std::error_code ignored;
-    const bool found = std::filesystem::exists(options_.checkpoint, ignored);
-    std::optional<TrainingState> saved = found ? read_checkpoint(options_.checkpoint) : std::nullopt;
-    if (on_any_rank(!saved || saved->job != state_.job)) {
-      if (!found) return;
-      result_.warnings.push_back(fmt::format("{} {}, so training starts anew", options_.checkpoint.string(),
-                                             saved ? "is of other data, settings or weights" : "is damaged"));
-      return;
+    const auto exists = [](const std::filesystem::path& file) {
+      std::error_code ignored;
+      return std::filesystem::exists(file, ignored);
+    };
+    const std::filesystem::path beside = fmt::format("{}.{:016x}", options_.checkpoint.string(), state_.job);
+    std::filesystem::path& file = result_.checkpoint = exists(beside) ? beside : options_.checkpoint;
+    std::optional<TrainingState> saved = exists(file) ? read_checkpoint(file) : std::nullopt;
+    if (saved && saved->job != state_.job) {
+      result_.warnings.push_back(
+          fmt::format("{} is of other data, settings or weights, so training started anew; it is kept for the command "
+                      "that wrote it",
+                      file.string()));
+      file = beside;
+      saved.reset();
+    } else if (!saved && exists(file)) {
+      result_.warnings.push_back(file.string() + " is damaged, so training started anew");
     }
+    if (on_any_rank(!saved)) return;
     state_ = std::move(*saved);
     result_.resumed_from = iteration();
     for (std::size_t k = 0; k < state_.curve.size(); ++k) {

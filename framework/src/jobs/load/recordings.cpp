@@ -6,6 +6,7 @@
 #include <saltus/recording.hpp>
 #include <saltus/threads.hpp>
 
+#include "base/incomplete.hpp"
 #include "formats/recording/format.hpp"
 #include "formats/recording/read.hpp"
 #include "formats/text.hpp"
@@ -20,6 +21,10 @@ namespace fs = std::filesystem;
 std::vector<fs::path> tables_in(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code failure;
+  if (fs::exists(folder / fmt::format("rollout_{}", incomplete_mark), failure)) {
+    throw InputError(folder.string() +
+                     ": `collect` was stopped while it replaced these rollouts, so they are of two runs; run it again");
+  }
   for (fs::directory_iterator entry(folder, failure); !failure && entry != fs::directory_iterator();
        entry.increment(failure)) {
     const std::string name = lower_case(entry->path().filename().string());
