@@ -119,6 +119,10 @@ class CompareCommand : public Command {
       }
     }
     show(session, "Gradients", {"model", "loss", "path", "gradient", "error", "verdict", "from toi", "time"}, rows);
+    for (const ComparedModel& model : *models_) {
+      const long count = model.audit.result.approximate_steps;
+      if (count > 0) session.field("approximate steps under " + model.name, std::to_string(count));
+    }
   }
 
   void show_sweep(Session& session) {

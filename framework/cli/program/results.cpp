@@ -54,6 +54,7 @@ Json to_json(const Result& result) {
   json["loss"] = result.loss;
   json["final"] = result.final;
   json["impacts"] = std::move(impacts);
+  json["approximate_steps"] = result.approximate_steps;
   if (!result.gradient.empty()) json["gradient"] = result.gradient;
   return json;
 }
@@ -65,6 +66,7 @@ void Session::show(const Result& result) {
   if (arguments().json) return;
 
   field("loss", fmt::format("{:.10g}", result.loss));
+  if (result.approximate_steps > 0) field("approximate steps", std::to_string(result.approximate_steps));
   if (!result.gradient.empty()) table({"gradient by", "value"}, rows_of(result.gradient, result.gradient.size()));
   table({"at the end", "value"}, rows_of(result.final, most_states_shown));
   if (!result.impacts.empty()) table({"impact at (s)", "between", "impulse (N s)"}, rows_of(result.impacts));

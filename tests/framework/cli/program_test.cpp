@@ -47,6 +47,12 @@ TEST_CASE("run gives the loss, the final state and the impacts as one JSON objec
   CHECK_FALSE(result.contains("gradient"));
 }
 
+TEST_CASE("each rollout's JSON counts its approximate steps, and the table is silent about none") {
+  for (const char* command : {"run", "grad", "optimize"}) CHECK(json_of({command, bounce})["approximate_steps"] == 0);
+  CHECK(json_of({"compare", bounce})["models"]["toi"]["approximate_steps"] == 0);
+  CHECK_FALSE(contains(run_saltus({"run", bounce}).out, "approximate"));
+}
+
 TEST_CASE("numbers round-trip, and later --set options win") {
   const json result = json_of({"run", "--set", "ball.velocity=[1, 1]", bounce, "--set", "ball.velocity=[0.1, -3.3]"});
   const Result expected = simulate(Scene::load(bounce, {.overrides = {"ball.velocity=[0.1, -3.3]"}}));
