@@ -10,9 +10,9 @@ Animation::Point point(const Vec3<double>& v) { return {v.x, v.y, v.z}; }
 /// Adds the solids, markers and lines, with no times yet, and returns the frame that each marker shows.
 std::vector<Anchor> list_contents(Rollout<double>& rollout, Animation& animation) {
   constexpr std::array kind_names{"sphere", "capsule", "box", "cylinder", "ellipsoid", "hull", "plane"};
-  const Topology& topology = rollout.assembly.topology;
+  const Topology& topology = rollout.engine.assembly.topology;
   for (std::size_t index = 0; index < topology.shapes.size(); ++index) {
-    const Shape<double>& shape = rollout.stepper.shapes().placed(index).shape;
+    const Shape<double>& shape = rollout.engine.stepper.shapes().placed(index).shape;
     animation.solids.push_back({topology.shape_name(index), kind_names[static_cast<std::size_t>(shape.kind)],
                                 shape.radius, point(shape.half), topology.shapes[index].fixed});
   }
@@ -63,15 +63,15 @@ Animation animate(const Scene& scene, std::size_t frames) {
     for (std::size_t index = 0; index < animation.solids.size(); ++index) {
       Animation::Solid& solid = animation.solids[index];
       if (solid.fixed && !solid.position.empty()) continue;
-      const Shape<double>& shape = rollout.stepper.shapes().placed(index).shape;
+      const Shape<double>& shape = rollout.engine.stepper.shapes().placed(index).shape;
       solid.position.push_back(point(shape.position));
       solid.axes.push_back({point(shape.rotation.x), point(shape.rotation.y), point(shape.rotation.z)});
     }
     for (std::size_t index = 0; index < anchors.size(); ++index) {
-      const Frame<double>& frame = rollout.assembly.parts[anchors[index].model].frames()[anchors[index].frame];
+      const Frame<double>& frame = rollout.engine.assembly.parts[anchors[index].model].frames()[anchors[index].frame];
       animation.markers[index].position.push_back(point(frame.position));
     }
-    add_particles(rollout.assembly, anchors.size(), animation);
+    add_particles(rollout.engine.assembly, anchors.size(), animation);
   });
   return animation;
 }

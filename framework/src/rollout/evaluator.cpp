@@ -141,7 +141,7 @@ Result Evaluator::result() {
   if (!evaluated_) evaluate(request.start);
   Result result = plain_->rollout.result();
   std::vector<std::string>& warnings = result.warnings;
-  const Assembly<double>& assembly = plain_->rollout.assembly;
+  const Assembly<double>& assembly = plain_->rollout.engine.assembly;
   std::vector<std::string> paths;
   for (const Variable& variable : request.variables) paths.push_back(variable.selection.quantity.path);
   for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));

@@ -49,43 +49,4 @@ Result pull_back(const Scene& scene, const Trajectory& derivative, const std::ve
   return differentiate(evaluator);
 }
 
-LinearStep linearize_step(const Scene& scene, const std::vector<std::string>& controls) {
-  LinearStep step;
-  for (const Quantity& quantity : scene.quantities()) {
-    if (quantity.role == Quantity::Role::state) step.states.push_back(quantity.path);
-  }
-  std::vector<std::string> inputs = step.states;
-  inputs.insert(inputs.end(), controls.begin(), controls.end());
-  Evaluator evaluator(scene, inputs, {.mode = Mode::forward});
-  evaluator.request.most_steps = 1;
-  evaluator.request.scores_scene = false;
-  const std::span<const Variable> states = std::span(evaluator.request.variables).first(step.states.size());
-  const std::size_t rows = states.empty() ? 0 : states.back().offset + states.back().count;
-  const std::size_t columns = evaluator.size();
-  if (rows * columns > 100'000'000)
-    throw InputError("linearize_step: the state is too large for dense Jacobians; use pull_back");
-
-  step.next = Array::filled({rows}, 0.0);
-  std::vector<double> jacobian(rows * columns);
-  Vector<Jet> buffer;
-  const auto next_state = [&](const Jet* x, Jet* next) {
-    Rollout<Jet>& rollout = evaluator.evaluate(x, false);
-    for (const Variable& state : states) {
-      const Vector<Jet>& numbers = rollout.observer.read(state.selection, buffer);
-      for (std::size_t i = 0; i < state.count; ++i) {
-        next[state.offset + i] = numbers[i];
-        step.next[state.offset + i] = numbers[i].a;
-      }
-    }
-  };
-  jet_jacobian(evaluator.request.start, rows, next_state, jacobian);
-
-  step.by_state.shape = {rows, rows};
-  step.by_control.shape = {rows, columns - rows};
-  for (std::size_t i = 0; i < jacobian.size(); ++i)
-    (i % columns < rows ? step.by_state : step.by_control).data.push_back(jacobian[i]);
-  step.warnings = evaluator.result().warnings;
-  return step;
-}
-
 }  // namespace saltus

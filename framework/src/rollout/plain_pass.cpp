@@ -9,7 +9,7 @@ const Program::Built& Program::built() {
   const std::lock_guard lock(building_);
   if (!built_) {
     const std::shared_ptr<PlainPass> pass = lease<PlainPass>();
-    const Assembly<double>& assembly = pass->rollout.assembly;
+    const Assembly<double>& assembly = pass->rollout.engine.assembly;
     built_ = {assembly.schema(), assembly.timeline, assembly.dimension(), assembly.fixed_frame_time};
   }
   return *built_;

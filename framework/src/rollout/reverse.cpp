@@ -1,5 +1,7 @@
 #include "rollout/reverse.hpp"
 
+#include "autodiff/taping.hpp"
+
 namespace saltus::inline rollout {
 namespace {
 
@@ -16,23 +18,12 @@ bool all_finite(std::span<const double> numbers) {
   return std::all_of(numbers.begin(), numbers.end(), [](double x) { return std::isfinite(x); });
 }
 
-/// Makes a tape the thread's own for a while.
-class Taping {
- public:
-  explicit Taping(Tape& tape) : outer_(std::exchange(active_tape, &tape)) {}
-  Taping(const Taping&) = delete;
-  Taping& operator=(const Taping&) = delete;
-  ~Taping() { active_tape = outer_; }
-
- private:
-  Tape* outer_;
-};
-
 }  // namespace
 
 long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory) {
   double bytes = sizeof(Checkpoint);
-  for (const Vector<double>* vector : rollout.state()) bytes += static_cast<double>(vector->size() * sizeof(double));
+  for (const Vector<double>* vector : rollout.engine.vectors)
+    bytes += static_cast<double>(vector->size() * sizeof(double));
   const auto steps = static_cast<double>(rollout.timeline().steps());
   const double for_cache = std::min(cached_state_bytes / bytes, longest_cached_segment);
   const double for_least_memory = std::sqrt(steps / 3.0);  // A taped step takes about three states.
@@ -43,11 +34,11 @@ long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory) {
 void ReversePass::gradient(const Request& request, std::span<const double> x, RolloutLog& log,
                            const Checkpoints& checkpoints, std::size_t memory, std::span<double> slope) {
   const Taping taping(tape_);
-  rollout_.blame.trail = nullptr;
+  rollout_.engine.blame.trail = nullptr;
   run(request, x, log, checkpoints, memory);
   std::copy_n(adjoints_.begin() + VectorAccess::first_slot(x_), slope.size(), slope.begin());
   if (all_finite(slope)) return;
-  rollout_.blame.trail = &trail_;
+  rollout_.engine.blame.trail = &trail_;
   run(request, x, log, checkpoints, memory);
   throw JobError("the gradient is not finite");
 }
@@ -59,8 +50,8 @@ void ReversePass::run(const Request& request, std::span<const double> x, Rollout
   std::copy(x.begin(), x.end(), VectorAccess::overwrite(x_, x.size(), tape_.reserve(x.size())).begin());
   rollout_.start(request, x_, log, true);
   rollout_.capture(first_);
-  initial_state_.resize(rollout_.state().size());
-  for (std::size_t i = 0; i < initial_state_.size(); ++i) initial_state_[i] = *rollout_.state()[i];
+  initial_state_.resize(rollout_.engine.vectors.size());
+  for (std::size_t i = 0; i < initial_state_.size(); ++i) initial_state_[i] = *rollout_.engine.vectors[i];
   prepared_ = tape_.mark();
   if (adjoints_.size() < prepared_.slots) adjoints_.resize(prepared_.slots);
   std::fill_n(adjoints_.begin(), prepared_.slots, 0.0);
@@ -93,9 +84,9 @@ void ReversePass::enter(const Checkpoint& checkpoint) {
   tape_.rewind(prepared_);
   trail_.clear();
   rollout_.seek(checkpoint);
-  const double* numbers = checkpoint.numbers.data();
+  const double* numbers = checkpoint.state.numbers.data();
   for (std::size_t i = 0; i < initial_state_.size(); ++i) {
-    Vector<Var>& vector = *rollout_.state()[i];
+    Vector<Var>& vector = *rollout_.engine.vectors[i];
     const std::size_t size = initial_state_[i].size();
     if (checkpoint.tick.index == 0) {
       vector = initial_state_[i];
@@ -104,7 +95,7 @@ void ReversePass::enter(const Checkpoint& checkpoint) {
     }
     numbers += size;
   }
-  for (Lasting<Var>& lasting : rollout_.stepper.record.lasting) {
+  for (Lasting<Var>& lasting : rollout_.engine.stepper.record.lasting) {
     for (Var& number : lasting.state) number.slot = tape_.reserve(1);
   }
   entered_size_ = tape_.mark().slots - prepared_.slots;
@@ -120,7 +111,7 @@ void ReversePass::tape_until(long end, bool is_last, std::size_t memory) {
     if (!measures || tape_.bytes_since(prepared_) <= most_bytes || !more()) continue;
     Checkpoint& split = splits_.push();
     rollout_.capture(split);
-    if (splits_.size() * split.numbers.size() * sizeof(double) > memory) {
+    if (splits_.size() * split.state.numbers.size() * sizeof(double) > memory) {
       throw InputError(fmt::format("the gradient does not fit in a memory budget of {} bytes; raise --memory", memory));
     }
     enter(split);
@@ -131,10 +122,10 @@ void ReversePass::tape_until(long end, bool is_last, std::size_t memory) {
 
 template <class Visit>
 void ReversePass::for_each_state_slot(Visit visit) {
-  for (const Vector<Var>* vector : rollout_.state()) {
+  for (const Vector<Var>* vector : rollout_.engine.vectors) {
     for (const Slot slot : VectorAccess::slots(*vector)) visit(slot);
   }
-  for (const Lasting<Var>& lasting : rollout_.stepper.record.lasting) {
+  for (const Lasting<Var>& lasting : rollout_.engine.stepper.record.lasting) {
     for (const Var& number : lasting.state) visit(number.slot);
   }
 }
@@ -155,7 +146,7 @@ void ReversePass::transpose_segment() {
 }
 
 void ReversePass::transpose(const Tape::Mark& from) {
-  const bool tracing = rollout_.blame.trail != nullptr;
+  const bool tracing = rollout_.engine.blame.trail != nullptr;
   if (tracing) seeded_.assign(adjoints_.begin(), adjoints_.begin() + tape_.mark().slots);
   tape_.transpose(from, tape_.mark(), adjoints_.data());
   if (tracing && !all_finite(std::span(adjoints_).subspan(1, seeded_.size() - 1))) blame_for_not_finite(from);

@@ -44,7 +44,7 @@ Result record(const Scene& scene, const SimulateOptions& options, const std::vec
   const auto keep_row = [&](Rollout<double>& rollout) {
     trajectory.time.push_back(rollout.tick().time);
     for (const auto& [selection, rows] : columns) {
-      const std::span<const double> numbers = rollout.observer.read(selection, buffer).values();
+      const std::span<const double> numbers = rollout.engine.observer.read(selection, buffer).values();
       rows->data.insert(rows->data.end(), numbers.begin(), numbers.end());
     }
   };

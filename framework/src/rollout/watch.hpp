@@ -10,7 +10,7 @@ namespace saltus::inline rollout {
 template <class Look>
 Result watch(const Scene& scene, std::size_t rows, bool keeps_tallies, Look look) {
   const std::shared_ptr<PlainPass> pass = SceneAccess::program(scene)->lease<PlainPass>();
-  const Request request{.changes = SceneAccess::changes(scene), .keeps_tallies = keeps_tallies};
+  const Request request{{.changes = SceneAccess::changes(scene), .keeps_tallies = keeps_tallies}};
   Rollout<double>& rollout = pass->rollout;
   rollout.scorer.collects = false;
   rollout.start(request, {}, pass->log, false);

@@ -1,0 +1,5 @@
+saltus_add_tests(simulator)
+if(SALTUS_BUILD_EXAMPLES)
+  add_dependencies(test_simulator contact_bristle)
+  target_compile_definitions(test_simulator PRIVATE SALTUS_HAS_EXAMPLES)
+endif()
