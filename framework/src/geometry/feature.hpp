@@ -9,11 +9,25 @@
 
 namespace saltus::inline geometry::collision {
 
-/// m. Between boxes each region reaches this far past its border, so that exactly aligned shapes rest well inside
+/// The lengths below are shares of the pair's size.
+/// Between boxes each region reaches this far past its border, so that exactly aligned shapes rest well inside
 /// theirs, and a contact that leaves one region has already entered the next.
-inline constexpr double border = 1e-7;
-/// m: the same for round shapes. Past a border their normal turns, so a contact would seem to be leaving.
-inline constexpr double round_border = 1e-9;
+inline constexpr double border = 1e-6;
+/// The same for round shapes. Past a border their normal turns, so a contact would seem to be leaving.
+inline constexpr double round_border = 1e-8;
+/// A feature is offered until its extent is this far below zero.
+inline constexpr double least_extent = 1e-8;
+
+/// The sizes of a shape, without its derivatives or its place.
+template <class T>
+Shape<double> sizes_of(const Shape<T>& shape) {
+  return {.kind = shape.kind, .radius = value(shape.radius), .half = value(shape.half), .hull = shape.hull};
+}
+
+/// m: a difference between two gaps of a pair that rounding alone can make.
+inline double rounding_error(const Shape<double>& a, const Shape<double>& b, bool planar) {
+  return 1e-11 * pair_size(a, b, planar) + 1e-14 * (bounding_radius(a) + bounding_radius(b));
+}
 
 /// A corner, edge or face, by the side of the centre that it lies on along each axis: 0 where it spans that axis.
 /// A capsule's caps are (+-1, 0, 0) and its side is (0, 0, 0); in a planar scene (0, +-1, 0) is one straight flank.
@@ -66,8 +80,8 @@ Vec3<double> outward(const Shape<T>& shape, const Part& part) {
 /// How far past its border a region reaches, for boxes and capsules. Neighbouring regions are prisms along different
 /// normals, so away from touching they would leave a wedge between them; the reach grows with the gap to cover it.
 template <class T>
-T reach(ShapeKind second, const T& gap) {
-  const double least = second == ShapeKind::box ? border : round_border;
+T reach(ShapeKind second, double size, const T& gap) {
+  const double least = size * (second == ShapeKind::box ? border : round_border);
   return sqrt(least * least + 0.01 * (gap * gap));
 }
 

@@ -59,22 +59,25 @@ void for_edges(const Solid& shape, std::size_t axis, const Point& normal, double
 class Manifold {
  public:
   Manifold(const Solid& first, const Solid& second, bool is_planar, double margin)
-      : a(first), b(second), planar(is_planar), margin_(margin) {}
+      : a(first), b(second), planar(is_planar), size(pair_size(a, b, planar)), margin_(margin) {}
 
   const Solid& a;
   const Solid& b;
   const bool planar;
+  const double size;
   /// A gap below this would be measured through the shapes, not between them.
   double least_gap = -boundless;
 
   void offer(const Part& of_a, const Part& of_b) {
     const std::uint32_t id = Feature{of_a, of_b}.id();
     const Proximity<double> near = proximity(a, b, planar, id);
-    if (!(near.gap < margin_ && near.gap >= least_gap && near.extent > -1e-9) || count_ == offers_.size()) return;
-    const double beyond = reach(b.kind, near.gap);
-    const bool inside = near.extent > beyond - 0.5 * reach(b.kind, 0.0);
-    offers_[count_++] = {id,           inside,       near.point.x,
-                         near.point.y, near.point.z, 4.0 * (inside ? border : std::max(beyond, border))};
+    if (!(near.gap < margin_ && near.gap >= least_gap && near.extent > -least_extent * size) ||
+        count_ == offers_.size())
+      return;
+    const double beyond = reach(b.kind, size, near.gap);
+    const bool inside = near.extent > beyond - 0.5 * reach(b.kind, size, 0.0);
+    const double spacing = 4.0 * std::max(inside ? 0.0 : beyond, border * size);
+    offers_[count_++] = {id, inside, near.point.x, near.point.y, near.point.z, spacing};
   }
 
   /// Features inside their regions come first; one that is past its border only fills a place left empty.
@@ -159,11 +162,11 @@ void offer_crossings(Manifold& pair, std::size_t i, std::size_t j, const Point& 
 /// A box that slides over level tiles comes up to the next tile's side, and must not trip on it. So aligned boxes
 /// that meet only along an edge have no feature until they are `border` deep one way, which then tells the normal.
 bool only_skims(const Manifold& pair, const Axis& axis) {
-  if (pair.b.kind != ShapeKind::box || axis.gap <= -border) return false;
+  const double depth = border * pair.size;
+  if (pair.b.kind != ShapeKind::box || axis.gap <= -depth) return false;
   for (std::size_t k = 0; k < core_axes(ShapeKind::box, pair.planar); ++k) {
     for (const Point& side : {pair.a.rotation.column(k), pair.b.rotation.column(k)}) {
-      if (std::abs(dot(side, axis.normal)) < 1e-3 && along(pair.a, pair.b, pair.planar, side).gap > -border)
-        return true;
+      if (std::abs(dot(side, axis.normal)) < 1e-3 && along(pair.a, pair.b, pair.planar, side).gap > -depth) return true;
     }
   }
   return false;
@@ -171,7 +174,8 @@ bool only_skims(const Manifold& pair, const Axis& axis) {
 
 /// The features with flat normals: all that boxes have, and those that a capsule has once the cores overlap.
 void offer_along(Manifold& pair, const Axis& axis) {
-  pair.least_gap = 2.0 * std::min(axis.gap, 0.0) - rounding_radius(pair.a) - rounding_radius(pair.b) - 1e-9;
+  pair.least_gap =
+      2.0 * std::min(axis.gap, 0.0) - rounding_radius(pair.a) - rounding_radius(pair.b) - round_border * pair.size;
   offer_corners_on_faces(pair, axis.normal);
   if (pair.planar) return;
   for (std::size_t i = 0; i < 3; ++i) {
@@ -249,7 +253,7 @@ void find_manifold(const Solid& a, const Solid& b, bool planar, double margin, s
     const double enough = margin + rounding_radius(b);
     const Axis axis = separating_axis(a, b, planar, enough);
     if (axis.gap >= enough) return;
-    if (b.kind == ShapeKind::capsule && axis.gap > 1e-12) {
+    if (b.kind == ShapeKind::capsule && axis.gap > rounding_error(a, b, planar)) {
       offer_box_and_capsule(pair);
     } else if (!only_skims(pair, axis)) {
       offer_along(pair, axis);

@@ -85,9 +85,10 @@ Axis along(const Shape<double>& a, const Shape<double>& b, bool planar, const Po
 
 Axis separating_axis(const Shape<double>& box, const Shape<double>& other, bool planar, double enough) {
   Axis best;
+  const double tie = rounding_error(box, other, planar);
   const auto is_enough = [&](const Point& direction) {
     const Axis axis = along(box, other, planar, direction);
-    if (axis.gap > best.gap + 1e-12) best = axis;  // Rounding does not take a tie away from a face.
+    if (axis.gap > best.gap + tie) best = axis;  // Rounding does not take a tie away from a face.
     return best.gap >= enough;
   };
   const std::size_t dimensions = planar ? 2 : 3;

@@ -61,6 +61,7 @@ template <class T>
   out.shape.kind = local.kind;
   out.shape.radius = local.radius;
   out.shape.half = local.half;
+  out.shape.hull = local.hull;
   out.shape.position = frame.position;
   out.shape.rotation = frame.rotation;
   out.velocity = frame.velocity;

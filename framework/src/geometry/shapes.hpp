@@ -19,17 +19,8 @@ struct Placed {
   Vec3<T> velocity_at(const Vec3<T>& point) const { return velocity + cross(spin, point - shape.position); }
 };
 
-/// The radius of a ball about the centre that holds the shape; not for planes.
-inline double bounding_radius(const Shape<double>& shape) { return shape.radius + norm(shape.half); }
-
 /// m/s: how much faster than its centre any of its surface closes on something.
-inline double swing_speed(const Placed<double>& placed) { return placed.turn_rate * norm(placed.shape.half); }
-
-/// Half the least width; not for planes.
-inline double half_thickness(const Shape<double>& shape, bool planar) {
-  if (shape.kind != ShapeKind::box) return shape.radius;
-  return std::min({shape.half.x, shape.half.y, planar ? shape.half.x : shape.half.z});
-}
+inline double swing_speed(const Placed<double>& placed) { return placed.turn_rate * swing_radius(placed.shape); }
 
 /// Two shapes that may touch during a step, the lower first.
 struct Candidate {

@@ -158,7 +158,7 @@ TEST_CASE("features report an overlap when there is one, and only then") {
       for (const std::uint32_t id : features) {
         const Proximity<double> near = proximity(a, b, planar, id);
         least = std::min(least, near.gap);
-        CHECK(near.extent > -1e-9);
+        CHECK(near.extent > -1e-8 * pair_size(a, b, planar));
         CHECK(std::abs(norm(near.normal) - 1.0) < 1e-12);
         if (planar) CHECK(near.normal.z == 0.0);
         if (std::abs(near.gap) > 1e-12) continue;
@@ -180,6 +180,10 @@ TEST_CASE("the gap changes at the normal velocity of the point, and Jets agree w
       const Point at = value(near.point);
       const Point relative = vb + cross(wb, at - b.position) - va - cross(wa, at - a.position);
       CHECK(std::abs(near.gap.v[0] - dot(value(near.normal), relative)) < 1e-6);
+      const MovingProximity<double> flow = moving_proximity<double>(a, {va, wa}, b, {vb, wb}, planar, id);
+      CHECK(std::abs(flow.gap - value(near.gap)) < 1e-12);
+      CHECK(norm(flow.normal_rate - rate(near.normal)) < 1e-9 * (1.0 + norm(flow.normal_rate)));
+      CHECK(norm(flow.point_rate - rate(near.point)) < 1e-9 * (1.0 + norm(flow.point_rate)));
       if (norm(rate(near.normal)) + norm(rate(near.point)) > 100.0) continue;  // Too curved for a difference.
       constexpr double h = 1e-7;
       const Proximity<double> before = proximity(moved(a, va, wa, -h), moved(b, vb, wb, -h), planar, id);
@@ -193,6 +197,26 @@ TEST_CASE("the gap changes at the normal velocity of the point, and Jets agree w
   check(box({1, 1, 1}), box({1, 1, 1}, {0, 0, 2}), false, draw);
   check(capsule(0.5, 1), capsule(0.5, 1, {0, 0, 1}), false, draw);
   check(Solid{ShapeKind::plane}, box({1, 1, 1}, {0, 0, 1}), false, draw);
+  check(capsule(0.5, 1, {0, 0, 0.5}), Solid{ShapeKind::plane}, false, draw);
+}
+
+TEST_CASE("the unit of length does not matter") {
+  for_touching_pairs(15, [](const Solid& a, const Solid& b, bool planar, Draw&) {
+    for (const double unit : {0x1p-20, 0x1p20}) {
+      const auto scaled = [&](Solid shape) {
+        shape.radius *= unit;
+        shape.half = unit * shape.half;
+        shape.position = unit * shape.position;
+        return shape;
+      };
+      const auto features = features_of(a, b, 0.01, planar);
+      CHECK(features_of(scaled(a), scaled(b), 0.01 * unit, planar) == features);
+      for (const std::uint32_t id : features) {
+        const double extent = proximity(a, b, planar, id).extent;
+        if (extent < 1e9) CHECK(proximity(scaled(a), scaled(b), planar, id).extent == unit * extent);
+      }
+    }
+  });
 }
 
 TEST_CASE("a box rests on the corners of the common polygon") {
