@@ -50,6 +50,7 @@ struct Range {
   double lower = -std::numeric_limits<double>::infinity();
   double upper = std::numeric_limits<double>::infinity();
   bool excludes_lower = false;
+  bool allows_infinity = false;  ///< A scene may write `inf`, as for a limit that is absent.
 
   bool contains(double x) const { return (excludes_lower ? x > lower : x >= lower) && x <= upper; }
 };

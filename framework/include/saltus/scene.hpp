@@ -32,9 +32,14 @@ struct Quantity {
   Layout layout = Layout::plain;
   std::string unit;
   Range range;
-  std::string rate;        ///< For a position or an orientation, the path of its velocity.
-  bool given = false;      ///< The scene sets it; otherwise it has its default.
-  bool conserved = false;  ///< The motion keeps its sum, as with an amount of smoke.
+  std::string rate;                   ///< For a position or an orientation, the path of its velocity.
+  bool given = false;                 ///< The scene sets it; otherwise it has its default.
+  bool conserved = false;             ///< The motion keeps its sum, as with an amount of smoke.
+  std::vector<std::size_t> periodic;  ///< Which numbers are angles without limits, which a log may wrap.
+  /// A name for each number of the last axis, such as its joint's; or none. Paths take them as indices.
+  std::vector<std::string> labels;
+  /// Where a vector of joint positions holds a quaternion. The rate of each is three numbers, in the turned axes.
+  std::vector<std::size_t> quaternions;
 
   /// The path of each number at one instant, as in CSV headers: `ball.position.x`, `arm.torque.0`.
   SALTUS_API std::vector<std::string> components() const;
@@ -51,6 +56,7 @@ class SALTUS_API Scene {
  public:
   /// An empty scene, to be filled with configure(); it is checked when first used.
   Scene();
+  /// A TOML scene; or a robot's file (.xml, .mjcf, .urdf), which becomes the model `robot`.
   static Scene load(const std::filesystem::path& file, const LoadOptions& options = {});
   /// File names inside `toml` are relative to the working directory.
   static Scene parse(std::string_view toml, const LoadOptions& options = {});

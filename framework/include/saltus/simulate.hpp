@@ -35,6 +35,8 @@ struct Result {
   Trajectory trajectory;  ///< Empty unless asked for.
   Values gradient;        ///< Filled by gradient() and pull_back(): by path, each in its value's shape.
   std::vector<std::string> warnings;
+  std::map<std::string, double> losses;     ///< By name, each times its weight. They add up to `loss`.
+  std::map<std::string, double> violation;  ///< By constraint: its greatest, in the unit of its path.
 };
 
 struct SimulateOptions {

@@ -116,7 +116,7 @@ ContactFrame<T> Shapes<T>::measure(Contact<T>& contact, const Mat3<T>* nearby) {
   Vec3<T> relative;
   if (!infos[id.first].fixed) relative = -a.velocity_at(near.point);
   if (!infos[id.second].fixed) relative += b.velocity_at(near.point);
-  const Material<T>& material = assembly_.material(infos[id.first].surface, infos[id.second].surface);
+  const Material<T> material = assembly_.material_between(id.first, id.second);
   contact.rows = planar_ ? 2 : 3;
   contact.gap = near.gap + allowance(id);
   contact.velocity = frame.axes.transposed_times(relative);

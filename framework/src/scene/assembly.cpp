@@ -64,6 +64,18 @@ void Assembly<T>::prepare(Part<T>& part) {
   ++part.stamp;
 }
 
+template <class T>
+Material<T> Assembly<T>::material_over(const ContactProperties& own, int rule) const {
+  Material<T> mixed = common.over({T(0.0), T(own.friction), T(own.rolling_friction), T(own.spinning_friction)});
+  if (rule != Topology::no_rule) mixed = pairs[rule].over(mixed);
+  if (own.dimensions < 3) mixed.friction = T(0.0);
+  if (own.dimensions < 4) mixed.spinning_friction = T(0.0);
+  if (own.dimensions < 6) mixed.rolling_friction = T(0.0);
+  mixed.resists_spinning = mixed.resists_spinning && own.dimensions >= 4;
+  mixed.resists_rolling = mixed.resists_rolling && own.dimensions >= 6;
+  return mixed;
+}
+
 template class Assembly<double>;
 template class Assembly<Jet>;
 template class Assembly<Var>;

@@ -72,7 +72,9 @@ struct LossPart {
   const Section* section = nullptr;
   std::string label;
   T weight{};
+  Tensor<T> weights;  ///< One for each square of an instant, if the scene lists them; `weight` is then 1.
   Schedule schedule;
+  bool is_constraint = false;
 };
 
 template <class T>
@@ -102,7 +104,9 @@ class Assembly {
     return rule == Topology::no_rule ? common.material : pairs[rule].material;
   }
   Material<T> material_between(std::size_t shape, std::size_t other) const {
-    return material(topology.shapes[shape].surface, topology.shapes[other].surface);
+    const ShapeInfo &a = topology.shapes[shape], &b = topology.shapes[other];
+    if (a.properties == nullptr && b.properties == nullptr) return material(a.surface, b.surface);
+    return material_over(topology.properties_between(shape, other), topology.rule(a.surface, b.surface));
   }
 
   Reading reading;
@@ -128,6 +132,10 @@ class Assembly {
   std::vector<std::pair<Plugin<T>*, const Section*>> prepared;
   std::vector<std::unique_ptr<ContactModel<T>>> contact_models;
   std::vector<std::unique_ptr<BinderBase>> binders;
+
+ private:
+  /// What the scene sets, and for the rest what a model's file does.
+  Material<T> material_over(const ContactProperties& own, int rule) const;
 };
 
 }  // namespace saltus::inline scene

@@ -122,6 +122,18 @@ class Binder : public Interface, public BinderBase {
   void set_layout(Tensor<T>& member, Layout layout) override {
     table_.entry(entry_of(member)).quantity.layout = layout;
   }
+  void set_periodic(Tensor<T>& member, std::size_t index) override {
+    table_.entry(entry_of(member)).quantity.periodic.push_back(index);
+  }
+  void set_labels(Tensor<T>& member, std::vector<std::string> labels) override {
+    table_.entry(entry_of(member)).quantity.labels = std::move(labels);
+  }
+  /// Gives a default to a vector whose length is settled.
+  void assign_default(Vec3<T>& member, const Vec3<double>& numbers) {
+    const std::size_t id = *std::ranges::find(entries_, &member, [&](std::size_t at) { return bindings_[at].vector; });
+    table_.assign(id, {numbers.x, numbers.y, numbers.z});
+    reload(id);
+  }
 
  protected:
   std::shared_ptr<const void> cached(std::string_view key,

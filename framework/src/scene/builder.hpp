@@ -5,8 +5,10 @@
 
 #include "base/limits.hpp"
 #include "scene/defaults.hpp"
+#include "scene/loop.hpp"
 #include "scene/names.hpp"
 #include "scene/setups.hpp"
+#include "scene/world_table.hpp"
 
 namespace saltus::inline scene {
 
@@ -31,10 +33,13 @@ class Builder final : public Neighbours<T> {
     }
     assembly_.reading.settle_dimension();
     for (const auto& binder : assembly_.binders) binder->settle();
+    build_world();
 
     progress_.resize(assembly_.parts.size());
     for (std::size_t part = 0; part < assembly_.parts.size(); ++part) build_part(part);
+    for (ModelBinder<T>* binder : part_binders_) binder->report_lacking_shapes();
     build_pairs();
+    follow_file_friction();
     build_contact();
     build_losses();
     assembly_.bindings.resize(assembly_.schema().entries.size());
@@ -106,18 +111,37 @@ class Builder final : public Neighbours<T> {
   }
 
   void declare_world() {
+    world_ = &add_binder<PlainBinder<T>>(root_["world"], "world");
+    world_->add(assembly_.gravity, "gravity", {.initial = 0, .unit = "m/s^2"});
+    for (const char* key : {"duration", "steps", "step"}) world_->table().option(key);
+    world_->table().check_keys(true);
+    assembly_.reading.duration = world_->node("duration").as_number({.lower = 1e-100, .upper = 1e100});
+    world_->table().result("energy", {}, {.unit = "J"}, {Source::Kind::energy});
+  }
+
+  /// What the models' files give: their gravity, and the shortest of their steps.
+  WorldDefaults world_defaults() {
+    WorldDefaults all;
+    for (Part<T>& part : assembly_.parts) {
+      WorldDefaults own;
+      run(part.label, [&] { own = part.model->world_defaults(*part_binders_[part.id]); });
+      if (own.step) all.step = std::min(*own.step, all.step.value_or(*own.step));
+      if (!own.gravity || world_->node("gravity")) continue;
+      if (all.gravity && norm(*all.gravity - *own.gravity) > 0.0)
+        world_->fail("gravity", "is missing, and the robots' files disagree about it; set it");
+      all.gravity = own.gravity;
+    }
+    return all;
+  }
+
+  void build_world() {
     Reading& reading = assembly_.reading;
-    auto& world = add_binder<PlainBinder<T>>(root_["world"], "world");
-    world.add(assembly_.gravity, "gravity", {.initial = 0, .unit = "m/s^2"});
-    const Node& duration = world.table().option("duration");
-    const Node& steps = world.table().option("steps");
-    world.table().check_keys(true);
-    reading.duration = duration.as_number({.lower = 1e-100, .upper = 1e100});
-    reading.steps = steps.as_integer(1, most_steps);
-    world.table().result("energy", {}, {.unit = "J"}, {Source::Kind::energy});
+    const WorldDefaults defaults = world_defaults();
+    if (defaults.gravity && reading.dimension == 3) world_->assign_default(assembly_.gravity, *defaults.gravity);
+    reading.steps = count_steps(reading.duration, world_->node("steps"), world_->node("step"), defaults.step);
     const Recording* recording = reading.source.recording.get();
     assembly_.timeline =
-        recording != nullptr ? Timeline(recording->time, world.step()) : Timeline(reading.duration, reading.steps);
+        recording != nullptr ? Timeline(recording->time, world_->step()) : Timeline(reading.duration, reading.steps);
   }
 
   void declare_integrator() {
@@ -133,6 +157,7 @@ class Builder final : public Neighbours<T> {
 
   void declare_contact() {
     auto& binder = add_binder<PlainBinder<T>>(root_["contact"], "contact");
+    contact_binder_ = &binder;
     contact_type_ = &binder.table().option("type");
     assembly_.common.declare(binder);
     assembly_.common.build(binder, nullptr);
@@ -148,6 +173,9 @@ class Builder final : public Neighbours<T> {
     if (table.group == "plane") {
       part.type = "plane";
       part.model = std::make_unique<Plane<T>>();
+    } else if (table.group == "joint") {
+      part.type = "joint";
+      part.model = std::make_unique<Loop<T>>();
     } else {
       const Descriptor& descriptor = table.group == "body"
                                          ? plugin(PluginKind::model, Node{}, body_model)
@@ -159,8 +187,17 @@ class Builder final : public Neighbours<T> {
     part.section = &binder;
     run(part.label, [&] { part.model->declare(binder); });
     check_declared(binder.table());
+    check_share(*table.node, share_of_limit_ += part.model->share_of_limit());
     part_binders_.push_back(&binder);
     assembly_.topology.parts.push_back(&part);
+  }
+
+  static void check_share(const Node& model, double sum) {
+    if (sum <= 1) return;
+    model.fail(
+        fmt::format("with this one, the models are together {:.3g} times as large as a scene may be; use fewer "
+                    "or smaller ones",
+                    sum));
   }
 
   void declare_pair(const NamedTable& table) {
@@ -201,6 +238,16 @@ class Builder final : public Neighbours<T> {
     assembly_.topology.connect(std::move(rules));
     for (const std::size_t rule : assembly_.topology.idle_rules) {
       pair_binders_[rule]->warn("this pair applies to no two shapes that can touch, so it has no effect");
+    }
+  }
+
+  /// Where shapes bring their own friction, the default of [contact] is no single number.
+  void follow_file_friction() {
+    if (std::ranges::all_of(assembly_.topology.shapes, [](const ShapeInfo& shape) { return !shape.properties; }))
+      return;
+    MaterialKeys<T>& common = assembly_.common;
+    for (Tensor<T>* key : {&common.friction, &common.rolling_friction, &common.spinning_friction}) {
+      if (!key->given) contact_binder_->assign_following(*key, 0.0);
     }
   }
 
@@ -256,8 +303,10 @@ class Builder final : public Neighbours<T> {
 
   Assembly<T>& assembly_;
   const Node& root_;
+  PlainBinder<T>*world_ = nullptr, *contact_binder_ = nullptr;
   const Node* contact_type_ = nullptr;
   bool in_use_ = true;
+  double share_of_limit_ = 0;
   std::vector<Progress> progress_;
   std::map<std::string, std::size_t, std::less<>> part_by_name_;
   std::map<std::string, ContactModel<T>*> contact_by_name_;

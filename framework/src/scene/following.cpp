@@ -43,9 +43,8 @@ Scene Scene::following(const Recording& recording) const {
   for (const auto& [path, rows] : recording.values) {
     const Quantity quantity = describe(path);
     if (quantity.role != Quantity::Role::state) continue;
-    const std::size_t width = element_count(quantity.shape);
     StartEstimate estimate = quantity.layout == Layout::quaternion ? estimate_rotation(recording, rows)
-                                                                   : estimate_numbers(recording, rows, width);
+                                                                   : estimate_joints(recording, rows, quantity);
     if (!quantity.rate.empty()) set_measured(scene, quantity.rate, estimate.rates);
     measured.emplace_back(path, std::move(estimate.numbers));
   }

@@ -12,7 +12,10 @@ namespace saltus::inline scene {
 struct Schedule {
   enum class Kind { instants, mean, integral };
   Kind kind = Kind::instants;
-  std::vector<double> times;  ///< The instants, or the two ends of the mean.
+  std::vector<double> times;                         ///< The instants, or the two ends of the mean.
+  bool greatest = false;                             ///< Of the instants, in place of their mean.
+  std::vector<std::pair<std::size_t, double>> held;  ///< Probes that keep their value at a time, and that time.
+  std::vector<std::size_t> rates;                    ///< Probes that give their signal's rate.
 
   /// What the loss reads. It decides how a mean weighs the two ends of each step, and whether impacts split it.
   bool reads_signal = false;  ///< Holds for the step that starts at the instant.

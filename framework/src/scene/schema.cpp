@@ -8,6 +8,8 @@
 #include <cmath>
 #include <saltus/plugin/node.hpp>
 
+#include "formats/document/labels.hpp"
+
 namespace saltus {
 namespace {
 
@@ -29,7 +31,18 @@ struct Slice {
   bool keeps_axis = false;
 };
 
-Slice read_slice(std::string_view path, std::string_view word, std::size_t length, std::string_view letters) {
+Slice read_slice(std::string_view path, std::string_view word, std::size_t length, std::string_view letters,
+                 const std::vector<std::string>& labels) {
+  const bool is_count = word.find_first_not_of("0123456789:") == std::string_view::npos;
+  if (const auto found = std::ranges::find(labels, word); found != labels.end() && !is_count) {
+    const auto count = static_cast<std::size_t>(std::ranges::count(labels, word));
+    return {static_cast<std::size_t>(found - labels.begin()), count, count > 1};
+  }
+  if (!labels.empty() && !is_index(word)) {
+    std::vector<std::string> known = labels;
+    known.erase(std::unique(known.begin(), known.end()), known.end());
+    throw InputError(fmt::format("{}: none of its entries is named '{}'{}", path, word, suggestion(word, known)));
+  }
   if (word.size() == 1 && letters.find(word[0]) != std::string_view::npos) return {letters.find(word[0])};
   const std::size_t colon = word.find(':');
   std::size_t first = 0;
@@ -43,6 +56,13 @@ Slice read_slice(std::string_view path, std::string_view word, std::size_t lengt
   throw InputError(fmt::format("{}: '{}' picks none of its {} entries; use {}0 to {}, or a range such as 0:{}", path,
                                word, length, letters.empty() ? "" : fmt::format("{}, ", fmt::join(letters, ", ")),
                                std::max<std::size_t>(length, 1) - 1, length));
+}
+
+/// Keeps those that the run of `indices` holds whole. If it is just one, it is compared as a rotation.
+void narrow_quaternions(Quantity& quantity, const std::vector<std::size_t>& indices) {
+  std::erase_if(quantity.quaternions, [&](std::size_t at) { return at < indices.front() || at + 3 > indices.back(); });
+  for (std::size_t& at : quantity.quaternions) at -= indices.front();
+  if (indices.size() == 4 && quantity.quaternions.size() == 1) quantity.layout = Layout::quaternion;
 }
 
 /// Narrows the selection by index words, each of which takes one axis of `shape`.
@@ -61,7 +81,12 @@ void narrow(Selection& selection, std::string_view path, std::string_view words,
     const bool last = axis + 1 == shape.size();
     std::string_view letters = last ? letters_of(selection.quantity.layout, shape) : "";
     if (last && letters.empty() && shape[axis] <= 3) letters = std::string_view("xyz").substr(0, shape[axis]);
-    const Slice slice = read_slice(path, word, shape[axis], letters);
+    std::vector<std::string> labels = last ? std::move(selection.quantity.labels) : std::vector<std::string>{};
+    const Slice slice = read_slice(path, word, shape[axis], letters, labels);
+    if (slice.keeps_axis && !labels.empty()) {
+      const auto first = labels.begin() + static_cast<long>(slice.first);
+      selection.quantity.labels.assign(first, first + static_cast<long>(slice.count));
+    }
     std::vector<std::size_t> next;
     for (const std::size_t start : starts) {
       for (std::size_t i = 0; i < slice.count; ++i) next.push_back(start * shape[axis] + slice.first + i);
@@ -77,8 +102,9 @@ void narrow(Selection& selection, std::string_view path, std::string_view words,
   kept.insert(kept.end(), rest.begin(), rest.end());
   Quantity& quantity = selection.quantity;
   if (!quantity.rate.empty()) quantity.rate += path.substr(quantity.path.size());
-  if (quantity.layout == Layout::quaternion) quantity.rate.clear();
+  if (quantity.layout == Layout::quaternion || !quantity.quaternions.empty()) quantity.rate.clear();
   if (rest.empty() || quantity.layout == Layout::grid) quantity.layout = Layout::plain;
+  narrow_quaternions(quantity, selection.indices);
   quantity.path = path;
   quantity.shape = quantity.shape_in_time = kept;
   quantity.conserved = false;
@@ -116,7 +142,16 @@ bool scene::is_index(std::string_view word) {
 
 bool scene::looks_indexed(std::string_view path) {
   const std::size_t dot = path.rfind('.');
-  return dot != std::string_view::npos && dot != path.find('.') && is_index(path.substr(dot + 1));
+  if (dot == std::string_view::npos || dot == path.find('.')) return false;
+  const std::string_view word = path.substr(dot + 1), stem = path.substr(0, dot);
+  if (is_index(word)) return true;
+  // The name of a joint or an actuator, after a key that has a number for each.
+  constexpr std::array labelled{"position", "velocity",       "torque",       "control", "damping",
+                                "armature", "joint_friction", "torque_limit", "target",  "stiffness"};
+  constexpr std::array signal_keys{"value", "pieces", "period", "interpolation"};
+  const std::size_t key = stem.rfind('.');
+  return std::ranges::count(labelled, stem.substr(key + 1)) > 0 && std::ranges::count(signal_keys, word) == 0 &&
+         !is_named_group(stem.substr(0, key));
 }
 
 std::size_t Schema::add(Entry entry) {

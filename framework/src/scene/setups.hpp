@@ -54,6 +54,20 @@ class LossBinder final : public Binder<T, LossSetup<T>> {
     part_.schedule.note(this->table().entry(selection.entry).source);
     return add_probe(assembly_, std::move(selection));
   }
+  Probe probe_at(std::string_view key, std::string_view time_key) override {
+    const Schedule when = read_schedule(this->table(), time_key, assembly_.timeline);
+    if (when.kind != Schedule::Kind::instants) this->fail(time_key, "must be one time");
+    Probe made = add_probe(assembly_, observed_at(this->table(), key));
+    part_.schedule.held.emplace_back(made.id, when.times.front());
+    assembly_.timeline.cut_at(when.times);
+    return made;
+  }
+  Probe probe_rate(std::string_view key) override {
+    Probe made = probe(key);
+    if (made.quantity.role != Quantity::Role::signal) this->fail(key, "is no signal, so it has no pieces to compare");
+    part_.schedule.rates.push_back(made.id);
+    return made;
+  }
   Array initial(const Probe& probe) override {
     const Selection& selection = assembly_.probes[probe.id];
     const Entry& entry = this->table().entry(selection.entry);
@@ -69,6 +83,10 @@ class LossBinder final : public Binder<T, LossSetup<T>> {
     for (double& time : part_.schedule.times) time = assembly_.timeline.nearest(time);
   }
   void sample_integral() override { set_times(Schedule::Kind::integral, {}); }
+  void sample_greatest(std::string_view key) override {
+    this->node(key) ? sample(key) : set_times(Schedule::Kind::mean, {0.0, assembly_.timeline.duration()});
+    part_.schedule.greatest = true;
+  }
   std::shared_ptr<const Track> recorded(const Probe& probe, std::string_view file_key) override {
     assembly_.reading.schema.tracked.push_back({this->name(), assembly_.probes[probe.id]});
     return recorded_track(this->table(), assembly_.probes[probe.id], file_key, assembly_.timeline);
@@ -103,6 +121,16 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
     part_.position_count += position.size();
     part_.velocity_count += velocity.size();
   }
+  void joint(const JointInfo& joint) override {
+    part_.joints.push_back(joint);
+    Quantity& position = this->table().entry(part_.position_entries.at(0)).quantity;
+    Quantity& velocity = this->table().entry(part_.velocity_entries.at(0)).quantity;
+    position.labels.resize(part_.position_count);
+    velocity.labels.resize(part_.velocity_count);
+    for (std::size_t i = 0; i < joint.position_count(); ++i) position.labels.at(joint.position + i) = joint.name;
+    for (std::size_t i = 0; i < joint.velocity_count(); ++i) velocity.labels.at(joint.velocity + i) = joint.name;
+    if (joint.position_count() > 1) position.quaternions.push_back(joint.position + joint.position_count() - 4);
+  }
   StateId field(Tensor<T>& initial, bool conserved) override {
     const std::size_t state = make_state(initial, {Source::Kind::field, part_.id, assembly_.fields.size()});
     entry(initial).quantity.conserved = conserved;
@@ -126,6 +154,19 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   }
   void drive_frame(std::size_t frame) override { part_.frame_infos.at(frame).driven = true; }
   void shape(std::size_t frame) override { part_.shape_frames.push_back(frame); }
+  void contact_properties(const ContactProperties& properties) override {
+    part_.shape_properties.resize(part_.shape_frames.size());
+    part_.shape_properties.at(part_.shape_frames.size() - 1) = properties;
+  }
+  void pair(std::size_t shape, std::size_t other_shape, const ContactProperties& properties) override {
+    part_.paired_shapes[std::minmax(shape, other_shape)] = properties;
+  }
+  void lack_shapes(std::string_view key, std::string_view message) override { lacks_.emplace_back(key, message); }
+  void report_contact_force(std::size_t frame) override {
+    FrameInfo& info = part_.frame_infos.at(frame);
+    info.tally = tally_size + 3 * part_.tallied_frames++;
+    spatial_result(info.name + ".contact_force", "N", {Source::Kind::tally, part_.id, info.tally});
+  }
   void collide(std::size_t frame, std::size_t other_frame) override {
     part_.colliding_frames.emplace_back(std::min(frame, other_frame), std::max(frame, other_frame));
   }
@@ -165,6 +206,7 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   ModelInfo other(std::string_view key) override {
     const Part<T>& part = couple(this->node(key), this->node(key).as_text());
     ModelInfo info{part.id, part.name, part.position_count, part.velocity_count};
+    info.joints = part.joints;
     const auto probe = [&](std::size_t id) { return add_probe(assembly_, {id, this->table().entry(id).quantity}); };
     for (const std::size_t state : part.state_entries) {
       info.states.push_back({state});
@@ -190,6 +232,17 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
     this->table().result("impact_impulse", {}, {.unit = "N s"}, {Source::Kind::tally, part_.id, tally_impulse});
   }
 
+  /// Once all parts are built.
+  void report_lacking_shapes() {
+    const bool could_touch = !lacks_.empty() && std::ranges::any_of(assembly_.parts, [&](const Part<T>& other_part) {
+      return other_part.id != part_.id && !other_part.shape_frames.empty();
+    });
+    for (const auto& [key, message] : lacks_) {
+      if (could_touch) this->fail(key, message);
+      this->warn(message);
+    }
+  }
+
  private:
   Entry& entry(const Tensor<T>& member) { return this->table().entry(this->entry_of(member)); }
 
@@ -212,6 +265,7 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   Part<T>& part_;
   Neighbours<T>& neighbours_;
   std::size_t own_rows_ = 0;
+  std::vector<std::pair<std::string, std::string>> lacks_;
   bool steps_itself_ = false;
 };
 

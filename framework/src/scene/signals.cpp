@@ -18,7 +18,8 @@ Extents with_first(std::size_t count, Extents shape) {
 /// The numbers as written, in the shape of one piece or of a list of them.
 Array written_pieces(const Node& written, const Extents& piece, const Entry& signal) {
   const std::size_t width = element_count(piece);
-  Array numbers = written ? *signal.initial : Array::filled(piece, signal.fill.value_or(0.0));
+  const bool has_numbers = written || signal.initial->size() > 0;  // A plugin may have assigned a default.
+  Array numbers = has_numbers ? *signal.initial : Array::filled(piece, signal.fill.value_or(0.0));
   // A file with one column has no second axis, and one number serves a signal of one.
   if (width == 1 && numbers.size() == 1 && numbers.shape.size() <= 1) numbers.shape = piece;
   if (width == 1 && numbers.size() > 1 && numbers.shape.front() == numbers.size() &&

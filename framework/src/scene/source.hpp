@@ -35,6 +35,7 @@ struct Reading {
   std::size_t dimension = 0;  ///< Zero until settle_dimension().
   double duration = 0;
   long steps = 0;
+  std::size_t numbers = 0;  ///< In all parameters so far.
 
   /// The spatial vectors seen so far, with their lengths.
   std::vector<std::pair<const Node*, std::size_t>> vectors;

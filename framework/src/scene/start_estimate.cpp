@@ -82,4 +82,20 @@ StartEstimate estimate_rotation(const Recording& recording, const Array& rows) {
   return estimate;
 }
 
+StartEstimate estimate_joints(const Recording& recording, const Array& rows, const Quantity& quantity) {
+  const std::size_t width = element_count(quantity.shape);
+  StartEstimate estimate = estimate_numbers(recording, rows, width);
+  for (auto at = quantity.quaternions.rbegin(); at != quantity.quaternions.rend(); ++at) {
+    Array own = Array::filled({recording.time.size(), 4}, 0.0);
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = rows[i / 4 * width + *at + i % 4];
+    const auto [q, spin] = estimate_rotation(recording, own);
+    std::ranges::copy(q, &estimate.numbers[*at]);
+    const Vec3<double> rate =
+        Quaternion<double>{q[0], {q[1], q[2], q[3]}}.matrix().transposed_times({spin[0], spin[1], spin[2]});
+    estimate.rates.erase(estimate.rates.begin() + static_cast<long>(*at));
+    for (std::size_t axis = 0; axis < 3; ++axis) estimate.rates[*at + axis] = rate[axis];
+  }
+  return estimate;
+}
+
 }  // namespace saltus::inline scene

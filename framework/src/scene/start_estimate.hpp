@@ -2,6 +2,7 @@
 #pragma once
 
 #include <saltus/recording.hpp>
+#include <saltus/scene.hpp>
 
 namespace saltus::inline scene {
 
@@ -11,6 +12,8 @@ struct StartEstimate {
 };
 
 StartEstimate estimate_numbers(const Recording& recording, const Array& rows, std::size_t width);
+/// Of joint positions with quaternions among them, whose rates are in the turned axes.
+StartEstimate estimate_joints(const Recording& recording, const Array& rows, const Quantity& quantity);
 /// Of quaternions; the rate is an angular velocity in world axes.
 StartEstimate estimate_rotation(const Recording& recording, const Array& rows);
 

@@ -27,6 +27,26 @@ const Node* find_key(const Node& table, std::string_view key) {
   return nullptr;
 }
 
+/// The node with each number `from` replaced.
+Node replacing(Node node, double from, double to) {
+  if (node.kind == Node::Kind::real && node.number == from) node.number = to;
+  for (Node& item : node.items) item = replacing(std::move(item), from, to);
+  if (node.array) {
+    Array numbers = *node.array;
+    std::ranges::replace(numbers.data, from, to);
+    node.array = std::make_shared<const Array>(std::move(numbers));
+  }
+  return node;
+}
+
+/// As Node::as_array(), which takes finite numbers only.
+Array array_with_infinities(const Node& node) {
+  constexpr double infinity = std::numeric_limits<double>::infinity(), stand_in = std::numeric_limits<double>::max();
+  Array numbers = replacing(node, infinity, stand_in).as_array();
+  std::ranges::replace(numbers.data, stand_in, infinity);
+  return numbers;
+}
+
 }  // namespace
 
 Table::Table(Reading& reading, const Node& node, const Node& parent, std::string name)
@@ -47,10 +67,11 @@ const Node& Table::node_of(std::size_t id) const {
   return node(std::string_view(entry(id).quantity.path).substr(name_.size() + 1));
 }
 
-std::shared_ptr<const Array> Table::numbers_in(const Node& node, const Range& range) const {
+std::shared_ptr<const Array> Table::numbers_in(const Node& node, const Spec& spec) const {
   const auto read = [&]() -> std::shared_ptr<const void> {
-    auto numbers = std::make_shared<const Array>(node.as_array());
-    if (const std::string fault = range_fault(*numbers, range); !fault.empty()) node.fail(fault);
+    auto numbers =
+        std::make_shared<const Array>(spec.range.allows_infinity ? array_with_infinities(node) : node.as_array());
+    if (const std::string fault = range_fault(*numbers, spec.range); !fault.empty()) node.fail(fault);
     return numbers;
   };
   const bool in_file = node.kind == Node::Kind::text;
@@ -76,7 +97,7 @@ std::size_t Table::parameter(std::string_view key, const Spec& spec, Form form) 
       found = &node(fmt::format("{}.value", key));
     }
     if (form == Form::number) found->as_number(spec.range);
-    made.initial = numbers_in(*found, spec.range);
+    made.initial = numbers_in(*found, spec);
     const Extents& shape = made.initial->shape;
     if (made.quantity.layout == Layout::spatial && !shape.empty() && (shape.back() == 2 || shape.back() == 3)) {
       reading_.vectors.emplace_back(found, shape.back());
@@ -95,7 +116,7 @@ const Node& Table::option(std::string_view key) {
   return node(key);
 }
 
-void Table::result(std::string_view key, const Extents& shape, const Spec& spec, Source source) {
+std::size_t Table::result(std::string_view key, const Extents& shape, const Spec& spec, Source source) {
   Entry made{.source = source, .origin = origin_};
   made.quantity = {.path = fmt::format("{}.{}", name_, key),
                    .role = Quantity::Role::result,
@@ -103,7 +124,7 @@ void Table::result(std::string_view key, const Extents& shape, const Spec& spec,
                    .shape_in_time = shape,
                    .layout = spec.layout,
                    .unit = std::string(spec.unit)};
-  reading_.schema.add(std::move(made));
+  return reading_.schema.add(std::move(made));
 }
 
 void Table::assign(std::size_t id, Array numbers) {

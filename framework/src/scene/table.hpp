@@ -25,7 +25,7 @@ class Table {
   std::size_t parameter(std::string_view key, const Spec& spec, Form form);
   /// Marks a key as known, but not differentiable.
   const Node& option(std::string_view key);
-  void result(std::string_view key, const Extents& shape, const Spec& spec, Source source);
+  std::size_t result(std::string_view key, const Extents& shape, const Spec& spec, Source source);
 
   void expect(std::size_t id, const std::vector<Extents>& shapes);
   void expect_signal(std::size_t id, const Extents& piece);
@@ -40,7 +40,7 @@ class Table {
 
  private:
   const Node& node_of(std::size_t id) const;
-  std::shared_ptr<const Array> numbers_in(const Node& node, const Range& range) const;
+  std::shared_ptr<const Array> numbers_in(const Node& node, const Spec& spec) const;
   void check_keys_in(const Node& table, const std::string& prefix, bool built) const;
 
   Reading& reading_;

@@ -35,7 +35,7 @@ int specificity(const std::vector<Node>& names, const Surface& a, const Surface&
 
 bool can_meet(const Surface& a, const Surface& b) {
   const bool same_part = a.part != nullptr && a.part == b.part;
-  return (a.moves || b.moves) && (!same_part || !a.part->colliding_frames.empty());
+  return (a.moves || b.moves) && (!same_part || !a.part->colliding_frames.empty() || !a.part->paired_shapes.empty());
 }
 
 /// `candidates` are the rules that name either surface, in order.
@@ -100,6 +100,11 @@ std::set<std::string> checked_names(const std::vector<PairRule>& rules, const st
   return used;
 }
 
+const ContactProperties& properties_of(const ShapeInfo& shape) {
+  static constexpr ContactProperties plain;
+  return shape.properties != nullptr ? *shape.properties : plain;
+}
+
 }  // namespace
 
 void Topology::connect(std::vector<PairRule> pair_rules) {
@@ -112,6 +117,8 @@ void Topology::connect(std::vector<PairRule> pair_rules) {
       const std::size_t frame = part->shape_frames[local];
       const bool fixed = part->frame_infos[frame].block.count == 0;
       shapes.push_back({part->id, frame, local, fixed, fixed && !part->frame_infos[frame].driven});
+      if (local < part->shape_properties.size() && part->shape_properties[local])
+        shapes.back().properties = &*part->shape_properties[local];
     }
     for (std::size_t local = 0; local < part->rows.size(); ++local) rows.push_back({part->id, local});
     for (const std::size_t other : part->coupled) {
@@ -164,13 +171,32 @@ bool Topology::may_collide(std::size_t shape, std::size_t other) const {
   const ShapeInfo& a = shapes[shape];
   const ShapeInfo& b = shapes[other];
   if (a.fixed && b.fixed) return false;
-  if (a.part == b.part) {
+  if (paired(a, b) == nullptr) {
+    const ContactProperties &first = properties_of(a), &second = properties_of(b);
+    if (((first.type & second.affinity) | (second.type & first.affinity)) == 0) return false;
     const auto& allowed = parts[a.part]->colliding_frames;
     const std::pair frames(std::min(a.frame, b.frame), std::max(a.frame, b.frame));
-    if (!std::binary_search(allowed.begin(), allowed.end(), frames)) return false;
+    if (a.part == b.part && !std::binary_search(allowed.begin(), allowed.end(), frames)) return false;
   }
   const int index = rule(a.surface, b.surface);
   return index == no_rule || rules_[index].collide;
+}
+
+const ContactProperties* Topology::paired(const ShapeInfo& a, const ShapeInfo& b) const {
+  if (a.part != b.part) return nullptr;
+  const auto& pairs = parts[a.part]->paired_shapes;
+  const auto found = pairs.find(std::minmax(a.local, b.local));
+  return found == pairs.end() ? nullptr : &found->second;
+}
+
+ContactProperties Topology::properties_between(std::size_t shape, std::size_t other) const {
+  if (const ContactProperties* own = paired(shapes[shape], shapes[other])) return *own;
+  const ContactProperties &a = properties_of(shapes[shape]), &b = properties_of(shapes[other]);
+  if (a.priority != b.priority) return a.priority > b.priority ? a : b;
+  return {.dimensions = std::max(a.dimensions, b.dimensions),
+          .friction = std::max(a.friction, b.friction),
+          .spinning_friction = std::max(a.spinning_friction, b.spinning_friction),
+          .rolling_friction = std::max(a.rolling_friction, b.rolling_friction)};
 }
 
 std::string Topology::shape_name(std::size_t shape) const {

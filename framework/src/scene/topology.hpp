@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <saltus/plugin/model.hpp>
 #include <string>
 #include <vector>
@@ -10,8 +11,9 @@ namespace saltus::inline scene {
 
 struct FrameInfo {
   Block block;
-  std::string name;     ///< Empty if it has none; "." for the model itself as an anchor.
-  bool driven = false;  ///< It moves, though its block is empty.
+  std::string name;       ///< Empty if it has none; "." for the model itself as an anchor.
+  bool driven = false;    ///< It moves, though its block is empty.
+  std::size_t tally = 0;  ///< Where its contact force is in the part's tally; zero if it has none.
 
   bool has_own_name() const { return !name.empty() && name != "."; }
 };
@@ -41,11 +43,14 @@ struct PartInfo {
   std::vector<std::size_t> position_entries, velocity_entries, state_entries, signal_entries;
   std::vector<FrameInfo> frame_infos;
   std::vector<std::size_t> shape_frames;
-  std::vector<std::pair<std::size_t, std::size_t>> colliding_frames;  ///< Sorted, the lower first.
+  std::vector<std::pair<std::size_t, std::size_t>> colliding_frames;               ///< Sorted, the lower first.
+  std::vector<std::optional<ContactProperties>> shape_properties;                  ///< By shape; it may end early.
+  std::map<std::pair<std::size_t, std::size_t>, ContactProperties> paired_shapes;  ///< The lower first.
+  std::vector<JointInfo> joints;
   std::vector<RowInfo> rows;
   std::vector<JoinInfo> joins;
   std::vector<std::size_t> coupled;  ///< The parts that it pulls on or reads.
-  std::size_t result_count = 0;
+  std::size_t result_count = 0, tallied_frames = 0;
   bool exerts = false;
 
   /// `ball`, or `arm.hand` for a frame with a name of its own.
@@ -61,6 +66,7 @@ struct ShapeInfo {
   bool fixed = false;       ///< No force moves it.
   bool still = false;       ///< Nor does anything else.
   std::size_t surface = 0;  ///< Shapes that no pair tells apart share one.
+  const ContactProperties* properties = nullptr;
 };
 
 struct RowRef {
@@ -94,11 +100,14 @@ class Topology {
   /// The index of the pair that applies, or no_rule.
   int rule(std::size_t surface, std::size_t other) const { return rule_table_[surface * surface_count_ + other]; }
   bool may_collide(std::size_t shape, std::size_t other) const;
+  /// What holds between two shapes, of which at least one has properties.
+  ContactProperties properties_between(std::size_t shape, std::size_t other) const;
   /// `ball`, or `arm.hand` for a shape on a named frame.
   std::string shape_name(std::size_t shape) const;
 
  private:
   void assign_surfaces();
+  const ContactProperties* paired(const ShapeInfo& a, const ShapeInfo& b) const;
 
   std::vector<PairRule> rules_;
   std::vector<int> rule_table_;

@@ -31,6 +31,7 @@ struct DampingRatio {
 template <class T>
 class Compliant final : public ForceContact<T> {
  public:
+  bool has_memory() const override { return false; }
   void declare(Parameters<T>& p) override {
     p.add(stiffness_, "stiffness", {.initial = 1e4, .unit = "N/m", .range = positive, .help = "of each contact point"});
     p.add(damping_, "damping", {.unit = "N s/m", .range = non_negative, .help = "default: what gives the restitution"});

@@ -39,6 +39,8 @@ class ContactModel : public Plugin<T> {
   /// never reach step().
   virtual double margin() const { return 0.0; }
   virtual Overlaps overlaps() const { return Overlaps::kept; }
+  /// Whether it may use contact_state(). A Simulator's state then has room for that.
+  virtual bool has_memory() const { return overlaps() == Overlaps::kept; }
   /// Whether step() goes by advance_to_event(). If not, the core calls it several times where a step is too long.
   virtual bool locates_events() const { return false; }
   /// Its law, if `toi` can wrap it.

@@ -26,6 +26,10 @@ class LossSetup : public Setup<T> {
  public:
   /// Resolves the path that the key (such as `of`) holds.
   virtual Probe probe(std::string_view key) = 0;
+  /// The same path, held at its value at the time that `time_key` gives. No instant of the loss may be before that.
+  virtual Probe probe_at(std::string_view key, std::string_view time_key) = 0;
+  /// A signal's rate: the difference from its current piece to the next, over their spacing.
+  virtual Probe probe_rate(std::string_view key) = 0;
   /// A state's or a parameter's value in the scene as read; empty for signals and results.
   virtual Array initial(const Probe& probe) = 0;
 
@@ -35,6 +39,8 @@ class LossSetup : public Setup<T> {
   virtual void sample_at(const std::vector<double>& times) = 0;
   /// The integral over time, from the value at the start of each step.
   virtual void sample_integral() = 0;
+  /// The greatest value over the instants that the key gives, in place of their mean. Default: "all".
+  virtual void sample_greatest(std::string_view key) = 0;
 
   /// The probe's values in the recording being followed, else in the file that the key names; else nothing.
   virtual std::shared_ptr<const Track> recorded(const Probe& probe, std::string_view file_key) = 0;
@@ -53,6 +59,11 @@ class Cost {
   virtual void square(const T& residual) = 0;           ///< Adds residual^2.
   virtual void square(const Vector<T>& residuals) = 0;  ///< The same for each, in one block.
   virtual void add(const T& term) = 0;                  ///< Adds what is no square.
+  /// Adds the squared distance of `number` from [lower, upper]; either may be infinite. A constraint needs to know
+  /// the interval, which the distance alone does not tell.
+  virtual void square_outside(const T& number, const T& lower, const T& upper) {
+    square(number - smaller(larger(number, lower), upper));
+  }
 };
 
 template <class T>

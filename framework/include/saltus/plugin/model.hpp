@@ -20,6 +20,34 @@ enum class RowKind {
   equality,   ///< Keeps a gap at zero.
 };
 
+/// A joint of a model, and where its numbers start in q and in v.
+struct JointInfo {
+  enum class Kind { hinge, slide, ball, free };
+
+  std::string name;
+  Kind kind = Kind::hinge;
+  std::size_t position = 0, velocity = 0;
+  Block block;
+
+  std::size_t position_count() const { return kind == Kind::free ? 7 : kind == Kind::ball ? 4 : 1; }
+  std::size_t velocity_count() const { return kind == Kind::free ? 6 : kind == Kind::ball ? 3 : 1; }
+};
+
+/// A shape's collision filter and friction, as in MuJoCo, by whose rules those of two shapes are mixed.
+/// What the scene sets overrides the friction. The default is that of a shape without any.
+struct ContactProperties {
+  std::uint32_t type = ~0U, affinity = ~0U;  ///< Two shapes collide if the type of one meets the affinity of the other.
+  int priority = 0;
+  int dimensions = 3;  ///< 1: no friction acts; 3: sliding friction; 4: and spinning; 6: and rolling.
+  double friction = 0, spinning_friction = 0, rolling_friction = 0;
+};
+
+/// What a model's file gives to a scene that does not set it.
+struct WorldDefaults {
+  std::optional<Vec3<double>> gravity;
+  std::optional<double> step;
+};
+
 /// Another model, as seen by one that drives or corrects it.
 struct ModelInfo {
   std::size_t id = 0;
@@ -28,6 +56,7 @@ struct ModelInfo {
   std::vector<StateId> states;
   std::vector<Probe> state_probes;  ///< In the order of `states`.
   std::vector<Probe> signal_probes;
+  std::vector<JointInfo> joints;
 };
 
 template <class T>
@@ -40,6 +69,8 @@ class ModelSetup : public Setup<T> {
   /// Appends parameters, whose shapes are settled, to q and to v, starting at their values.
   /// A quaternion is normalised first.
   virtual void coordinates(Tensor<T>& position, Tensor<T>& velocity) = 0;
+  /// Declares a joint, after coordinates(). Its name then indexes q and v, and servos can drive it.
+  virtual void joint(const JointInfo& joint) = 0;
   /// A state that only step() changes, starting at the parameter's value.
   virtual StateId field(Tensor<T>& initial, bool conserved = false) = 0;
   /// Has step() called after each whole step. `fixed_frame_time` says that the model has no limit as the step
@@ -53,6 +84,14 @@ class ModelSetup : public Setup<T> {
   virtual void drive_frame(std::size_t frame) = 0;
   /// Adds a shape; shapes() gives them in this order.
   virtual void shape(std::size_t frame) = 0;
+  /// Gives the shape that was added last a filter and a friction of its own.
+  virtual void contact_properties(const ContactProperties& properties) = 0;
+  /// Lets two of its own shapes, by the order of adding, collide with this friction, whatever their filters say.
+  virtual void pair(std::size_t shape, std::size_t other_shape, const ContactProperties& properties) = 0;
+  /// Says that shapes are missing: an error at the key if the scene has anything for them to touch, else a warning.
+  virtual void lack_shapes(std::string_view key, std::string_view message) = 0;
+  /// Gives a named frame the result `contact_force`.
+  virtual void report_contact_force(std::size_t frame) = 0;
   /// Lets the shapes on two of its own frames collide. By default none do.
   virtual void collide(std::size_t frame, std::size_t other_frame) = 0;
   /// Adds a contact row; row() gives them in this order. `name` appears in impacts, as in "elbow".
@@ -83,6 +122,8 @@ class Model : public Plugin<T>,
               public Influence<T>,
               public Observables<T> {
  public:
+  /// Asked between declare() and build(), when the options have their values, but step and dimension are unknown.
+  virtual WorldDefaults world_defaults(Setup<T>& /*setup*/) { return {}; }
   virtual void build(ModelSetup<T>& setup) = 0;
 
   /// By a central difference of frames(). A model that knows them is faster and exact.

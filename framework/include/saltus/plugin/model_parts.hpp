@@ -187,6 +187,8 @@ class Observables {
   virtual T energy(const Vector<T>& /*q*/, const Vector<T>& /*v*/, Coupling<T>& /*others*/) { return T(0.0); }
   /// The generalised force that holds it still against gravity.
   virtual void holding_force(const Vector<T>& /*q*/, Vector<T>& /*out*/) {}
+  /// For a model with joints: the torque of its actuators and controllers, after all limits. `out` has its size.
+  virtual void applied_torque(const Motion<T>& /*motion*/, Vector<T>& /*out*/) {}
   virtual void observe(std::size_t /*result*/, const Vector<T>& /*q*/, const Vector<T>& /*v*/, Vector<T>& /*out*/) {}
 };
 

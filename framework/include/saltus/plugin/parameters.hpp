@@ -118,6 +118,10 @@ class Setup : public Parameters<T>, public Section {
   virtual void refuse(Tensor<T>& member, std::string_view why) = 0;
   /// Sets the layout where it depends on the scene.
   virtual void set_layout(Tensor<T>& member, Layout layout) = 0;
+  /// Marks one number as an angle without limits, such as a wheel's, so that recordings of it are unwrapped.
+  virtual void set_periodic(Tensor<T>& member, std::size_t index) = 0;
+  /// Names each number of a vector, or of a signal's piece. A name that repeats picks all its numbers.
+  virtual void set_labels(Tensor<T>& member, std::vector<std::string> labels) = 0;
 
   virtual void warn(std::string_view message) = 0;
 
@@ -151,6 +155,9 @@ class Plugin {
   virtual ~Plugin() = default;
 
   virtual void declare(Parameters<T>& /*parameters*/) {}
+  /// For a model that a few settings can make huge: its size over the largest allowed. Asked between declare and
+  /// build, so that a scene whose models add up to more than 1 is refused before any is built.
+  virtual double share_of_limit() const { return 0; }
   virtual void prepare(const Section& /*section*/) {}
 };
 

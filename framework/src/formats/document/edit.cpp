@@ -79,6 +79,14 @@ Node& descend(Node& node, std::span<const std::string>& words, const Node& value
   return node.items.emplace_back(Node{.kind = Kind::table, .origin = value.origin, .folder = node.folder});
 }
 
+void erase_key(Node& table, std::string_view key) {
+  const Node* found = find_key(table, key);
+  if (found == nullptr) return;
+  const auto index = found - table.items.data();
+  table.keys.erase(table.keys.begin() + index);
+  table.items.erase(table.items.begin() + index);
+}
+
 }  // namespace
 
 void put(Node& root, std::string_view path, Node value) {
@@ -89,6 +97,9 @@ void put(Node& root, std::string_view path, Node value) {
   }
   if (!root) root.kind = Kind::table;
   spell_out(root, words, value);
+  // These two say the same, so setting one replaces the other.
+  if (Node* world = find_key(root, "world"); world != nullptr && (path == "world.step" || path == "world.steps"))
+    erase_key(*world, path == "world.step" ? "steps" : "step");
 
   Node* place = &root;
   bool is_group = false;

@@ -13,7 +13,7 @@ namespace saltus::inline formats {
 inline constexpr std::array reserved_names{"world",     "contact", "integrator", "optimize",
                                            "recording", "collect", "format"};
 /// Tables of named tables. Their own word is left out of a path.
-inline constexpr std::array named_groups{"body", "model", "plane", "pair", "loss"};
+inline constexpr std::array named_groups{"body", "model", "plane", "joint", "pair", "loss"};
 
 inline bool is_reserved(std::string_view key) { return std::ranges::count(reserved_names, key) > 0; }
 inline bool is_named_group(std::string_view key) { return std::ranges::count(named_groups, key) > 0; }

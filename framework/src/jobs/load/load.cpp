@@ -6,6 +6,7 @@
 #include "jobs/learn/collect_settings.hpp"
 #include "jobs/solve/settings.hpp"
 #include "scene/program.hpp"
+#include "scene/robot_file.hpp"
 
 namespace saltus {
 namespace {
@@ -39,7 +40,7 @@ Scene checked_scene(Node root, const LoadOptions& options, const std::filesystem
 }  // namespace
 
 Scene Scene::load(const std::filesystem::path& file, const LoadOptions& options) {
-  return checked_scene(read_document(file), options, file.parent_path());
+  return checked_scene(is_robot_file(file) ? robot_document(file) : read_document(file), options, file.parent_path());
 }
 
 Scene Scene::parse(std::string_view toml, const LoadOptions& options) {
