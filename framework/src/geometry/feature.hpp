@@ -18,6 +18,17 @@ inline constexpr double round_border = 1e-8;
 /// A feature is offered until its extent is this far below zero.
 inline constexpr double least_extent = 1e-8;
 
+/// The least cosine between a feature's normal and the separating axis. Above cos 45, so one face of a box at most.
+inline constexpr double facing = 0.75;
+/// The sine of the angle by which a normal may be outside a part's cone: the raised corners of a rocking face count.
+inline constexpr double rocking = 0.3;
+
+/// Whether two lines cross clearly enough to have a normal. Round shapes that are more nearly parallel than this are
+/// held at their ends, whose gaps differ from the crossing's by under 1e-8 of the radii.
+inline bool lines_cross(double sine, double half_length, double radii) {
+  return sine > 1e-7 && sine * half_length > 1e-4 * radii;
+}
+
 /// The sizes of a shape, without its derivatives or its place.
 template <class T>
 Shape<double> sizes_of(const Shape<T>& shape) {
@@ -62,7 +73,7 @@ inline std::size_t core_axes(ShapeKind kind, bool planar) {
 
 template <class T>
 T rounding_radius(const Shape<T>& shape) {
-  return shape.kind == ShapeKind::box ? T(0.0) : shape.radius;
+  return shape.kind <= ShapeKind::capsule ? shape.radius : T(0.0);
 }
 
 inline int sign_of(double x) { return x < 0.0 ? -1 : 1; }
@@ -77,12 +88,26 @@ Vec3<double> outward(const Shape<T>& shape, const Part& part) {
   return sum;
 }
 
-/// How far past its border a region reaches, for boxes and capsules. Neighbouring regions are prisms along different
+/// How far past its border a region reaches: `least` at touching. Neighbouring regions are prisms along different
 /// normals, so away from touching they would leave a wedge between them; the reach grows with the gap to cover it.
 template <class T>
-T reach(ShapeKind second, double size, const T& gap) {
-  const double least = size * (second == ShapeKind::box ? border : round_border);
+T reach(double least, const T& gap) {
   return sqrt(least * least + 0.01 * (gap * gap));
+}
+template <class T>
+T reach(ShapeKind second, double size, const T& gap) {
+  return reach(size * (second == ShapeKind::box ? border : round_border), gap);
+}
+
+/// Whether a shape of the pair is a cylinder in a planar scene, which as_planar() makes the rectangle that it covers.
+template <class T>
+bool has_planar_cylinder(const Shape<T>& a, const Shape<T>& b, bool planar) {
+  return planar && (a.kind == ShapeKind::cylinder || b.kind == ShapeKind::cylinder);
+}
+template <class T>
+Shape<T> as_planar(const Shape<T>& shape) {
+  if (shape.kind != ShapeKind::cylinder) return shape;
+  return {ShapeKind::box, T(0.0), {shape.half.x, shape.radius, T(0.0)}, shape.position, shape.rotation};
 }
 
 /// Pairs are worked out with the later ShapeKind first, so a plane or a box comes before a capsule or a sphere.

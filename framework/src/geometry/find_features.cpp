@@ -4,6 +4,7 @@
 // whose normal is near that axis can report an overlap only if there is one, and the others are never offered.
 #include <algorithm>
 
+#include "geometry/convex/convex.hpp"
 #include "geometry/separation.hpp"
 
 namespace saltus::inline geometry {
@@ -12,11 +13,6 @@ namespace {
 
 using Point = Vec3<double>;
 using Solid = Shape<double>;
-
-/// The least cosine between a feature's normal and the separating axis. Above cos 45, so one face of a box at most.
-constexpr double facing = 0.75;
-/// The sine of the angle by which a normal may be outside a part's cone: the raised corners of a rocking face count.
-constexpr double rocking = 0.3;
 
 /// The sine of the angle by which `normal` is outside a part's cone of normals; negative inside.
 double outside_cone(const Solid& shape, const Part& part, const Point& normal) {
@@ -133,17 +129,11 @@ void offer_corners_on_faces(Manifold& pair, const Point& axis) {
   });
 }
 
-/// Whether two lines cross clearly enough to have a normal. Round shapes that are more nearly parallel than this are
-/// held at their ends, whose gaps differ from the crossing's by under 1e-8 of the radii.
-bool lines_cross(const Manifold& pair, double sine, double half_length) {
-  return sine > 1e-7 && sine * half_length > 1e-4 * (rounding_radius(pair.a) + rounding_radius(pair.b));
-}
-
 /// Edge i of the box `a` across edge j of `b`, with a normal whose cosine with `axis` is at least `least_cosine`.
 void offer_crossings(Manifold& pair, std::size_t i, std::size_t j, const Point& axis, double least_cosine) {
   const Point across = cross(pair.a.rotation.column(i), pair.b.rotation.column(j));
   const double sine = norm(across);
-  if (!lines_cross(pair, sine, std::min(pair.a.half[i], pair.b.half[j]))) return;
+  if (!lines_cross(sine, std::min(pair.a.half[i], pair.b.half[j]), rounding_radius(pair.b))) return;
   for (const double sign : {1.0, -1.0}) {
     const Point normal = (sign / sine) * across;
     if (dot(normal, axis) < least_cosine) continue;
@@ -215,7 +205,7 @@ void offer_capsules(Manifold& pair) {
     if (axis.gap < 0.0) return offer_along(pair, axis);
   } else {
     const double sine = norm(cross(pair.a.rotation.x, pair.b.rotation.x));
-    if (lines_cross(pair, sine, std::min(pair.a.half.x, pair.b.half.x))) pair.offer({}, {});
+    if (lines_cross(sine, std::min(pair.a.half.x, pair.b.half.x), pair.a.radius + pair.b.radius)) pair.offer({}, {});
   }
   for (const int side : {-1, 1})
     pair.offer(nearest_part(pair.a, pair.planar, cap_center(pair.b, side)), Part::at(0, side));
@@ -268,7 +258,9 @@ void find_manifold(const Solid& a, const Solid& b, bool planar, double margin, s
 void find_features(const Shape<double>& a, const Shape<double>& b, bool planar, double margin,
                    std::vector<std::uint32_t>& features) {
   using namespace collision;
+  if (has_planar_cylinder(a, b, planar)) return find_features(as_planar(a), as_planar(b), planar, margin, features);
   if (!in_order(a, b)) return find_features(b, a, planar, margin, features);
+  if (convex::is_needed(a, b)) return convex::find_features(a, b, planar, margin, features);
   if (a.kind == ShapeKind::plane) return find_on_plane(a, b, planar, margin, features);
   if (b.kind == ShapeKind::sphere) return find_for_sphere(a, b, planar, margin, features);
   find_manifold(a, b, planar, margin, features);

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <saltus/plugin/geometry.hpp>
+#include <saltus/plugin/hull.hpp>
 #include <vector>
 
 namespace saltus::inline geometry {
@@ -47,7 +47,8 @@ inline double bounding_radius(const Shape<double>& shape) {
 inline double half_thickness(const Shape<double>& shape, bool planar) {
   if (shape.kind <= ShapeKind::capsule) return shape.radius;
   if (shape.kind == ShapeKind::cylinder) return std::min(shape.radius, shape.half.x);
-  return std::min({shape.half.x, shape.half.y, planar ? shape.half.x : shape.half.z});
+  const double least = std::min({shape.half.x, shape.half.y, planar ? shape.half.x : shape.half.z});
+  return shape.kind == ShapeKind::hull ? least * shape.hull->half_width() : least;
 }
 
 /// m/rad: the most that turning about its centre can change a gap.
@@ -78,7 +79,8 @@ template <class T>
 SALTUS_API MovingProximity<T> moving_proximity(const Shape<T>& a, const Twist<T>& of_a, const Shape<T>& b,
                                                const Twist<T>& of_b, bool planar, std::uint32_t feature);
 
-/// The distance, or between two boxes a lower bound on it that is zero only at touching; in overlap, minus the depth.
+/// The distance; in overlap, minus the depth. Between two boxes, and for a cylinder, ellipsoid or hull that is not
+/// close, it is a lower bound on the distance that is zero only at touching.
 SALTUS_API double separation(const Shape<double>& a, const Shape<double>& b, bool planar);
 
 }  // namespace saltus::inline geometry

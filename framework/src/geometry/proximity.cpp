@@ -1,15 +1,11 @@
 // The gap, normal, point and extent of one feature. Each is a distance between points, lines and planes.
+#include "geometry/convex/convex.hpp"
 #include "geometry/dual.hpp"
-#include "geometry/feature.hpp"
+#include "geometry/span.hpp"
 
 namespace saltus::inline geometry {
 namespace collision {
 namespace {
-
-template <class T>
-Vec3<T> signed_by(int sign, const Vec3<T>& v) {
-  return sign < 0 ? -v : v;
-}
 
 /// A part, extended without end: a point, a line or a face.
 template <class T>
@@ -67,30 +63,6 @@ struct Element {
   Form form = point;
   std::size_t axis = 0;
 };
-
-/// The cores' nearest points are `from` and `from + distance * normal`.
-template <class T>
-struct Span {
-  Vec3<T> from;
-  Vec3<T> normal;
-  T distance{};
-  T extent{boundless};
-
-  Span reversed() const { return {from + distance * normal, -normal, distance, extent}; }
-};
-
-/// `fallback` gives the normal where the two points coincide.
-template <class T, class Fallback>
-Span<T> between_points(const Vec3<T>& from, const Vec3<T>& to, double size, Fallback&& fallback) {
-  const Vec3<T> offset = to - from;
-  const T square = dot(offset, offset);
-  if (value(square) < 1e-26 * size * size) {
-    const Vec3<T> normal = fallback();
-    return {from, normal, dot(normal, offset)};
-  }
-  const T distance = sqrt(square);
-  return {from, offset / distance, distance};
-}
 
 template <class T>
 Span<T> face_to_point(const Element<T>& face, const Element<T>& point) {
@@ -151,9 +123,15 @@ Span<T> between_cores(const Shape<T>& a, const Shape<T>& b, bool planar, const F
   return line_to_line(first, second, size);
 }
 
-/// Against a plane the feature is a corner of the core: bit k is set on the positive side of axis k.
+template <class T>
+bool is_corner_on_plane(const Shape<T>& a, const Shape<T>& b) {
+  return a.kind == ShapeKind::plane && b.kind != ShapeKind::cylinder && b.kind != ShapeKind::ellipsoid;
+}
+
+/// The feature is a hull's vertex, or a corner of the core: bit k is set on the positive side of axis k.
 template <class T>
 Vec3<T> corner_of(const Shape<T>& shape, bool planar, std::uint32_t corner) {
+  if (shape.kind == ShapeKind::hull) return convex::vertex_of(shape, *shape.hull, corner);
   Vec3<T> place = shape.position;
   const auto move = [&](std::uint32_t bit, const T& half, const Vec3<T>& axis) {
     place += ((corner & bit) != 0 ? half : -half) * axis;
@@ -173,7 +151,8 @@ Proximity<T> on_plane(const Shape<T>& plane, const Shape<T>& shape, const Vec3<T
 }
 
 template <class T>
-Proximity<T> off_plane(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature) {
+Proximity<T> between_shapes(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature) {
+  if (convex::is_needed(a, b)) return convex::proximity_of(a, b, planar, feature);
   const double size = pair_size(sizes_of(a), sizes_of(b), planar);
   const Span<T> span = between_cores(a, b, planar, Feature::from_id(feature), size);
   const T gap = span.distance - rounding_radius(a) - rounding_radius(b);
@@ -222,12 +201,13 @@ Shape<Dual<T>> in_motion(const Shape<T>& shape, const Twist<T>& twist) {
 
 template <class T>
 Proximity<T> proximity(const Shape<T>& a, const Shape<T>& b, bool planar, std::uint32_t feature) {
-  const bool ordered = collision::in_order(a, b);
+  using namespace collision;
+  if (has_planar_cylinder(a, b, planar)) return proximity(as_planar(a), as_planar(b), planar, feature);
+  const bool ordered = in_order(a, b);
   const Shape<T>& first = ordered ? a : b;
   const Shape<T>& second = ordered ? b : a;
-  Proximity<T> result = first.kind == ShapeKind::plane
-                            ? collision::on_plane(first, second, collision::corner_of(second, planar, feature))
-                            : collision::off_plane(first, second, planar, feature);
+  Proximity<T> result = is_corner_on_plane(first, second) ? on_plane(first, second, corner_of(second, planar, feature))
+                                                          : between_shapes(first, second, planar, feature);
   if (!ordered) result.normal = -result.normal;
   return result;
 }
@@ -236,14 +216,16 @@ template <class T>
 MovingProximity<T> moving_proximity(const Shape<T>& a, const Twist<T>& of_a, const Shape<T>& b, const Twist<T>& of_b,
                                     bool planar, std::uint32_t feature) {
   using namespace collision;
+  if (has_planar_cylinder(a, b, planar))
+    return moving_proximity(as_planar(a), of_a, as_planar(b), of_b, planar, feature);
   if (!in_order(a, b)) {
     MovingProximity<T> near = moving_proximity(b, of_b, a, of_a, planar, feature);
     near.normal = -near.normal;
     near.normal_rate = -near.normal_rate;
     return near;
   }
-  if (a.kind == ShapeKind::plane) return moving_on_plane(a, of_a, b, of_b, corner_of(b, planar, feature));
-  const Proximity<Dual<T>> near = off_plane(in_motion(a, of_a), in_motion(b, of_b), planar, feature);
+  if (is_corner_on_plane(a, b)) return moving_on_plane(a, of_a, b, of_b, corner_of(b, planar, feature));
+  const Proximity<Dual<T>> near = between_shapes(in_motion(a, of_a), in_motion(b, of_b), planar, feature);
   return {{near.gap.now, now_of(near.normal), now_of(near.point), near.extent.now},
           rate_of(near.normal),
           rate_of(near.point)};

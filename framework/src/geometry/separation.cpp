@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/convex/convex.hpp"
+
 namespace saltus::inline geometry {
 namespace collision {
 namespace {
@@ -127,7 +129,9 @@ Part nearest_part(const Shape<double>& shape, bool planar, const Point& point) {
 
 double separation(const Shape<double>& a, const Shape<double>& b, bool planar) {
   using namespace collision;
+  if (has_planar_cylinder(a, b, planar)) return separation(as_planar(a), as_planar(b), planar);
   if (!in_order(a, b)) return separation(b, a, planar);
+  if (convex::is_needed(a, b)) return convex::separation(a, b, planar);
   if (a.kind == ShapeKind::plane) {
     return dot(a.rotation.z, b.position - a.position) - half_shadow(b, planar, a.rotation.z) - rounding_radius(b);
   }

@@ -1,1 +1,1 @@
-saltus_add_tests(geometry)
+saltus_add_tests(geometry saltus_mesh)

@@ -1,46 +1,13 @@
-#include "geometry/narrow_phase.hpp"
-
-#include <doctest/doctest.h>
-
 #include <algorithm>
-#include <numbers>
-#include <random>
 
-namespace saltus {
+#include "solids.hpp"
+
+namespace saltus::test {
 namespace {
 
-using Point = Vec3<double>;
-using Solid = Shape<double>;
-
-Mat3<double> turned(const Point& turn) { return Quaternion<double>::from_rotation_vector(turn).matrix(); }
-Solid box(const Point& half, const Point& at = {}, const Point& turn = {}) {
-  return {ShapeKind::box, 0.0, half, at, turned(turn)};
-}
-Solid capsule(double radius, double half, const Point& at = {}, const Point& turn = {}) {
-  return {ShapeKind::capsule, radius, {half, 0, 0}, at, turned(turn)};
-}
-Solid sphere(double radius, const Point& at) { return {ShapeKind::sphere, radius, {}, at}; }
-
-std::vector<std::uint32_t> features_of(const Solid& a, const Solid& b, double margin = 1e-6, bool planar = false) {
-  std::vector<std::uint32_t> features;
-  find_features(a, b, planar, margin, features);
-  return features;
-}
-
-/// Checks that `b` rests on `a` at `count` different places, all with the normal `up`.
-void check_rests(const Solid& a, const Solid& b, std::size_t count, const Point& up = {0, 0, 1}, bool planar = false) {
-  const auto features = features_of(a, b, 1e-6, planar);
-  CHECK(features.size() == count);
-  std::vector<Point> places;
-  for (const std::uint32_t id : features) {
-    const Proximity<double> near = proximity(a, b, planar, id);
-    CHECK(std::abs(near.gap) < 1e-12);
-    CHECK(norm(near.normal - up) < 1e-9);
-    CHECK(near.extent > 0.0);
-    for (const Point& place : places) CHECK(norm(place - near.point) > 1e-3);
-    places.push_back(near.point);
-  }
-}
+const std::vector primitives{ShapeKind::sphere, ShapeKind::capsule, ShapeKind::box};
+const std::vector solids{ShapeKind::sphere,   ShapeKind::capsule,   ShapeKind::box,
+                         ShapeKind::cylinder, ShapeKind::ellipsoid, ShapeKind::hull};
 
 // The reference knows no features: it projects onto each core in turn until the two points stop moving.
 
@@ -73,74 +40,10 @@ Bounds distance_bounds(const Solid& a, const Solid& b) {
   return {lower - a.radius - b.radius, distance - a.radius - b.radius};
 }
 
-class Draw {
- public:
-  explicit Draw(bool planar) : planar_(planar) {}
-
-  double between(double low, double high) {
-    return low + (high - low) * static_cast<double>(engine_() >> 11) * 0x1p-53;
-  }
-  Point vector(double size) {
-    return {between(-size, size), between(-size, size), planar_ ? 0.0 : between(-size, size)};
-  }
-  Point spin(double size) { return planar_ ? Point{0, 0, between(-size, size)} : vector(size); }
-
-  /// Half of them are aligned with the axes, or nearly so.
-  Solid shape(ShapeKind kind) {
-    const Point turn = spin(std::array{3.0, 3.0, 3.0, 0.0, 1e-5, 0.02}[engine_() % 6]);
-    const double radius = engine_() % 4 == 0 ? 1e-4 : between(0.05, 0.3);
-    if (kind == ShapeKind::sphere) return sphere(radius, {});
-    if (kind == ShapeKind::capsule) return capsule(radius, between(0.05, 0.6), {}, turn);
-    return box({between(0.05, 0.6), between(0.05, 0.6), planar_ ? 0.0 : between(0.02, 0.6)}, {}, turn);
-  }
-
- private:
-  bool planar_;
-  std::mt19937_64 engine_{7};
-};
-
-/// Calls check(a, b, planar, draw) on pairs of every kind, brought together until they touch.
-template <class Check>
-void for_touching_pairs(int count, Check&& check) {
-  constexpr std::array kinds{ShapeKind::sphere, ShapeKind::capsule, ShapeKind::box};
-  for (const bool planar : {false, true}) {
-    Draw draw(planar);
-    for (int trial = 0; trial < 9 * count; ++trial) {
-      CAPTURE(planar);
-      CAPTURE(trial);
-      const Solid a = draw.shape(kinds[trial % 3]);
-      Solid b = draw.shape(kinds[trial / 3 % 3]);
-      const Point line = draw.vector(1.0);
-      double inside = 0.0, outside = 3.0;
-      for (int halving = 0; halving < 50; ++halving) {
-        const double middle = 0.5 * (inside + outside);
-        b.position = (middle / norm(line)) * line;
-        (separation(a, b, planar) > 0.0 ? outside : inside) = middle;
-      }
-      check(a, b, planar, draw);
-    }
-  }
-}
-
-/// The shape at time zero of a motion, with time as the Jets' first variable.
-Shape<Jet> moving(const Solid& shape, const Point& velocity, const Point& spin) {
-  const Jet time(0.0, 0);
-  const Mat3<Jet> turn = Quaternion<Jet>::from_rotation_vector(time * Vec3<Jet>::constant(spin)).matrix();
-  return {shape.kind, Jet(shape.radius), Vec3<Jet>::constant(shape.half),
-          Vec3<Jet>::constant(shape.position) + time * Vec3<Jet>::constant(velocity),
-          turn * Mat3<Jet>::constant(shape.rotation)};
-}
-Solid moved(Solid shape, const Point& velocity, const Point& spin, double time) {
-  shape.position += time * velocity;
-  shape.rotation = turned(time * spin) * shape.rotation;
-  return shape;
-}
-Point rate(const Vec3<Jet>& v) { return {v.x.v[0], v.y.v[0], v.z.v[0]}; }
-
 }  // namespace
 
 TEST_CASE("features report an overlap when there is one, and only then") {
-  for_touching_pairs(60, [](const Solid& a, const Solid& touching, bool planar, Draw& draw) {
+  for_touching_pairs(primitives, primitives, 60, [](const Solid& a, const Solid& touching, bool planar, Draw& draw) {
     for (const double shift : {0.0, 1e-4, 0.03}) {
       CAPTURE(shift);
       Solid b = touching;
@@ -192,7 +95,8 @@ TEST_CASE("the gap changes at the normal velocity of the point, and Jets agree w
       CHECK(norm((after.point - before.point) / (2 * h) - rate(near.point)) < 1e-4);
     }
   };
-  for_touching_pairs(15, check);
+  for_touching_pairs(solids, solids, 15, check);
+  for_touching_pairs({ShapeKind::plane}, solids, 15, check);
   Draw draw(false);
   check(box({1, 1, 1}), box({1, 1, 1}, {0, 0, 2}), false, draw);
   check(capsule(0.5, 1), capsule(0.5, 1, {0, 0, 1}), false, draw);
@@ -201,19 +105,19 @@ TEST_CASE("the gap changes at the normal velocity of the point, and Jets agree w
 }
 
 TEST_CASE("the unit of length does not matter") {
-  for_touching_pairs(15, [](const Solid& a, const Solid& b, bool planar, Draw&) {
+  for_touching_pairs(solids, solids, 6, [](const Solid& a, const Solid& b, bool planar, Draw&) {
     for (const double unit : {0x1p-20, 0x1p20}) {
-      const auto scaled = [&](Solid shape) {
+      const auto in_unit = [&](Solid shape) {
         shape.radius *= unit;
         shape.half = unit * shape.half;
         shape.position = unit * shape.position;
         return shape;
       };
       const auto features = features_of(a, b, 0.01, planar);
-      CHECK(features_of(scaled(a), scaled(b), 0.01 * unit, planar) == features);
+      CHECK(features_of(in_unit(a), in_unit(b), 0.01 * unit, planar) == features);
       for (const std::uint32_t id : features) {
         const double extent = proximity(a, b, planar, id).extent;
-        if (extent < 1e9) CHECK(proximity(scaled(a), scaled(b), planar, id).extent == unit * extent);
+        if (extent < 1e9) CHECK(proximity(in_unit(a), in_unit(b), planar, id).extent == unit * extent);
       }
     }
   });
@@ -285,10 +189,13 @@ TEST_CASE("against a plane each corner below the margin counts, however deep") {
 }
 
 TEST_CASE("coincident centres give finite derivatives") {
-  for (const Solid& a : {sphere(0.1, {}), capsule(0.1, 1), box({1, 1, 1})}) {
-    for (const Solid& b : {sphere(0.1, {}), capsule(0.1, 1), box({1, 1, 1})}) {
+  const Solid egg{.kind = ShapeKind::ellipsoid, .half = {0.3, 0.2, 0.1}};
+  const std::array shapes{sphere(0.1, {}), capsule(0.1, 1), box({1, 1, 1}), cylinder(0.2, 0.5), egg};
+  for (const Solid& a : shapes) {
+    for (const Solid& b : shapes) {
       const auto features = features_of(a, b);
-      CHECK(!features.empty());
+      CHECK(separation(a, b, false) < 0.0);
+      if (std::max(a.kind, b.kind) <= ShapeKind::box) CHECK(!features.empty());
       for (const std::uint32_t id : features) {
         const Proximity<Jet> near = proximity(moving(a, {1, 2, 3}, {1, 0, 1}), moving(b, {}, {}), false, id);
         CHECK(std::isfinite(near.gap.v[0] + near.extent.v[0] + norm(rate(near.normal)) + norm(rate(near.point))));
@@ -297,4 +204,4 @@ TEST_CASE("coincident centres give finite derivatives") {
   }
 }
 
-}  // namespace saltus
+}  // namespace saltus::test

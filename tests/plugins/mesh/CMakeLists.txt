@@ -1,0 +1,1 @@
+saltus_add_tests(mesh saltus_mesh)
