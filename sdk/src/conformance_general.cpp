@@ -39,6 +39,9 @@ class Measured {
   Measured(const Scene& scene, Measure measure) : scene_(scene), measure_(measure) {
     for (const Quantity& quantity : scene.quantities()) {
       if (quantity.role == Quantity::Role::result || element_count(quantity.shape) == 0) continue;
+      // Without rolling or spinning friction the contacts have no such rows, and a law need not know them.
+      const bool turns = quantity.path.ends_with(".rolling_friction") || quantity.path.ends_with(".spinning_friction");
+      if (turns && scene.get(quantity.path)[0] == 0.0) continue;
       inputs.push_back(quantity);
       if (quantity.role != Quantity::Role::state) continue;
       Extents shape = quantity.shape;

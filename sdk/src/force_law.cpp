@@ -5,17 +5,22 @@ namespace saltus {
 namespace {
 
 /// 1/kg: a contact that no force can move counts as this heavy.
-constexpr double least_mobility = 1e-12;
+constexpr double least_mobility = 1e-30;
 
 /// The mass that each of a pair's contacts carries when all push alike: n / (1^T W 1), over their normals.
 template <class T>
 T carried_mass(ContactProblem<T>& problem, std::span<const Contact<T>> pair) {
   T sum{};
+  double count = 0;
   for (std::size_t i = 0; i < pair.size(); ++i) {
+    if (pair[i].bounded) continue;
+    ++count;
     sum += problem.coupling(pair[i].first_row, pair[i].first_row);
-    for (std::size_t j = 0; j < i; ++j) sum += 2.0 * problem.coupling(pair[i].first_row, pair[j].first_row);
+    for (std::size_t j = 0; j < i; ++j) {
+      if (!pair[j].bounded) sum += 2.0 * problem.coupling(pair[i].first_row, pair[j].first_row);
+    }
   }
-  return static_cast<double>(pair.size()) / larger(sum, T(least_mobility));
+  return count / larger(sum, T(least_mobility));
 }
 
 /// Whether one step of `push` (N) moves the contact farther than its depth within `reach` plus its travel in the step.
@@ -57,6 +62,7 @@ void ForceContact<T>::find_forces(ContactProblem<T>& problem, double h) {
     const std::span<const Contact<T>> pair = contacts.subspan(first, end - first);
     const T mass = carried_mass(problem, pair);
     for (const Contact<T>& contact : pair) {
+      if (contact.bounded) continue;
       const T slip_mobility = sharing_count(problem, contact) * surface_mobility(problem, contact);
       const ForcePoint<T> point{contact, mass, slip_mobility, h, world_->contact_state(contact.id)};
       const Vec3<T> found = force(point);
@@ -75,6 +81,10 @@ void ForceContact<T>::add_dry_friction(ContactProblem<T>& problem, double h) {
   for (std::size_t i = 0; i < measured_.size(); ++i) {
     Contact<T>& contact = problem.contacts[i];
     contact.velocity = measured_[i].velocity;
+    if (contact.carrier_offset > 0) {
+      const std::size_t carrier_row = problem.contacts[i - std::exchange(contact.carrier_offset, 0)].first_row;
+      contact.bound = contact.friction * forces_[carrier_row];
+    }
     if (contact.bounded) continue;
     contact.bounded = true;  // With no bound, it takes no part.
     contact.bound = T(0.0);
@@ -86,7 +96,8 @@ void ForceContact<T>::add_dry_friction(ContactProblem<T>& problem, double h) {
   for (std::size_t i = 0; i < measured_.size(); ++i) {
     const std::size_t row = problem.contacts[i].first_row;
     problem.contacts[i].bounded = measured_[i].bounded;
-    if (measured_[i].bounded) forces_[row] = impulses_[row] / h;
+    for (std::size_t k = 0; measured_[i].bounded && k < measured_[i].rows; ++k)
+      forces_[row + k] = impulses_[row + k] / h;
   }
 }
 

@@ -7,7 +7,8 @@ namespace {
 constexpr double energy_noise = 1e-9;
 /// Added to W's diagonal, relative to it, so that redundant contacts share the correction of drift.
 constexpr double drift_regularity = 1e-8;
-constexpr double negligible_gap = 1e-14;
+/// Of a contact's size.
+constexpr double negligible_gap = 1e-13;
 
 /// The work of `impulses` over the velocities u + share * response.
 template <class T>
@@ -72,7 +73,6 @@ void Resolver<T>::impact(World<T>& world, ImpulseLaw<T>& law, std::span<const Co
 template <class T>
 void Resolver<T>::hold(World<T>& world, ImpulseLaw<T>& law, std::span<const ContactId> ids, const T& duration,
                        bool across_gaps) {
-  held_.clear();
   problem_ = nullptr;
   if (ids.empty()) return world.release();
   ids_.assign(ids.begin(), ids.end());
@@ -95,22 +95,13 @@ void Resolver<T>::hold(World<T>& world, ImpulseLaw<T>& law, std::span<const Cont
     const T gap_at_start = contact.gap - half * contact.velocity.x;
     contact.velocity = measured_[i].velocity;
     contact.restitution = T(0.0);
-    if (across_gaps && !contact.bounded && value(gap_at_start) > touching_gap)
+    if (across_gaps && !contact.bounded && value(gap_at_start) > contact.touching_gap())
       contact.velocity.x += gap_at_start / duration;
   }
   solve(law, problem, impulses_);
 
-  if constexpr (!is_differentiated<T>) {
-    response_.resize(problem.rows);
-    problem.respond(impulses_, response_);
-    held_ = problem.contacts;
-    for (Contact<double>& contact : held_) {
-      for (std::size_t axis = 0; axis < contact.rows; ++axis) {
-        contact.velocity[axis] += response_[contact.first_row + axis];
-        contact.last_force[axis] = impulses_[contact.first_row + axis] / duration;
-      }
-    }
-  }
+  loads_.clear();
+  for (const Contact<T>& contact : problem.contacts) loads_.push_back(value(impulses_[contact.first_row]));
   const T rate = 1.0 / duration;
   for (T& impulse : impulses_) impulse *= rate;
   world.hold(impulses_);
@@ -118,19 +109,26 @@ void Resolver<T>::hold(World<T>& world, ImpulseLaw<T>& law, std::span<const Cont
 }
 
 template <class T>
+void Resolver<T>::list_closed(std::vector<int>& closed) {
+  closed.clear();
+  for (std::size_t i = 0; i < measured_.size(); ++i) {
+    const Contact<T>& contact = measured_[i];
+    const bool overlaps = value(contact.gap) < -0.1 * contact.touching_gap();
+    // An equality that nothing can move, as across the plane of a planar loop, never drifts.
+    const bool is_open = contact.equality && std::abs(value(contact.gap)) > negligible_gap * contact.size;
+    if (is_open || (!contact.bounded && (loads_[i] > 0.0 || overlaps))) closed.push_back(static_cast<int>(i));
+  }
+}
+
+template <class T>
 void Resolver<T>::remove_drift(World<T>& world) {
   if (problem_ == nullptr) return;
   ContactProblem<T>& problem = *problem_;
   world.measure(ids_, measured_);
-  world.log().decide(closed_, [&](std::vector<int>& closed) {
-    closed.clear();
-    for (std::size_t i = 0; i < held_.size(); ++i) {
-      if (!held_[i].bounded && (held_[i].last_force.x > 0.0 || value(measured_[i].gap) < -0.1 * touching_gap))
-        closed.push_back(static_cast<int>(i));
-    }
+  world.log().decide(closed_, [&](std::vector<int>& closed) { list_closed(closed); });
+  const bool drifted = std::any_of(closed_.begin(), closed_.end(), [&](int i) {
+    return std::abs(value(measured_[i].gap)) > negligible_gap * measured_[i].size;
   });
-  const bool drifted = std::any_of(closed_.begin(), closed_.end(),
-                                   [&](int i) { return std::abs(value(measured_[i].gap)) > negligible_gap; });
   if (closed_.empty() || (!drifted && !is_differentiated<T>)) return;
 
   // W between the normals of the closed contacts, times the amounts, cancels their gaps.

@@ -13,6 +13,21 @@ using detail::Slot;
 
 constexpr std::size_t most_dense_rows = 96;
 
+/// Where each diagonal block of a matrix ends. Nothing lies outside the blocks.
+void find_blocks(const SparseRows& matrix, std::size_t size, std::vector<std::size_t>& ends) {
+  ends.clear();
+  std::size_t reach = 0;
+  for (std::size_t row = 0; row < size; ++row) {
+    std::size_t first = row;
+    for (int at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+      first = std::min<std::size_t>(first, matrix.columns[at]);
+      reach = std::max<std::size_t>(reach, matrix.columns[at]);
+    }
+    while (!ends.empty() && ends.back() > first) ends.pop_back();
+    if (reach <= row) ends.push_back(row + 1);
+  }
+}
+
 /// P A = L U, row by row, with the reciprocals of U's diagonal. Step k swapped the rows k and swaps[k].
 struct DenseFactors {
   std::size_t size = 0;
@@ -45,6 +60,23 @@ struct DenseFactors {
   }
 };
 
+/// The same for each diagonal block, one after another.
+struct BlockFactors {
+  std::span<const std::size_t> ends;
+  const double* entries = nullptr;
+  const std::size_t* swaps = nullptr;
+
+  template <auto solve>
+  void apply(double* x) const {
+    const double* next = entries;
+    for (std::size_t first = 0; const std::size_t end : ends) {
+      (DenseFactors{end - first, next, swaps + first}.*solve)(x + first);
+      next += (end - first) * (end - first);
+      first = end;
+    }
+  }
+};
+
 /// row -= factor * pivot_row, two numbers at a time so that it vectorises.
 void eliminate(double* __restrict row, const double* __restrict pivot_row, double factor, std::size_t count) {
   std::size_t j = 0;
@@ -57,7 +89,7 @@ void eliminate(double* __restrict row, const double* __restrict pivot_row, doubl
 
 /// What the tape keeps of one solve.
 struct SavedSolve {
-  DenseFactors dense;
+  BlockFactors dense;
   const SparseFactors* sparse = nullptr;
   std::span<const Slot> residual;
   std::span<double> scratch;
@@ -69,7 +101,7 @@ struct SavedSolve {
     if (sparse != nullptr) {
       sparse->solve_transposed(scratch);
     } else {
-      dense.solve_transposed(scratch.data());
+      dense.apply<&DenseFactors::solve_transposed>(scratch.data());
     }
     for (std::size_t i = 0; i < scratch.size(); ++i) {
       if (residual[i] != 0) adjoints[residual[i]] -= scratch[i];
@@ -81,18 +113,18 @@ struct SavedSolve {
 
 struct LinearSystem::Factors {
   std::vector<double> entries, scratch;
-  std::vector<std::size_t> swaps;
+  std::vector<std::size_t> swaps, ends;
   std::shared_ptr<const SparseFactors> sparse;
 
-  bool factor_dense(const SparseRows& matrix, std::size_t n) {
-    entries.assign(n * n, 0.0);
-    swaps.resize(n);
+  bool factor_block(const SparseRows& matrix, std::size_t first, std::size_t n) {
+    entries.resize(entries.size() + n * n);
+    swaps.resize(first + n);
     std::vector<double>& column_scale = scratch;
     column_scale.assign(n, 0.0);
-    double* const a = entries.data();
+    double* const a = entries.data() + entries.size() - n * n;
     for (std::size_t i = 0; i < n; ++i) {
-      for (int at = matrix.starts[i]; at < matrix.starts[i + 1]; ++at) {
-        const int j = matrix.columns[at];
+      for (int at = matrix.starts[first + i]; at < matrix.starts[first + i + 1]; ++at) {
+        const std::size_t j = matrix.columns[at] - first;
         a[i * n + j] += matrix.values[at];
         column_scale[j] = std::max(column_scale[j], std::abs(matrix.values[at]));
       }
@@ -107,7 +139,7 @@ struct LinearSystem::Factors {
         }
       }
       if (!(largest > 4.0 * std::numeric_limits<double>::epsilon() * column_scale[k])) return false;
-      swaps[k] = pivot;
+      swaps[first + k] = pivot;
       if (pivot != k) std::swap_ranges(a + k * n, a + (k + 1) * n, a + pivot * n);
       const double reciprocal = a[k * n + k] = 1.0 / a[k * n + k];
       for (std::size_t i = k + 1; i < n; ++i) {
@@ -124,8 +156,18 @@ LinearSystem::~LinearSystem() = default;
 
 bool LinearSystem::factor(const SparseRows& matrix) {
   const std::size_t size = matrix.starts.empty() ? 0 : matrix.starts.size() - 1;
-  factors_->sparse = size > most_dense_rows ? factor_sparse(matrix) : nullptr;
-  const bool regular = size > most_dense_rows ? factors_->sparse != nullptr : factors_->factor_dense(matrix, size);
+  find_blocks(matrix, size, factors_->ends);
+  std::size_t largest = 0;
+  for (std::size_t first = 0; const std::size_t end : factors_->ends)
+    largest = std::max(largest, end - std::exchange(first, end));
+  factors_->sparse = largest > most_dense_rows ? factor_sparse(matrix) : nullptr;
+  factors_->entries.clear();
+  factors_->swaps.clear();
+  bool regular = largest <= most_dense_rows || factors_->sparse != nullptr;
+  for (std::size_t first = 0; const std::size_t end : factors_->ends) {
+    if (largest <= most_dense_rows) regular = regular && factors_->factor_block(matrix, first, end - first);
+    first = end;
+  }
   if (!regular || factors_->sparse) factors_->swaps.clear();
   return regular;
 }
@@ -133,7 +175,7 @@ bool LinearSystem::factor(const SparseRows& matrix) {
 void LinearSystem::solve(std::span<double> x) const {
   if (factors_->sparse) return factors_->sparse->solve(x);
   if (x.size() != factors_->swaps.size()) throw JobError("a LinearSystem needs a factored matrix of the vector's size");
-  DenseFactors{x.size(), factors_->entries.data(), factors_->swaps.data()}.solve(x.data());
+  BlockFactors{factors_->ends, factors_->entries.data(), factors_->swaps.data()}.apply<&DenseFactors::solve>(x.data());
 }
 
 void LinearSystem::differentiate(std::span<const double> solution, std::span<const Jet> residual,
@@ -166,7 +208,8 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
     arena.keep(factors_->sparse, factors_->sparse->bytes());
   } else {
     if (size != factors_->swaps.size()) throw JobError("a LinearSystem needs a factored matrix of the vector's size");
-    saved.dense = {size, arena.copy(std::span(std::as_const(factors_->entries))).data(),
+    saved.dense = {arena.copy(std::span(std::as_const(factors_->ends))),
+                   arena.copy(std::span(std::as_const(factors_->entries))).data(),
                    arena.copy(std::span(std::as_const(factors_->swaps))).data()};
   }
   active_tape->record_block(SavedSolve::transpose, arena.store(saved));

@@ -38,7 +38,7 @@ Engine<T>::Engine(const SceneSource& source)
       mechanics(assembly, blame),
       observer(assembly, mechanics),
       stepper(assembly, mechanics, blame, notes),
-      health(assembly, mechanics, stepper, blame, notes),
+      health(assembly, stepper, blame),
       self_stepping_(assembly, observer, blame) {
   for (std::size_t id = 0; id < assembly.bindings.size(); ++id) {
     const Pieces& pieces = assembly.schema().entries[id].pieces;
@@ -59,7 +59,6 @@ void Engine<T>::start(const Inputs& inputs, const Vector<T>& x, const Timeline& 
   blame.step = 0;
   notes.clear();
   notes.time = 0;
-  health.clear();
   health.guarded(timeline.first(), [&] {
     assembly.load(inputs.changes);
     set_variables(x);
@@ -70,7 +69,6 @@ void Engine<T>::start(const Inputs& inputs, const Vector<T>& x, const Timeline& 
     set_signals(0);
     assembly.prepare();
     stepper.start(log, recording, keeps_tallies_);
-    health.check_start();
   });
   list_vectors();
 }

@@ -1,6 +1,7 @@
 #include "engine/island.hpp"
 
-#include "engine/sweep.hpp"
+#include "engine/events.hpp"
+#include "engine/step_control.hpp"
 
 namespace saltus::inline engine {
 namespace {
@@ -20,35 +21,71 @@ const Lasting<T>* find_in(const std::vector<Lasting<T>>& sorted, const ContactId
 }  // namespace
 
 template <class T>
-Island<T>::Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& shapes, EventLog<T>& log, Notes& notes)
+Island<T>::Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& shapes, EventLog<T>& log, Notes& notes,
+                  StepControl* control)
     : assembly_(assembly),
       mechanics_(mechanics),
       shapes_(shapes),
       log_(log),
       notes_(notes),
-      problem_(assembly, shapes, log, notes) {
-  if constexpr (!is_differentiated<T>) sweep_ = std::make_shared<Sweep>(*this);
+      control_(control),
+      geometry_(assembly, shapes),
+      problem_(assembly, geometry_, log, notes),
+      events_(std::make_unique<Events<T>>(*this)) {}
+
+template <class T>
+Island<T>::~Island() = default;
+
+template <class T>
+void Island<T>::enter(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record) {
+  clock_ = T(tick.time);
+  step_length_ = tick.length;
+  record_ = &record;
+  first_loaded_ = record.contacts.size();
+  problem_.approximate = &record.approximate;
+  problem_.contacts.clear();
+  inherited_ = &before;
+  impact_reported_ = false;
+  touching_stamp_ = 0;
+  error_ = 0;
+  lasting_.clear();
+  held_forces_.clear();
 }
 
 template <class T>
-void Island<T>::step(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record) {
-  clock_ = T(tick.time);
-  record_ = &record;
-  inherited_ = &before;
-  problem_.contacts.clear();
-  impact_reported_ = false;
-  lasting_.clear();
-  held_forces_.clear();
-  assembly_.contact->step(*this, tick.length);
-  if (inherited_ == nullptr) record.lasting.insert(record.lasting.end(), lasting_.begin(), lasting_.end());
+void Island<T>::step(int pieces) {
+  if (assembly_.contact->locates_events()) events_->start_step(std::exchange(pieces, 1));
+  step_length_ /= pieces;
+  for (int piece = 0; piece < pieces; ++piece) {
+    if (piece > 0) {
+      piece_before_.swap(lasting_);
+      release();
+      inherited_ = &piece_before_;
+    }
+    assembly_.contact->step(*this, step_length_);
+  }
+  if (inherited_ == nullptr) record_->lasting.insert(record_->lasting.end(), lasting_.begin(), lasting_.end());
   for (Part<T>* part : parts) part->held.resize(0);
 }
 
 template <class T>
-void Island<T>::advance(const T& h) {
-  mechanics_.advance(parts, h);
+void Island<T>::integrate(const T& h, StageConstraint* constraint) {
+  mechanics_.advance(parts, h, constraint);
   clock_ += h;
+}
+
+template <class T>
+void Island<T>::advance(const T& h) {
+  integrate(h, nullptr);
+  if constexpr (!is_differentiated<T>) error_ = std::max(error_, control_->error(parts));
   for (const auto& held : held_forces_) record_->pushes.push_back({held.id, h * held.impulse});
+}
+
+template <class T>
+Event<T> Island<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const EventLimits& limits) {
+  if (!assembly_.contact->locates_events())
+    throw JobError("it calls advance_to_event(), but locates_events() is false");
+  return events_->advance_to_event(law, left, limits);
 }
 
 template <class T>
@@ -69,31 +106,43 @@ void Island<T>::restore(std::size_t slot) {
 
 template <class T>
 void Island<T>::find_contacts(double margin, std::vector<ContactId>& out) {
-  log_.decide(out, [&](std::vector<ContactId>& found) { search_contacts(margin, found); });
+  log_.decide(out, [&](std::vector<ContactId>& found) { search_contacts(margin, 0.0, found); });
 }
 
 template <class T>
-void Island<T>::search_contacts(double margin, std::vector<ContactId>& out) {
+void Island<T>::find_touching(std::vector<ContactId>& out) {
+  log_.decide(out, [&](std::vector<ContactId>& found) {
+    std::uint64_t stamp = 0;
+    for (const Part<T>* part : parts) stamp += part->stamp;
+    if (std::exchange(touching_stamp_, stamp) != stamp) search_contacts(0.0, lasting_share, touching_);
+    found = touching_;
+  });
+}
+
+template <class T>
+void Island<T>::search_contacts(double margin, double share, std::vector<ContactId>& out) {
   if constexpr (!is_differentiated<T>) {
     out.clear();
     for (const Candidate& pair : candidates) {
       features_.clear();
-      const double within = std::min(margin, pair.reach) - shapes_.allowance({pair.a, pair.b});
+      const double within = std::min(margin + share * shapes_.size(pair.a, pair.b), pair.reach);
       find_features(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar(), within, features_);
-      for (const std::uint32_t feature : features_) out.push_back({pair.a, pair.b, feature});
+      if (features_.empty()) continue;
+      const Material<double> material = assembly_.material_between(pair.a, pair.b);
+      for (const std::uint32_t feature : features_) {
+        out.push_back({pair.a, pair.b, feature});
+        if (material.resists_rolling) out.push_back({pair.a, pair.b, feature, ContactId::Part::rolling});
+        if (material.resists_spinning && !shapes_.planar())
+          out.push_back({pair.a, pair.b, feature, ContactId::Part::spinning});
+      }
     }
     for (const std::uint32_t row : rows) {
       Contact<double> contact{.id = {row, ContactId::no_shape}};
-      shapes_.measure_row(contact, jacobian_);
-      if (contact.bounded || contact.gap < margin) out.push_back(contact.id);
+      geometry_.measure(contact, frame_);
+      if (contact.bounded || contact.gap < margin + share * contact.size) out.push_back(contact.id);
     }
     if (!rows.empty()) std::sort(out.begin(), out.end());
   }
-}
-
-template <class T>
-const Lasting<T>* Island<T>::lasting(const ContactId& id) const {
-  return find_in(inherited_ != nullptr ? *inherited_ : lasting_, id);
 }
 
 template <class T>
@@ -102,9 +151,13 @@ void Island<T>::identify(std::span<const ContactId> ids, std::vector<Contact<T>>
   for (const ContactId& id : ids) {
     Contact<T>& contact = out.emplace_back();
     contact.id = id;
-    if (const Lasting<T>* known = lasting(id)) {
-      contact.lasting = true;
+    if (const Lasting<T>* known = find_in(inherited_ != nullptr ? *inherited_ : lasting_, id)) {
+      contact.lasting = inherited_ == nullptr;
       contact.last_force = known->force;
+    }
+    if (id.part == ContactId::Part::point) continue;
+    for (std::uint8_t back = 1; back <= 2 && back < out.size(); ++back) {
+      if (out[out.size() - 1 - back].id == ContactId{id.first, id.second, id.feature}) contact.carrier_offset = back;
     }
   }
 }
@@ -117,27 +170,30 @@ void Island<T>::measure(std::span<const ContactId> ids, std::vector<Contact<T>>&
                                 [](const ContactId& id, const Contact<T>& contact) { return id == contact.id; });
   std::size_t row = 0;
   for (Contact<T>& contact : out) {
-    if (contact.id.second == ContactId::no_shape) {
-      shapes_.measure_row(contact, jacobian_);
-    } else {
-      shapes_.measure(contact, posed ? &problem_.axes(&contact - out.data()) : nullptr);
-    }
+    geometry_.measure(contact, frame_, false, posed ? &problem_.frame(&contact - out.data()).axes : nullptr);
     contact.first_row = row;
     row += contact.rows;
   }
 }
 
 template <class T>
-ContactProblem<T>& Island<T>::problem(std::span<const ContactId> ids) {
+Problem<T>& Island<T>::pose(std::span<const ContactId> ids, const ProblemOptions& options) {
   identify(ids, problem_.contacts);
-  problem_.build();
+  problem_.build(options);
   return problem_;
 }
 
 template <class T>
-std::optional<Touch> Island<T>::advance_to_touch(double h, std::span<const ContactId> ignored) {
-  if (!sweep_) throw JobError("it called advance_to_touch() outside EventLog::decide()");
-  return sweep_->advance_to_touch(h, ignored);
+void Island<T>::list_loaded(std::span<const T> forces) {
+  record_->contacts.resize(first_loaded_);
+  for (std::size_t index = 0; index < problem_.contacts.size(); ++index) {
+    const Contact<T>& contact = problem_.contacts[index];
+    const double normal = value(forces[contact.first_row]);
+    if (contact.bounded || contact.id.second == ContactId::no_shape || !(normal > 0.0)) continue;
+    const Vec3<double> force = value(problem_.in_world(index, forces));
+    const bool sticks = norm(force) < (1.0 - 1e-6) * normal * std::hypot(1.0, value(contact.friction));
+    record_->contacts.push_back({contact.id, value(problem_.frame(index).ends[0].point), force, sticks});
+  }
 }
 
 template <class T>
@@ -183,7 +239,7 @@ void Island<T>::hold(std::span<const T> forces) {
   next_lasting_.clear();
   for (const Contact<T>& contact : problem_.contacts) {
     const Lasting<T>* known = find_in(lasting_, contact.id);
-    if (known == nullptr) known = lasting(contact.id);
+    if (known == nullptr && inherited_ != nullptr) known = find_in(*inherited_, contact.id);
     Lasting<T>& kept = next_lasting_.emplace_back(known != nullptr ? *known : Lasting<T>{contact.id});
     for (std::size_t axis = 0; axis < contact.rows; ++axis) kept.force[axis] = value(forces[contact.first_row + axis]);
     record_->touched = record_->touched || kept.force.x != 0.0;
@@ -202,6 +258,7 @@ void Island<T>::hold(std::span<const T> forces) {
   for (std::size_t index = 0; keeps_pushes && index < problem_.contacts.size(); ++index) {
     held_forces_.push_back({problem_.contacts[index].id, problem_.in_world(index, forces)});
   }
+  if (keeps_pushes && !is_differentiated<T>) list_loaded(forces);
 }
 
 template <class T>
@@ -219,11 +276,13 @@ void Island<T>::report_impact(std::span<const T> impulses, ImpactTraits traits) 
   for (std::size_t first = 0, end = 0; first < contacts.size(); first = end) {
     T impulse(0.0);
     double speed = 0;
+    const double slowest = contacts[first].resting_speed(step_length_);
     for (end = first; end < contacts.size() && contacts[end].id.same_pair(contacts[first].id); ++end) {
+      if (contacts[end].bounded) continue;
       impulse += impulses[contacts[end].first_row];
-      if (!contacts[end].bounded && !contacts[end].lasting) speed = std::max(speed, -value(contacts[end].velocity.x));
+      if (!contacts[end].lasting) speed = std::max(speed, -value(contacts[end].velocity.x));
     }
-    if (log_.agree(speed > resting_speed && value(impulse) > 0.0))
+    if (log_.agree(speed > slowest && value(impulse) > 0.0))
       record_->hits.push_back({contacts[first].id, clock_, impulse, speed, traits});
   }
 }

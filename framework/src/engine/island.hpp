@@ -3,91 +3,72 @@
 
 #include "engine/mechanics.hpp"
 #include "engine/problem.hpp"
+#include "engine/step_record.hpp"
 
 namespace saltus::inline engine {
 
-/// What is kept of a lasting contact from one step to the next.
 template <class T>
-struct Lasting {
-  ContactId id;
-  Vec3<double> force;
-  std::array<T, World<T>::contact_state_size> state{};
-};
-
-/// What the islands of a step leave behind.
-template <class T>
-struct StepRecord {
-  struct Hit {
-    ContactId id;
-    T time, impulse;
-    double speed;
-    ImpactTraits traits;
-  };
-  /// An impulse in world axes on a contact's second shape; its first gets the opposite.
-  struct Push {
-    ContactId id;
-    Vec3<T> impulse;
-  };
-
-  std::vector<Lasting<T>> lasting;
-  std::vector<Hit> hits;
-  std::vector<Push> pushes;
-  T split_loss{};  ///< What means over time gain from being split at the impacts.
-  bool touched = false, approximate = false;
-
-  void clear() {
-    lasting.clear();
-    hits.clear();
-    pushes.clear();
-    split_loss = T(0.0);
-    touched = approximate = false;
-  }
-};
-
-class Sweep;
+class Events;
+class StepControl;
 
 template <class T>
 class Island final : public World<T> {
  public:
-  static constexpr std::size_t search_slot = World<T>::slots, step_slot = World<T>::slots + 1;
+  static constexpr std::size_t segment_slot = World<T>::slots, step_slot = World<T>::slots + 1;
 
-  Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& shapes, EventLog<T>& log, Notes& notes);
+  /// `control` is that of the pass in doubles, and null in the others.
+  Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& shapes, EventLog<T>& log, Notes& notes,
+         StepControl* control);
+  ~Island() override;
 
   Parts<T> parts;
   /// For the pass in doubles: the pairs that may touch, sorted, and the models' rows that act.
   std::vector<Candidate> candidates;
   std::vector<std::uint32_t> rows;
   bool keeps_pushes = false;
-  /// If set, Scorer::lopsidedness at a time within the current step.
+  /// If set, what the means over time gain from a jump at a time within the current step; see Scorer.
   std::function<T(const T&)> lopsidedness;
 
-  /// Takes `parts` through a step with the scene's contact model. `before` is sorted.
-  void step(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record);
+  /// Once `parts`, `candidates` and `rows` are set, before anything below. `before` is sorted.
+  void enter(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record);
+  /// Takes `parts` through the step with the scene's contact model, in so many equal pieces.
+  void step(int pieces);
 
   EventLog<T>& log() override { return log_; }
   void warn(std::string_view message) override { notes_.warn_now(message); }
-  void warn_approximate(std::string_view message) override {
-    warn(message);
-    record_->approximate = true;
-  }
-  void find_touching(std::vector<ContactId>& out) override { find_contacts(lasting_gap, out); }
+  void warn_approximate(std::string_view message) override { problem_.warn_approximate(message); }
   void advance(const T& h) override;
   void coast(const T& h) override { mechanics_.coast(parts, h); }
   void kick(const T& h) override { mechanics_.kick(parts, h); }
   void save(std::size_t slot) override;
   void restore(std::size_t slot) override;
   void find_contacts(double margin, std::vector<ContactId>& out) override;
+  void find_touching(std::vector<ContactId>& out) override;
   void measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) override;
-  ContactProblem<T>& problem(std::span<const ContactId> ids) override;
-  std::optional<Touch> advance_to_touch(double h, std::span<const ContactId> ignored) override;
+  ContactProblem<T>& problem(std::span<const ContactId> ids) override { return pose(ids, {}); }
   void apply_impulses(std::span<const T> impulses) override;
   void apply_displacement(std::span<const T> amounts) override;
   void hold(std::span<const T> forces) override;
   void release() override;
   void report_impact(std::span<const T> impulses, ImpactTraits traits) override;
   std::span<T, World<T>::contact_state_size> contact_state(ContactId id) override;
+  Event<T> advance_to_event(ImpulseLaw<T>& law, const T& left, const EventLimits& limits) override;
 
+  // For the rest of the engine.
+  Assembly<T>& assembly() { return assembly_; }
+  Mechanics<T>& mechanics() { return mechanics_; }
   Shapes<T>& shapes() { return shapes_; }
+  ContactGeometry<T>& geometry() { return geometry_; }
+  StepRecord<T>& record() { return *record_; }
+  StepControl& control() { return *control_; }
+  double step_length() const { return step_length_; }
+  Problem<T>& pose(std::span<const ContactId> ids, const ProblemOptions& options);
+  /// Runs the integrator, with a constraint at each of its stages if one is given.
+  void integrate(const T& h, StageConstraint* constraint);
+  /// Adds the latest problem's loaded contacts to the record.
+  void list_loaded(std::span<const T> forces);
+  /// In doubles: StepControl::error() of the worst advance() in this step.
+  double error() const { return error_; }
 
  private:
   struct Bookmark {
@@ -95,28 +76,34 @@ class Island final : public World<T> {
     std::size_t hits = 0, pushes = 0;
   };
 
-  const Lasting<T>* lasting(const ContactId& id) const;
   void identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const;
-  void search_contacts(double margin, std::vector<ContactId>& out);
+  /// Each contact's margin is `margin` plus `share` times its size.
+  void search_contacts(double margin, double share, std::vector<ContactId>& out);
 
   Assembly<T>& assembly_;
   Mechanics<T>& mechanics_;
   Shapes<T>& shapes_;
   EventLog<T>& log_;
   Notes& notes_;
+  StepControl* control_;
+  ContactGeometry<T> geometry_;
   Problem<T> problem_;
-  std::shared_ptr<Sweep> sweep_;
+  std::unique_ptr<Events<T>> events_;
 
   T clock_{};
+  double step_length_ = 0, error_ = 0;
   bool impact_reported_ = false;  ///< The next impulses are an impact's.
-  std::array<Bookmark, search_slot + 1> bookmarks_;
+  std::array<Bookmark, segment_slot + 1> bookmarks_;
   StepRecord<T>* record_ = nullptr;
-  /// Until the first hold() or release(), the contacts of the step before are the lasting ones.
+  std::size_t first_loaded_ = 0;  ///< This island's, among the record's contacts.
+  /// The contacts of the step before, until the first hold() or release().
   const std::vector<Lasting<T>>* inherited_ = nullptr;
-  std::vector<Lasting<T>> lasting_, next_lasting_;
+  std::vector<Lasting<T>> lasting_, next_lasting_, piece_before_;
   std::vector<typename StepRecord<T>::Push> held_forces_;
   std::vector<std::uint32_t> features_;
-  std::vector<T> jacobian_;
+  std::vector<ContactId> touching_;
+  std::uint64_t touching_stamp_ = 0;  ///< The sum of the parts' stamps when `touching_` was found.
+  ContactFrame<T> frame_;
 };
 
 }  // namespace saltus::inline engine

@@ -5,13 +5,14 @@
 namespace saltus::inline engine {
 
 void IslandPlan::make(const Topology& topology, const std::vector<std::uint32_t>& moving_parts,
-                      const std::vector<Candidate>& pairs, const std::vector<std::uint32_t>& rows) {
+                      const std::vector<Candidate>& pairs, const std::vector<std::uint32_t>& rows,
+                      const std::vector<int>& pieces) {
   const auto mover = [&](const Candidate& pair) {
-    return topology.shapes[topology.shapes[pair.a].fixed ? pair.b : pair.a].part;
+    return topology.shapes[topology.shapes[pair.a].still ? pair.b : pair.a].part;
   };
   roots_ = topology.group;
   for (const Candidate& pair : pairs) {
-    if (!topology.shapes[pair.b].fixed) unite(roots_, mover(pair), topology.shapes[pair.b].part);
+    if (!topology.shapes[pair.b].still) unite(roots_, mover(pair), topology.shapes[pair.b].part);
   }
 
   is_island_.assign(roots_.size(), 0);
@@ -24,10 +25,14 @@ void IslandPlan::make(const Topology& topology, const std::vector<std::uint32_t>
   for (std::uint32_t index = 0; index < pairs.size(); ++index) file_under(mover(pairs[index]), index, pair_order_);
   for (const std::uint32_t row : rows) file_under(topology.rows[row].part, row, row_order_);
 
+  for (const std::uint32_t part : moving_parts) {
+    if (pieces[part] > 1) is_island_[find_root(roots_, part)] = 1;
+  }
+
   members.clear();
   for (const std::uint32_t part : moving_parts) {
     const auto root = static_cast<std::uint32_t>(find_root(roots_, part));
-    if (is_island_[root] != 0) members.push_back({root, part});
+    if (is_island_[root] != 0) members.push_back({root, part, pieces[part]});
   }
   std::sort(pair_order_.begin(), pair_order_.end());
   std::sort(row_order_.begin(), row_order_.end());

@@ -23,7 +23,11 @@ constexpr auto rate_index = checked<Rate, rate_handles>;
 
 template <class T>
 Mechanics<T>::Mechanics(Assembly<T>& assembly, Blame& blame)
-    : assembly_(assembly), blame_(blame), stage_frames_(assembly.parts.size()) {
+    : assembly_(assembly),
+      blame_(blame),
+      is_damped_(assembly.parts.size()),
+      free_accelerations_(assembly.parts.size()),
+      stage_frames_(assembly.parts.size()) {
   for (const Part<T>& part : assembly.parts) any_exerts_ = any_exerts_ || part.exerts;
 }
 
@@ -34,9 +38,36 @@ void Mechanics<T>::select(const Parts<T>& parts) {
 }
 
 template <class T>
-void Mechanics<T>::advance(const Parts<T>& parts, const T& h) {
+void Mechanics<T>::find_damping(const Parts<T>& parts) {
+  parts_ = &parts;
+  at_current_state();
+  if (any_exerts_) exert_all();
+  any_damped_ = false;
+  for (Part<T>* part : parts) {
+    is_damped_[part->id] = 1;
+    update_damping(*part);
+    // A controller's damping may drop out at its limit, and come back.
+    is_damped_[part->id] = !part->damping.empty() || !part->drive_damping.empty();
+    any_damped_ = any_damped_ || is_damped_[part->id] != 0;
+    for (Vector<T>* forces : {&part->force, &part->drive, &part->drive_damping}) forces->resize(0);
+  }
+}
+
+template <class T>
+void Mechanics<T>::update_damping(Part<T>& part) {
+  part.damping.resize(part.velocity_count);
+  blame_.enter(&part.label);
+  if (is_damped_[part.id] == 0 || part.velocity_count == 0 || !part.model->damping(motion_of(part), part.damping))
+    part.damping.resize(0);
+}
+
+template <class T>
+void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* constraint) {
+  constraint_ = constraint;
+  was_constrained_ = constraint != nullptr;
+  estimate_.h = 0;
   const std::string* caller = blame_.enter(&assembly_.integrator_label);
-  if (any_exerts_ || parts.size() <= cached_parts) {
+  if (any_exerts_ || constraint != nullptr || parts.size() <= cached_parts) {
     select(parts);
     assembly_.integrator->advance(*this, h);
   } else {
@@ -47,6 +78,7 @@ void Mechanics<T>::advance(const Parts<T>& parts, const T& h) {
       assembly_.integrator->advance(*this, h);
     }
   }
+  constraint_ = nullptr;
   blame_.enter(caller);
 }
 
@@ -59,8 +91,22 @@ void Mechanics<T>::coast(const Parts<T>& parts, const T& h) {
 template <class T>
 void Mechanics<T>::kick(const Parts<T>& parts, const T& h) {
   select(parts);
+  constraint_ = nullptr;
   accelerate(this->rate(0), this->q, this->v);
   combine(this->v, this->v, h, this->rate(0));
+}
+
+template <class T>
+void Mechanics<T>::accelerate_now(const Parts<T>& parts) {
+  parts_ = &parts;
+  constraint_ = nullptr;
+  accelerate(this->rate(0), this->q, this->v);
+  for (Part<T>* part : parts) std::swap(part->acceleration, part->v[rate_index(this->rate(0))]);
+}
+
+template <class T>
+void Mechanics<T>::estimate_error(Rate first, Rate last, const T& h) {
+  estimate_ = {rate_index(first), rate_index(last), value(h)};
 }
 
 template <class T>
@@ -71,25 +117,80 @@ Coupling<T>& Mechanics<T>::at_current_state() {
 }
 
 template <class T>
-[[gnu::flatten]] void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
-  const std::size_t result = rate_index(out);
+void Mechanics<T>::start_stage(Position at, Rate moving) {
   at_ = position_index(at);
   moving_ = rate_index(moving);
-  const std::string* caller = blame_.plugin;
+  for (const Part<T>* part : *parts_) {
+    if (part->q[at_].size() != part->position_count || part->v[moving_].size() != part->velocity_count)
+      throw JobError("it reads a scratch vector before writing it");
+  }
   if (any_exerts_) exert_all();
+}
+
+template <class T>
+void Mechanics<T>::finish_stage(std::size_t result) {
   for (Part<T>* part : *parts_) {
     if (part->velocity_count == 0) continue;
-    if (part->q[at_].size() != part->position_count || part->v[moving_].size() != part->velocity_count) {
-      throw JobError("it reads a scratch vector before writing it");
-    }
     blame_.enter(&part->label);
     part->v[result].resize(part->velocity_count);
-    const Vector<T>& force = part->force.empty() ? part->held : part->force;
-    part->model->accelerate(
-        {part->q[at_], part->v[moving_], force, part->drive, part->drive_damping, part->added_inertia},
-        part->v[result]);
+    part->model->accelerate(motion_of(*part), part->v[result]);
+  }
+  if (constraint_ != nullptr) constrain_stage(result);
+}
+
+template <class T>
+[[gnu::flatten]] void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
+  const std::string* caller = blame_.plugin;
+  start_stage(at, moving);
+  finish_stage(rate_index(out));
+  blame_.enter(caller);
+}
+
+/// With the damping D: (M + lead D) a = f - shift D along.
+template <class T>
+void Mechanics<T>::accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift,
+                                         Rate along) {
+  if (!any_damped_) return accelerate(out, at, moving);
+  const std::string* caller = blame_.plugin;
+  start_stage(at, moving);
+  for (Part<T>* part : *parts_) {
+    update_damping(*part);
+    if (part->damping.empty()) continue;
+    part->added_inertia.resize(part->velocity_count);
+    for (std::size_t i = 0; i < part->velocity_count; ++i) part->added_inertia.set(i, lead * part->damping[i]);
+    if (value(shift) == 0.0 && is_constant(shift)) continue;
+    if (part->force.empty()) part->force = part->held;
+    if (part->force.empty()) part->force.reset(part->velocity_count);
+    for (std::size_t i = 0; i < part->velocity_count; ++i)
+      part->force.add(i, -shift * part->damping[i] * part->v[rate_index(along)][i]);
+  }
+  finish_stage(rate_index(out));
+  for (Part<T>* part : *parts_) {
+    part->added_inertia.resize(0);
+    part->force.resize(0);
   }
   blame_.enter(caller);
+}
+
+template <class T>
+[[gnu::noinline]] void Mechanics<T>::constrain_stage(std::size_t result) {
+  const auto exchange_states = [&] {
+    for (Part<T>* part : *parts_) {
+      if (at_ != 0) std::swap(part->q[0], part->q[at_]);
+      if (moving_ != 0) std::swap(part->v[0], part->v[moving_]);
+      ++part->stamp;
+    }
+  };
+  for (Part<T>* part : *parts_) {
+    std::swap(part->acceleration, part->v[result]);
+    if constexpr (!is_differentiated<T>)
+      free_accelerations_[part->id].assign(part->acceleration.values().begin(), part->acceleration.values().end());
+  }
+  exchange_states();
+  blame_.enter(&assembly_.contact_label);
+  constraint_->constrain();
+  exchange_states();
+  for (Part<T>* part : *parts_) std::swap(part->acceleration, part->v[result]);
 }
 
 template <class T>
@@ -98,6 +199,7 @@ template <class T>
   for (Part<T>* part : *parts_) {
     part->force.resize(0);
     part->drive.resize(0);
+    part->drive_damping.resize(0);
   }
   for (Part<T>* part : *parts_) {
     if (!part->exerts) continue;
@@ -176,6 +278,13 @@ void Mechanics<T>::drive(std::size_t model, std::size_t index, const T& force) {
 }
 
 template <class T>
+void Mechanics<T>::damp(std::size_t model, std::size_t index, const T& coefficient) {
+  Part<T>& part = assembly_.parts[model];
+  if (part.drive_damping.empty()) part.drive_damping.reset(part.velocity_count);
+  part.drive_damping.add(index, coefficient);
+}
+
+template <class T>
 void Mechanics<T>::holding_force(std::size_t model, Vector<T>& out) {
   Part<T>& part = assembly_.parts[model];
   out.reset(part.velocity_count);
@@ -185,7 +294,10 @@ void Mechanics<T>::holding_force(std::size_t model, Vector<T>& out) {
 template <class T>
 void Mechanics<T>::inverse_mass(std::size_t model, Block block, std::span<T> out) {
   Part<T>& part = assembly_.parts[model];
-  part.model->inverse_mass(block, part.q[at_], frames(part), out);
+  if (!part.model->solve_mass(block, part.q[at_], {}, {}))
+    return part.model->inverse_mass(block, part.q[at_], frames(part), out);
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = T(i % (block.count + 1) == 0 ? 1.0 : 0.0);
+  part.model->solve_mass(block, part.q[at_], {}, out);
 }
 
 template <class T>

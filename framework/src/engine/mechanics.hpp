@@ -9,24 +9,44 @@ namespace saltus::inline engine {
 template <class T>
 using Parts = std::vector<Part<T>*>;
 
+/// Adds constraint forces to the parts' `acceleration`. The stage of the integrator is then their current state.
+class StageConstraint {
+ public:
+  virtual ~StageConstraint() = default;
+  virtual void constrain() = 0;
+};
+
 template <class T>
 class Mechanics final : public Dynamics<T>, public Coupling<T> {
  public:
   Mechanics(Assembly<T>& assembly, Blame& blame);
 
+  /// At the start of a rollout: sets the parts' `damping`, and learns which have any.
+  void find_damping(const Parts<T>& parts);
+
   /// Runs the integrator on the parts.
-  void advance(const Parts<T>& parts, const T& h);
+  void advance(const Parts<T>& parts, const T& h, StageConstraint* constraint = nullptr);
   void coast(const Parts<T>& parts, const T& h);
   void kick(const Parts<T>& parts, const T& h);
+  /// Sets the parts' `acceleration` at the current state, without constraints.
+  void accelerate_now(const Parts<T>& parts);
   /// The current state as a Coupling, outside any step.
   Coupling<T>& at_current_state();
 
-  void accelerate(Rate out, Position at, Rate moving) override;
-  void accelerate_implicitly(Rate out, Position at, Rate moving, const T& /*lead*/, const T& /*shift*/,
-                             Rate /*along*/) override {
-    accelerate(out, at, moving);
+  /// What the integrator gave estimate_error() in the latest advance; h is zero if it gave nothing.
+  struct ErrorEstimate {
+    std::size_t first = 0, last = 0;
+    double h = 0;
+  };
+  const ErrorEstimate& error_estimate() const { return estimate_; }
+  /// In doubles: at the last stage of the latest advance, before its constraint; empty if it had none.
+  std::span<const double> free_acceleration(const Part<T>& part) const {
+    return was_constrained_ ? std::span<const double>(free_accelerations_[part.id]) : std::span<const double>();
   }
-  void estimate_error(Rate /*first*/, Rate /*last*/, Rate /*middle*/, const T& /*h*/) override {}
+
+  void accelerate(Rate out, Position at, Rate moving) override;
+  void accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along) override;
+  void estimate_error(Rate first, Rate last, const T& h) override;
   void combine(Rate out, Rate x, const T& s, Rate y) override;
   void displace(Position out, Position from, const T& h, Rate velocity) override;
 
@@ -35,7 +55,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   const Frame<T>& frame(Anchor anchor) override { return frames(assembly_.parts[anchor.model])[anchor.frame]; }
   void pull(Anchor anchor, const Vec3<T>& force) override;
   void drive(std::size_t model, std::size_t index, const T& force) override;
-  void damp(std::size_t /*model*/, std::size_t /*index*/, const T& /*coefficient*/) override {}
+  void damp(std::size_t model, std::size_t index, const T& coefficient) override;
   void holding_force(std::size_t model, Vector<T>& out) override;
   void inverse_mass(std::size_t model, Block block, std::span<T> out) override;
   double mobility(Anchor anchor) override;
@@ -47,12 +67,24 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   };
 
   void select(const Parts<T>& parts);
+  Motion<T> motion_of(const Part<T>& part) const {
+    return {part.q[at_], part.v[moving_],    part.force.empty() ? part.held : part.force,
+            part.drive,  part.drive_damping, part.added_inertia};
+  }
+  void start_stage(Position at, Rate moving);
+  void finish_stage(std::size_t result);
+  void constrain_stage(std::size_t result);
+  void update_damping(Part<T>& part);
   void exert_all();
   const std::vector<Frame<T>>& frames(Part<T>& part);
 
   Assembly<T>& assembly_;
   Blame& blame_;
-  bool any_exerts_ = false;
+  bool any_exerts_ = false, any_damped_ = false, was_constrained_ = false;
+  std::vector<char> is_damped_;
+  StageConstraint* constraint_ = nullptr;
+  ErrorEstimate estimate_;
+  std::vector<std::vector<double>> free_accelerations_;
   const Parts<T>* parts_ = nullptr;
   std::size_t at_ = 0, moving_ = 0;
   std::uint64_t stage_ = 0;

@@ -2,36 +2,57 @@
 #pragma once
 
 #include "engine/notes.hpp"
-#include "geometry/shapes.hpp"
+#include "geometry/contact_geometry.hpp"
 
 namespace saltus::inline engine {
+
+struct ProblemOptions {
+  bool with_rates = false;  ///< accelerations() will be asked.
+  /// The parts' saved state whose mass matrix to use, in place of the current one.
+  std::optional<std::size_t> mass_slot;
+};
 
 template <class T>
 class Problem final : public ContactProblem<T> {
  public:
-  Problem(Assembly<T>& assembly, Shapes<T>& shapes, EventLog<T>& log, Notes& notes);
+  Problem(Assembly<T>& assembly, ContactGeometry<T>& geometry, EventLog<T>& log, Notes& notes);
+
+  bool* approximate = nullptr;  ///< Set by warn_approximate().
 
   /// Measures `contacts`, whose ids are set, and builds their Jacobians.
-  void build();
+  void build(const ProblemOptions& options);
 
   void respond(std::span<const T> impulses, std::span<T> out) override;
   T coupling(std::size_t row, std::size_t column) override;
   const SparseRows& matrix() override;
   EventLog<T>& log() override { return log_; }
   void warn(std::string_view message) override { notes_.warn_now(message); }
+  void warn_approximate(std::string_view message) override {
+    warn(message);
+    *approximate = true;
+  }
 
   /// One block of velocities that the contacts move. Its numbers start at `offset` in generalised vectors.
   struct Mover {
     Part<T>* part;
     Block block;
-    std::size_t offset, inverse_mass;
+    std::size_t offset;
+    bool solves;       ///< Its model has solve_mass(), and no dense inverse.
+    std::size_t mass;  ///< Where that inverse starts, or else which of the kept poses is its own.
   };
   const std::vector<Mover>& movers() const { return movers_; }
-  const Mat3<T>& axes(std::size_t contact) const { return axes_[contact]; }
+  /// Calls visit(mover) for each that a contact moves.
+  template <class Visit>
+  void for_movers(std::size_t contact, Visit visit) const {
+    for (std::size_t s = first_side_[contact]; s < first_side_[contact + 1]; ++s) visit(movers_[sides_[s].mover]);
+  }
+  const ContactFrame<T>& frame(std::size_t contact) const { return frames_[contact]; }
   /// J^T x, and M^-1 J^T x, for all movers. Valid until the next call.
   const std::vector<T>& generalized(std::span<const T> amounts);
   const std::vector<T>& response(std::span<const T> amounts);
-  /// A contact's share of `amounts` in world axes, as it acts on its second shape. Zero for a model's row.
+  /// The rate of each contact's velocity under the parts' `acceleration`: J a + dJ/dt v. The state is still build()'s.
+  void accelerations(std::vector<Vec3<T>>& out);
+  /// A contact's share of `amounts` as a force in world axes on its second end. Zero for a torque or a model's row.
   Vec3<T> in_world(std::size_t contact, std::span<const T> amounts) const;
 
  private:
@@ -39,31 +60,50 @@ class Problem final : public ContactProblem<T> {
   struct Side {
     std::size_t contact, mover, jacobian;
   };
+  /// What solve_mass() needs later, when the state may have moved.
+  struct MassPose {
+    Vector<T> q, added_inertia;
+  };
+  struct Biases {
+    std::uint64_t stamp = 0;
+    bool any = false;
+    std::vector<FrameAcceleration<T>> of_frames;
+  };
 
+  void add_mover(Part<T>& part, Block block);
   std::span<T> add_side(std::size_t contact, Part<T>& part, Block block);
-  void add_shape_side(std::size_t contact, std::size_t shape, const ContactFrame<T>& frame, bool pushed_along_normal);
-  void list_neighbours(std::size_t contact);
+  void add_end(std::size_t contact, std::size_t end);
+  /// x = M^-1 x, for one vector.
+  void solve_mass(const Mover& mover, std::span<T> x);
+  Vec3<T> bias_of(const ContactFrame<T>& frame, std::size_t end);
+
   void sort_sides_by_mover();
+  void find_plain_responses();
+  void list_neighbours(std::size_t contact);
   void lay_out_rows(std::size_t contact);
   void add_couplings(const Side& side, std::size_t row);
 
   Assembly<T>& assembly_;
-  Shapes<T>& shapes_;
+  ContactGeometry<T>& geometry_;
   EventLog<T>& log_;
   Notes& notes_;
 
+  ProblemOptions options_;
   std::vector<Mover> movers_;
   std::vector<std::vector<int>> mover_at_;  ///< By part and first velocity; -1 if none.
   std::vector<Side> sides_;
   std::vector<std::size_t> first_side_;  ///< Of each contact, and one past the last.
-  std::vector<Mat3<T>> axes_;
-  std::vector<T> jacobians_, inverse_masses_, generalized_, response_, row_;
-  std::size_t velocity_count_ = 0;
+  std::vector<ContactFrame<T>> frames_;
+  std::vector<T> jacobians_, inverse_masses_, generalized_, response_, scratch_, column_;
+  std::vector<MassPose> poses_;
+  std::vector<Frame<T>> saved_frames_;
+  std::vector<Biases> biases_;  ///< By part.
+  std::size_t velocity_count_ = 0, pose_count_ = 0;
 
   bool matrix_built_ = false;
   SparseRows matrix_;
   std::vector<std::size_t> first_touching_, touching_, neighbours_, column_of_;
-  std::vector<double> plain_jacobians_, pushed_;
+  std::vector<double> plain_jacobians_, plain_responses_;  ///< J, and M^-1 J^T in the same layout.
 };
 
 }  // namespace saltus::inline engine

@@ -8,6 +8,14 @@ namespace {
 
 /// The reach grows with each attempt, so only a diverging scene needs this many.
 constexpr int most_attempts = 12;
+/// Moving shapes apart at the start may push them into others. What is left after so many rounds, the steps remove.
+constexpr int most_feasibility_rounds = 4;
+
+template <class T>
+std::unique_ptr<StepControl> make_control(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame, Notes& notes) {
+  if constexpr (!is_differentiated<T>) return std::make_unique<StepControl>(assembly, mechanics, blame, notes);
+  return nullptr;
+}
 
 }  // namespace
 
@@ -17,7 +25,9 @@ Stepper<T>::Stepper(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame
       mechanics_(mechanics),
       blame_(blame),
       shapes_(assembly),
-      island_(assembly, mechanics, shapes_, events_, notes) {
+      control_(make_control(assembly, mechanics, blame, notes)),
+      island_(assembly, mechanics, shapes_, events_, notes, control_.get()),
+      feasibility_(island_, notes) {
   for (Part<T>& part : assembly.parts) {
     if (!part.moves()) continue;
     moving_.push_back(&part);
@@ -28,79 +38,110 @@ Stepper<T>::Stepper(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame
 }
 
 template <class T>
-void Stepper<T>::start(RolloutLog& log, bool recording, bool keeps_pushes) {
+void Stepper<T>::list_acting_rows() {
   const Topology& topology = assembly_.topology;
-  log_ = &log;
-  contact_step_ = 0;
-  events_.attach(recording ? &log.events : nullptr, 0);
-  island_.keeps_pushes = keeps_pushes;
-  record.clear();
-
   acting_rows_.clear();
   for (std::uint32_t row = 0; row < topology.rows.size(); ++row) {
-    if (assembly_.parts[topology.rows[row].part].model->row_acts(topology.rows[row].local)) acting_rows_.push_back(row);
+    const Part<T>& part = assembly_.parts[topology.rows[row].part];
+    const RowInfo& info = part.rows[topology.rows[row].local];
+    if (info.join_axis || part.model->row_acts(info.index)) acting_rows_.push_back(row);
   }
   const auto may_meet_others = [&](const ShapeInfo& shape) {
     const PartInfo& part = *topology.parts[shape.part];
     return !shape.fixed && (part.shape_frames.size() < topology.shapes.size() || !part.colliding_frames.empty());
   };
   has_contact_ = !acting_rows_.empty() || std::any_of(topology.shapes.begin(), topology.shapes.end(), may_meet_others);
+}
 
+template <class T>
+void Stepper<T>::start(RolloutLog& log, bool recording, bool keeps_pushes) {
+  log_ = &log;
+  contact_step_ = 0;
   if constexpr (!is_differentiated<T>) {
     log.events.clear();
     log.contact_steps.clear();
-    log.overlaps.clear();
-    std::fill(shapes_.top_speed.begin(), shapes_.top_speed.end(), 0.0);
-    shapes_.start(log.overlaps);
-    if (has_contact_) {
-      refuse_heaps(assembly_, shapes_);
-      broad_phase_->start(assembly_.contact->margin());
-      find_overlaps(assembly_, shapes_, broad_phase_->select(), log.overlaps);
-    }
-    if (log.overlaps.empty()) return;
   }
-  shapes_.start(log.overlaps);
+  events_.attach(recording ? &log.events : nullptr, 0);
+  island_.keeps_pushes = keeps_pushes;
+  splits_ = assembly_.integrator->splits_steps();
+  list_acting_rows();
+  shapes_.start();
+  island_.geometry().start();
+  mechanics_.find_damping(moving_);
+  if constexpr (!is_differentiated<T>) control_->start(moving_);
+  if (has_contact_) make_start_feasible();
+  record.clear();
+}
+
+template <class T>
+void Stepper<T>::make_start_feasible() {
+  const Tick tick = assembly_.timeline.first();
+  lasting_before_.clear();
+  if constexpr (!is_differentiated<T>) {
+    refuse_heaps(assembly_, shapes_);
+    broad_phase_->start(assembly_.contact->margin());
+    control_->start_step(tick);
+  }
+  bool moved = true;
+  for (int round = 0; moved && round < most_feasibility_rounds; ++round) {
+    if constexpr (!is_differentiated<T>) {
+      broad_phase_->guess_reach(tick.length, norm(assembly_.gravity));
+      plan_islands();
+    }
+    moved = false;
+    for_islands(tick, [&](int /*pieces*/) { moved = feasibility_.restore(true) || moved; });
+  }
 }
 
 template <class T>
 void Stepper<T>::step(const Tick& tick) {
-  if (!has_contact_) return mechanics_.advance(moving_, T(tick.length));
+  if constexpr (!is_differentiated<T>) control_->start_step(tick);
+  if (!has_contact_ && !splits_) return mechanics_.advance(moving_, T(tick.length));
   lasting_before_.swap(record.lasting);
   record.clear();
-  shapes_.set_step(tick.index);
-  if constexpr (is_differentiated<T>) {
-    replay_step(tick);
-  } else {
-    expire_overlaps(shapes_, tick.index, log_->overlaps);
-    search_step(tick);
-  }
+  is_differentiated<T> ? replay_step(tick) : search_step(tick);
 }
 
-/// Takes the step with a guess of what may touch, and again if bodies turn out faster than the guess allowed.
+template <class T>
+bool Stepper<T>::plan_islands() {
+  static const std::vector<Candidate> no_pairs;
+  const std::vector<Candidate>& pairs = has_contact_ ? broad_phase_->select() : no_pairs;
+  plan_.members.clear();
+  if (pairs.empty() && acting_rows_.empty() && !control_->any_split()) return false;
+  plan_.make(assembly_.topology, moving_ids_, pairs, acting_rows_, control_->pieces());
+  return true;
+}
+
+/// Takes the step with a guess of what may touch, and again if that was too narrow or the step too long.
 template <class T>
 void Stepper<T>::search_step(const Tick& tick) {
-  broad_phase_->guess_reach(tick.length);
-  for (Part<T>* part : moving_) part->save(Island<T>::step_slot);
-  const std::size_t logged = log_->events.size();
-  bool has_islands = false;
-  for (int attempt = 1;; ++attempt) {
-    const std::vector<Candidate>& pairs = broad_phase_->select();
-    has_islands = !pairs.empty() || !acting_rows_.empty();
-    if (has_islands) {
-      plan_.make(assembly_.topology, moving_ids_, pairs, acting_rows_);
-      step_islands(tick);
-      advance_the_rest(tick);
-    } else {
-      mechanics_.advance(moving_, T(tick.length));
+  if constexpr (!is_differentiated<T>) {
+    const auto guess_reach = [&] {
+      if (has_contact_) broad_phase_->guess_reach(tick.length, norm(assembly_.gravity));
+    };
+    guess_reach();
+    for (Part<T>* part : moving_) part->save(Island<T>::step_slot);
+    const std::size_t logged = log_->events.size();
+    for (int attempt = 1;; take_back(logged)) {
+      const bool has_islands = plan_islands();
+      bool too_long = has_islands && step_islands(tick);
+      has_islands ? advance_the_rest(tick) : mechanics_.advance(moving_, tick.length);
+      if (splits_) too_long = control_->refine_free(has_islands ? &in_island_ : nullptr) || too_long;
+      if (too_long) {
+        take_back(logged);
+        guess_reach();
+        continue;
+      }
+      const bool sufficed = !has_contact_ || broad_phase_->sufficed(tick.length);
+      if (!sufficed && ++attempt <= most_attempts) continue;
+      if (!sufficed) {
+        island_.warn("shapes move too far in one step for every contact to be found; raise world.steps");
+        record.approximate = true;
+      }
+      if (has_islands && events_.recording()) log_->contact_steps.push_back(tick.index);
+      return;
     }
-    if (broad_phase_->sufficed(tick.length)) break;
-    if (attempt == most_attempts) {
-      island_.warn("shapes move too far in one step for every contact to be found; raise world.steps");
-      break;
-    }
-    take_back(logged);
   }
-  if (has_islands && events_.recording()) log_->contact_steps.push_back(tick.index);
 }
 
 template <class T>
@@ -114,24 +155,41 @@ void Stepper<T>::replay_step(const Tick& tick) {
 }
 
 template <class T>
-void Stepper<T>::step_islands(const Tick& tick) {
+template <class Visit>
+void Stepper<T>::for_islands(const Tick& tick, Visit visit) {
   events_.decide(plan_.members, [](auto& /*planned*/) {});
   std::fill(in_island_.begin(), in_island_.end(), 0);
   for (auto member = plan_.members.begin(); member != plan_.members.end();) {
     const std::uint32_t island = member->island;
+    int pieces = 1;
     island_.parts.clear();
     for (; member != plan_.members.end() && member->island == island; ++member) {
       island_.parts.push_back(&assembly_.parts[member->part]);
       in_island_[member->part] = 1;
+      pieces = std::max(pieces, member->pieces);
     }
     if constexpr (!is_differentiated<T>) plan_.contents(island, island_.candidates, island_.rows);
     blame_.enter(&assembly_.contact_label);
-    island_.step(tick, lasting_before_, record);
-    if (tick.index % realign_period == 0 && events_.recording()) realign(events_, island_.parts);
+    island_.enter(tick, lasting_before_, record);
+    visit(pieces);
   }
+}
+
+template <class T>
+bool Stepper<T>::step_islands(const Tick& tick) {
+  bool too_long = false;
+  for_islands(tick, [&](int pieces) {
+    feasibility_.restore(false);
+    island_.step(pieces);
+    if (tick.index % realign_period == 0 && events_.recording()) realign(events_, island_.parts);
+    if constexpr (!is_differentiated<T>) {
+      if (!assembly_.contact->locates_events()) too_long = control_->refine(island_.parts, island_.error()) || too_long;
+    }
+  });
   const auto by_id = [](const Lasting<T>& a, const Lasting<T>& b) { return a.id < b.id; };
   if (!std::is_sorted(record.lasting.begin(), record.lasting.end(), by_id))
     std::sort(record.lasting.begin(), record.lasting.end(), by_id);
+  return too_long;
 }
 
 template <class T>

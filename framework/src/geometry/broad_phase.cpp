@@ -24,18 +24,18 @@ void BroadPhase::start(double range) {
   for (std::uint32_t shape = 0; shape < balls_.size(); ++shape) {
     const Shape<double>& placed = shapes_.placed(shape).shape;
     if (placed.kind == ShapeKind::plane) planes_.push_back(shape);
-    if (!topology_.shapes[shape].fixed) moving_.push_back(shape);
+    if (!topology_.shapes[shape].still) moving_.push_back(shape);
     balls_[shape].radius = bounding_radius(placed);
   }
   near_.clear();
 }
 
-void BroadPhase::guess_reach(double h) {
+void BroadPhase::guess_reach(double h, double acceleration) {
   for (const std::uint32_t shape : moving_) {
     const Placed<double>& placed = shapes_.placed(shape);
-    balls_[shape].reach = guess_margin * h * shapes_.top_speed[shape];
-    // The speed at the start counts for this step too; what came before does not.
     shapes_.top_speed[shape] = norm(placed.velocity) + swing_speed(placed);
+    balls_[shape].slack = 2.0 * lasting_share * shapes_.size(shape, shape);
+    balls_[shape].reach = balls_[shape].slack + guess_margin * h * (shapes_.top_speed[shape] + h * acceleration);
   }
 }
 
@@ -70,7 +70,7 @@ bool BroadPhase::sufficed(double h) {
   for (const std::uint32_t shape : moving_) {
     shapes_.placed(shape);
     Ball& ball = balls_[shape];
-    const double travel = path_margin * h * shapes_.top_speed[shape];
+    const double travel = ball.slack + path_margin * h * shapes_.top_speed[shape];
     if (travel <= ball.reach) continue;
     grown = true;
     ball.reach = 1.2 * travel;
@@ -98,7 +98,7 @@ void BroadPhase::list_near_pairs() {
     const Shape<double>& placed = shapes_.placed(shape).shape;
     ball.home = placed.position;
     ball.strayed = 0;
-    ball.skin = topology_.shapes[shape].fixed ? 0.0
+    ball.skin = topology_.shapes[shape].still ? 0.0
                 : balls_.size() <= few_shapes ? endless
                                               : 1.5 * ball.radius + 4.0 * ball.reach;
     if (placed.kind != ShapeKind::plane) order_.push_back(shape);

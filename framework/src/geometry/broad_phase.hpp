@@ -12,8 +12,9 @@ class BroadPhase {
   /// At the start of a rollout. `range` is the widest gap that the contact model acts across.
   void start(double range);
 
-  /// Guesses how far each shape can go in the next h, from its speed now and in the last step.
-  void guess_reach(double h);
+  /// Guesses how far each shape can go in the next h, from its speed now. Nothing earlier counts, so that the islands
+  /// follow from the state alone.
+  void guess_reach(double h, double acceleration);
   /// The pairs within reach of each other at the current state, sorted.
   const std::vector<Candidate>& select();
   /// After the step: whether the pairs selected were enough for the speeds seen. If not, the reach has grown, and
@@ -27,6 +28,7 @@ class BroadPhase {
     double skin = -1;    ///< How far from home it may reach before the list is stale.
     double strayed = 0;  ///< From home, at the start of the step.
     double reach = 0;
+    double slack = 0;  ///< The part of its reach that stands for the tolerances of contact.
   };
   struct NearPair {
     std::uint32_t a, b;

@@ -1,7 +1,5 @@
-// The scene's shapes where they are now, and the contacts between them.
+// The scene's shapes where they are now.
 #pragma once
-
-#include <limits>
 
 #include "geometry/narrow_phase.hpp"
 #include "scene/assembly.hpp"
@@ -20,7 +18,9 @@ struct Placed {
 };
 
 /// m/s: how much faster than its centre any of its surface closes on something.
-inline double swing_speed(const Placed<double>& placed) { return placed.turn_rate * swing_radius(placed.shape); }
+inline double swing_speed(const Placed<double>& placed) {
+  return placed.turn_rate > 0.0 ? placed.turn_rate * swing_radius(placed.shape) : 0.0;
+}
 
 /// Two shapes that may touch during a step, the lower first.
 struct Candidate {
@@ -28,48 +28,33 @@ struct Candidate {
   double reach = 0;  ///< m: how far their gap can close in the step.
 };
 
-/// Two shapes that start in a slight overlap. Until they part, their gaps count from that depth, so it adds no energy.
-struct Overlap {
-  ContactId deepest;
-  long until_step = std::numeric_limits<long>::max();
-};
-
-/// A contact in space: its point, and its frame's axes as columns.
-template <class T>
-struct ContactFrame {
-  Vec3<T> point;
-  Mat3<T> axes;
-};
-
 template <class T>
 class Shapes {
  public:
   explicit Shapes(Assembly<T>& assembly);
 
-  /// At the start of a rollout, with the overlaps that the pass in doubles finds. They must be sorted.
-  void start(const std::vector<Overlap>& overlaps);
-  void set_step(long step) { step_ = step; }
+  /// At the start of a rollout.
+  void start();
 
   bool planar() const { return planar_; }
   const Placed<T>& placed(std::size_t shape) {
     if (stamps_[shape] != parts_[shape]->stamp) place(shape);
     return placed_[shape];
   }
-  /// m: the tolerated overlap of two shapes.
-  T allowance(const ContactId& pair) const;
-
-  /// Sets a contact's gap, velocity, extent and material.
-  /// If `nearby` is given, the tangents are those, turned without twist.
-  ContactFrame<T> measure(Contact<T>& contact, const Mat3<T>* nearby = nullptr);
-  /// The same for a model's own row, and `jacobian` for its block.
-  void measure_row(Contact<T>& contact, std::vector<T>& jacobian);
+  /// m: half the least width of a shape. Infinite for a plane.
+  double thickness(std::size_t shape) const { return thickness_[shape]; }
+  /// m: the scale of two shapes' gap. Far from the origin it grows, so that tolerances stay above rounding.
+  double size(std::size_t a, std::size_t b) {
+    const std::size_t thinner = thickness_[a] < thickness_[b] ? a : b;
+    const Vec3<double> at = value(placed(thinner).shape.position);
+    return std::max(thickness_[thinner], 1e-5 * std::max({std::abs(at.x), std::abs(at.y), std::abs(at.z)}));
+  }
 
   /// m/s: for each shape, the highest speed of any of its points when it was placed. Kept for doubles only.
   std::vector<double> top_speed;
 
  private:
   void place(std::size_t shape);
-  Mat3<T> axes_of(const Vec3<T>& normal, const Mat3<T>* nearby) const;
 
   Assembly<T>& assembly_;
   bool planar_;
@@ -77,9 +62,7 @@ class Shapes {
   std::vector<Placed<T>> placed_;
   std::vector<std::uint64_t> stamps_;
   std::vector<bool> centred_;
-  const std::vector<Overlap>* overlaps_ = nullptr;
-  std::vector<T> depths_;
-  long step_ = 0;
+  std::vector<double> thickness_;
 };
 
 }  // namespace saltus::inline geometry

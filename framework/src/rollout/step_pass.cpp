@@ -35,7 +35,6 @@ void StepPass<T>::run(bool observing) {
 template <class T>
 void StepPass<T>::load_state() {
   engine.notes.clear();
-  engine.health.clear();
   if constexpr (is_differentiated<T>) {
     // What a fixed part has cached may refer to the tape of an earlier call.
     for (Part<T>& part : engine.assembly.parts) ++part.stamp;

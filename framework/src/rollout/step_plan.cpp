@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/limits.hpp"
 #include "rollout/plain_pass.hpp"
 #include "scene/inspect.hpp"
 

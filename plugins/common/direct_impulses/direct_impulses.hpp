@@ -29,7 +29,7 @@ class DirectImpulses {
       double size = 0;
       for (std::size_t i = 0; i < shares_.size(); ++i) {
         const Contact<T>& contact = problem.contacts[i];
-        const Vec3<T> impulse = limited(problem, contact, stopping(contact, shares_[i]));
+        const Vec3<T> impulse = limited(problem, contact, stopping(contact, shares_[i]), impulses);
         for (std::size_t k = 0, row = contact.first_row; k < contact.rows; ++k, ++row) {
           change = std::max(change, std::abs(value(impulse[k]) - value(ahead_[row])));
           size = std::max(size, std::abs(value(impulse[k])));
@@ -69,9 +69,13 @@ class DirectImpulses {
     for (const Contact<T>& contact : problem.contacts) {
       // W is at most 2 n times these diagonals, and the passes are stable up to 4/3.
       const double parts = 1.5 * sharing_count(problem, contact);
-      const auto mass = [&](const T& mobility) { return value(mobility) > 1e-12 ? 1.0 / (parts * mobility) : T(0.0); };
-      const T along = mass(surface_mobility(problem, contact));
-      Share share{{mass(problem.coupling(contact.first_row, contact.first_row)), along, along}, contact.velocity};
+      const T normal = problem.coupling(contact.first_row, contact.first_row),
+              surface = surface_mobility(problem, contact);
+      const auto mass = [&](const T& mobility) {
+        return value(mobility) > 1e-12 * value(normal + surface) ? 1.0 / (parts * mobility) : T(0.0);
+      };
+      const T along = mass(surface);
+      Share share{{mass(normal), along, along}, contact.velocity};
       if (!contact.bounded && value(share.velocity.x) < 0.0) share.velocity.x *= 1.0 + contact.restitution;
       shares_.push_back(share);
     }
@@ -86,12 +90,15 @@ class DirectImpulses {
     return impulse;
   }
 
-  static Vec3<T> limited(ContactProblem<T>& problem, const Contact<T>& contact, const Vec3<T>& impulse) {
+  static Vec3<T> limited(ContactProblem<T>& problem, const Contact<T>& contact, const Vec3<T>& impulse,
+                         std::span<const T> impulses) {
     EventLog<T>& log = problem.log();
+    if (contact.equality) return impulse;
     if (contact.bounded) {
-      const T limit = contact.bound * problem.duration;
-      if (log.agree(std::abs(value(impulse.x)) <= value(limit))) return impulse;
-      return {value(impulse.x) < 0.0 ? -limit : limit};
+      const std::size_t carrier_row = (&contact - contact.carrier_offset)->first_row;
+      const T limit =
+          contact.carrier_offset > 0 ? contact.friction * impulses[carrier_row] : contact.bound * problem.duration;
+      return log.agree(norm(value(impulse)) <= value(limit)) ? impulse : (limit / norm(impulse)) * impulse;
     }
     if (!log.agree(value(impulse.x) > 0.0)) return {};
     const T limit = contact.friction * impulse.x;

@@ -23,20 +23,20 @@ class Convex final : public ImpulseContact<T> {
     solve_gliding(problem, impulses);
     problem.contacts = posed_;
   }
+  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
 
  private:
   void solve_gliding(ContactProblem<T>& problem, std::span<T> impulses) {
     for (std::size_t i = 0; i < posed_.size(); ++i) {
       const Contact<T>& contact = posed_[i];
+      if (contact.bounded) continue;
       Vec3<T> slip;
       for (std::size_t k = 1; k < contact.rows; ++k) slip[k] = contact.velocity[k] + response_[contact.first_row + k];
-      const bool slips = problem.log().agree(norm(value(slip)) > least_slip);
+      const bool slips = problem.log().agree(norm(value(slip)) > contact.resting_speed(value(problem.duration)));
       problem.contacts[i].velocity.x = contact.velocity.x + (slips ? contact.friction * norm(slip) : T(0.0));
     }
     solver_.solve(problem, impulses);
   }
-
-  static constexpr double least_slip = 1e-7;  ///< m/s: anything slower is the solver's error.
 
   std::vector<Contact<T>> posed_;
   std::vector<T> response_;

@@ -18,6 +18,7 @@ class Impulse final : public ImpulseContact<T> {
       direct_.forbid_gain(problem, impulses);
     }
   }
+  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
 
  private:
   DirectImpulses<T> direct_;

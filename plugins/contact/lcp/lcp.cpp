@@ -10,6 +10,7 @@ class Lcp final : public ImpulseContact<T> {
  public:
   void declare(Parameters<T>& p) override { solver_.declare(p); }
   void solve(ContactProblem<T>& problem, std::span<T> impulses) override { solver_.solve(problem, impulses); }
+  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
 
  private:
   CoulombSolver<T> solver_{Cone::exact};

@@ -26,7 +26,7 @@ class Pbd final : public ContactModel<T> {
     if (!ids_.empty()) correct_velocities(world, h);
   }
 
-  double margin() const override { return 1e-6; }
+  Overlaps overlaps() const override { return Overlaps::removed_unless_parting; }
   std::string gradient_caveat() const override {
     return "it projects positions at the end of a step, so the times of impacts do not reach the gradient";
   }
@@ -38,7 +38,7 @@ class Pbd final : public ContactModel<T> {
     world.measure(ids, before_);
     double depth = 0;
     for (const Contact<T>& contact : before_) depth = std::max(depth, contact.bounded ? 0.0 : -value(contact.gap));
-    if (depth > 0.0) world.find_contacts(2.0 * depth + touching_gap, ids);
+    if (depth > 0.0) world.find_contacts(2.0 * depth, ids);
   }
 
   /// The contact problem in metres: undo the overlap, and as much of the step's slip as friction allows.
@@ -49,7 +49,7 @@ class Pbd final : public ContactModel<T> {
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       Contact<T>& contact = problem.contacts[i];
       contact.velocity = (0.5 * h) * (before_[i].velocity + contact.velocity);
-      if (!contact.bounded) contact.velocity.x = contact.gap;
+      if (!contact.bounded || contact.equality) contact.velocity.x = contact.gap;
       contact.restitution = T(0.0);
     }
     amounts_.assign(problem.rows, T(0.0));
@@ -71,6 +71,7 @@ class Pbd final : public ContactModel<T> {
   void correct_velocities(World<T>& world, double h) {
     ContactProblem<T>& problem = world.problem(ids_);
     problem.duration = T(h);
+    mark_resting(before_, problem.contacts, h);
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       Contact<T>& contact = problem.contacts[i];
       const T approach = before_[i].velocity.x;
@@ -85,7 +86,7 @@ class Pbd final : public ContactModel<T> {
     amounts_.assign(problem.rows, T(0.0));
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       const Contact<T>& contact = problem.contacts[i];
-      if (!before_[i].lasting && !contact.bounded && std::abs(value(before_[i].velocity.x)) > resting_speed) continue;
+      if (!world.log().agree(before_[i].lasting)) continue;
       for (std::size_t row = contact.first_row; row < contact.first_row + contact.rows; ++row) {
         amounts_[row] = std::exchange(impulses_[row], T(0.0)) / h;
       }

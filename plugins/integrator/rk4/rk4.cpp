@@ -11,14 +11,14 @@ struct RungeKutta4 final : Integrator<T> {
     const T half = 0.5 * h;
     const Position q2 = d.position(0), stage = d.position(1);
     const Rate v2 = d.rate(0), v3 = d.rate(1), v4 = d.rate(2);
-    const Rate a = d.rate(3), sum = d.rate(4), mix = d.rate(5), middle = d.rate(6);
+    const Rate a = d.rate(3), sum = d.rate(4), mix = d.rate(5), middle = d.rate(6), first = d.rate(7);
 
-    d.accelerate(sum, d.q, d.v);
+    d.accelerate(first, d.q, d.v);
     d.displace(q2, d.q, half, d.v);
-    d.combine(v2, d.v, half, sum);
+    d.combine(v2, d.v, half, first);
 
     d.accelerate(a, q2, v2);
-    d.combine(sum, sum, T(2.0), a);
+    d.combine(sum, first, T(2.0), a);
     d.displace(stage, d.q, half, v2);
     d.combine(v3, d.v, half, a);
 
@@ -40,7 +40,10 @@ struct RungeKutta4 final : Integrator<T> {
     d.combine(mix, mix, T(-0.5), d.v);
     d.displace(d.q, d.q, h / 6.0, mix);
     d.combine(d.v, d.v, h / 6.0, sum);
+    d.estimate_error(first, a, h);
   }
+
+  bool splits_steps() const override { return true; }
 };
 
 }  // namespace

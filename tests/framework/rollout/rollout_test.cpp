@@ -88,16 +88,24 @@ TEST_CASE("contact forces and impacts are paths, with gradients") {
   CHECK(relative_error(slope("ball.impact_impulse", "ball.mass"), {8, 4}) < 1e-8);
 }
 
-TEST_CASE("a small overlap at the start adds no energy under any contact model") {
-  for (const char* type : {"toi", "impulse", "lcp", "convex", "compliant", "pbd"}) {
+TEST_CASE("an overlap at the start is removed under a hard law, and is compression under a force law") {
+  Scene scene = Scene::parse(R"(
+    world = { duration = 0.5, steps = 5000 }
+    contact.restitution = 1
+    body.light = { shape = "sphere", radius = 0.1, mass = 1 }
+    body.heavy = { shape = "sphere", radius = 0.1, mass = 3, position = [0.188, 0] }
+    loss.x = { type = "linear", of = "light.position.x", value = 1 })");
+  for (const std::string type : {"toi", "impulse", "lcp", "convex", "pbd"}) {
     CAPTURE(type);
-    Scene scene = Scene::parse(R"(
-      world = { gravity = [0, -9.8], duration = 0.5, steps = 2000 }
-      contact.restitution = 0.5
-      body.ball = { shape = "sphere", radius = 0.1, position = [0, 0.085] }
-      plane.ground.normal = [0, 1])");
-    CHECK(simulate(scene.configure("contact.type", type)).final.at("world.energy")[0] <= 9.8 * 0.085 + 1e-6);
+    const Result result = gradient(scene.configure("contact.type", type), {"heavy.mass", "light.radius"});
+    CHECK(result.loss == doctest::Approx(-0.009).epsilon(1e-10));  // The centre of mass stays.
+    CHECK(result.final.at("world.energy")[0] == 0);
+    CHECK(result.gradient.at("heavy.mass")[0] == doctest::Approx(-0.012 / 16).epsilon(1e-10));
+    CHECK(result.gradient.at("light.radius")[0] == doctest::Approx(-0.75).epsilon(1e-10));
+    CHECK(any_contains(result.warnings, "overlap by 0.012 m"));
   }
+  const Result soft = simulate(scene.configure("contact.type", "compliant"));
+  CHECK(relative_error(soft.final.at("world.energy"), 0.5 * 1e4 * 0.012 * 0.012) < 1e-3);
 }
 
 TEST_CASE("a trajectory has evenly spread rows, from the start to the end") {

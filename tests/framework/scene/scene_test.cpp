@@ -155,10 +155,11 @@ TEST_CASE("what can have no effect, or no meaning, is said") {
 
 TEST_CASE("a step too long for a tumbling body gets the number of steps that would do") {
   const std::string rod = R"(
-    world = { duration = 2, steps = 100 }
+    world = { duration = 0.4, steps = 20 }
+    integrator.type = "symplectic_euler"
     body.rod = { shape = "capsule", radius = 0.05, length = 0.4, angular_velocity = [20, 10, 0] })";
   CHECK(any_contains(simulate(Scene::parse(rod)).warnings, "spin of rod"));
-  CHECK(contains(refusal(rod, {"world.steps=20"}), "world.steps"));
+  CHECK(contains(refusal(rod, {"world.steps=2"}), "world.steps"));
   CHECK(simulate(Scene::parse(rod, {.overrides = {"world.steps=1000"}})).warnings.empty());
 }
 

@@ -65,7 +65,12 @@ TEST_CASE("the torque limit clamps the servo and the signal together") {
 TEST_CASE("a stiffness that the step cannot follow gets a message about steps") {
   const ArmScene file(bar_urdf, servo);  // Stable up to stiffness = 4 I / h^2 = 384000.
   CHECK(messages_of(file, {"servo.damping=100"}).empty());
-  CHECK(contains(messages_of(file, {"servo.stiffness=1e6"}), "steps"));
+  CHECK(messages_of(file, {"servo.stiffness=1e6"}).empty());  // The step is split.
+  CHECK(contains(messages_of(file, {"servo.stiffness=1e13"}), "steps"));
+  CHECK(contains(messages_of(file, {"servo.stiffness=1e6", "integrator.type=symplectic_euler"}), "steps"));
+  CHECK(messages_of(file, {"servo.damping=1e9", "integrator.type=verlet"}).empty());
+  // Stable up to damping = 2 I / h = 384, from the servo and the joint together.
+  CHECK(contains(messages_of(file, {"servo.damping=250", "arm.damping=250", "integrator.type=euler"}), "steps"));
 }
 
 TEST_CASE("a servo must name an arm") {

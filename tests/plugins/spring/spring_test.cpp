@@ -210,6 +210,7 @@ TEST_CASE("too long a step is refused with a number of steps that does, and a st
   // The fastest mode of a long chain has the frequency 2 sqrt(k / m), so the limit is 1 ms, or 1000 steps.
   Scene chain = Scene::parse(R"(
     world = { gravity = [0, 0], duration = 1, steps = 900 }
+    integrator.type = "symplectic_euler"
     model.net = { type = "spring", grid = { count = [100], size = 100 }, stiffness = 1e6 })");
   const long advice = advised_steps(error_of([&] { simulate(chain); }));
   CHECK(advice >= 1000);

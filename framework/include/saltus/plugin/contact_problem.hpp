@@ -23,9 +23,8 @@ struct ContactId {
   std::uint32_t first = 0;
   std::uint32_t second = 0;  ///< no_shape for a model's own row, such as a joint limit.
   std::uint32_t feature = 0;
-
-  /// Added to a contact's feature, these name its rolling and its spinning friction.
-  static constexpr std::uint32_t rolling = 1U << 30U, spinning = 1U << 31U;
+  /// A contact's rolling and spinning friction are bounded rows of their own, which follow it.
+  enum class Part : std::uint32_t { point, rolling, spinning } part = Part::point;
 
   bool same_pair(const ContactId& other) const { return first == other.first && second == other.second; }
   auto operator<=>(const ContactId&) const = default;

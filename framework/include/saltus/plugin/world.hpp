@@ -1,17 +1,9 @@
 // What a ContactModel steps: one island, through four small interfaces. Times are in seconds.
 #pragma once
 
-#include <optional>
 #include <saltus/plugin/contact_problem.hpp>
 
 namespace saltus {
-
-inline constexpr double touching_gap = 1e-8, lasting_gap = 1e-5, resting_speed = 1e-6;
-
-struct Touch {
-  double time = 0;
-  ContactId contact;
-};
 
 /// Moves an island without regard to contact. Only advance() moves the clock.
 template <class T>
@@ -107,9 +99,8 @@ class ContactModes {
 
 /// One island, lent to ContactModel::step() for that call alone.
 template <class T>
-class World : public FreeMotion<T>, public ContactQueries<T>, public ContactActions<T> {
+class World : public FreeMotion<T>, public ContactQueries<T>, public ContactActions<T>, public ContactModes<T> {
  public:
-  virtual std::optional<Touch> advance_to_touch(double h, std::span<const ContactId> ignored) = 0;
   virtual EventLog<T>& log() = 0;
   /// Tells the user, once for each message.
   virtual void warn(std::string_view message) = 0;

@@ -40,7 +40,7 @@ class SALTUS_API ForceContact : public ContactModel<T> {
   virtual double reach() const { return 0.0; }
 
   void step(World<T>& world, double h) final;
-  double margin() const final { return ContactModel<T>::margin() + reach(); }
+  double margin() const final { return reach(); }
 
  protected:
   /// Inside force(): tells the user, once for each message.

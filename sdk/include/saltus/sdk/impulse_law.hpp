@@ -13,13 +13,12 @@ class SALTUS_API ImpulseContact : public ContactModel<T>, public ImpulseLaw<T> {
  public:
   void step(World<T>& world, double h) override;
   ImpulseLaw<T>* impulse_law() override { return this; }
-  double margin() const override;
+  Overlaps overlaps() const override { return Overlaps::removed_unless_parting; }
   std::string gradient_caveat() const override;
 
  private:
-  void find_touching(World<T>& world, std::vector<ContactId>& ids);
   void find_resting(World<T>& world, double h, std::vector<ContactId>& ids);
-  void find_struck(World<T>& world, std::vector<ContactId>& ids);
+  void find_struck(World<T>& world, double h, std::vector<ContactId>& ids);
 
   Resolver<T> resolver_;
   std::vector<ContactId> ids_;

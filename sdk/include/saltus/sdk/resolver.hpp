@@ -7,6 +7,24 @@
 
 namespace saltus {
 
+/// Sets `lasting` for the contacts that rest: those too slow to get away within the step h, in which they would go from
+/// the velocities of `now` to those of `later` if left alone. It follows from the state, so a restart finds the same.
+template <class T>
+void mark_resting(std::vector<Contact<T>>& now, const std::vector<Contact<T>>& later, double h) {
+  const auto pressing = [&](std::size_t i) { return value(now[i].velocity.x) - value(later[i].velocity.x); };
+  const auto between_shapes = [&](std::size_t i) { return now[i].id.second != ContactId::no_shape; };
+  // Stacked bodies fall together when left alone, so the contact that is pressed hardest stands for all.
+  double hardest = 0;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    if (between_shapes(i) && !now[i].bounded) hardest = std::max(hardest, pressing(i));
+  }
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    const double slowest = std::max(between_shapes(i) ? hardest : std::abs(pressing(i)), now[i].resting_speed(h));
+    now[i].lasting = now[i].carrier_offset > 0 ? now[i - now[i].carrier_offset].lasting
+                                               : now[i].bounded || std::abs(value(now[i].velocity.x)) <= slowest;
+  }
+}
+
 /// It holds scratch space only, and uses the world's last save slot.
 template <class T>
 class SALTUS_API Resolver {
@@ -24,14 +42,12 @@ class SALTUS_API Resolver {
   /// After the advance: closes the gaps of the loaded contacts of hold(), by moving positions alone.
   void remove_drift(World<T>& world);
 
-  /// The contacts of the latest hold(): each one's `last_force` is what it holds, and its `velocity` the law's
-  /// prediction for the end of the interval. For the pass in doubles only.
-  const std::vector<Contact<double>>& held() const { return held_; }
-
  private:
+  void list_closed(std::vector<int>& closed);
+
   std::vector<ContactId> ids_;
   std::vector<Contact<T>> measured_;
-  std::vector<Contact<double>> held_;
+  std::vector<double> loads_;  ///< In doubles: each held contact's normal impulse.
   std::vector<T> impulses_, plastic_, response_, residual_, correction_;
   std::vector<int> closed_, place_;
   std::vector<double> solution_;

@@ -11,9 +11,11 @@ template <class T>
 double sharing_count(ContactProblem<T>& problem, const Contact<T>& contact) {
   const SparseRows& matrix = problem.matrix();
   int count = 0;
-  for (int at = matrix.starts[contact.first_row]; at < matrix.starts[contact.first_row + 1]; ++count) {
+  for (int at = matrix.starts[contact.first_row]; at < matrix.starts[contact.first_row + 1];) {
     const auto row = static_cast<std::size_t>(matrix.columns[at]);
-    at += static_cast<int>(std::ranges::lower_bound(problem.contacts, row, {}, &Contact<T>::first_row)->rows);
+    const Contact<T>& other = *std::ranges::lower_bound(problem.contacts, row, {}, &Contact<T>::first_row);
+    at += static_cast<int>(other.rows);
+    if (other.carrier_offset == 0 || other.friction > 0.0) ++count;  // Or the row is there for a derivative alone.
   }
   return std::max(count, 1);
 }

@@ -1,0 +1,62 @@
+// Finds the next segment of a step, in doubles: its mode, its length, and the event that ends it.
+#pragma once
+
+#include "engine/impact_set.hpp"
+#include "engine/mode_choice.hpp"
+#include "engine/sweep.hpp"
+
+namespace saltus::inline engine {
+
+class EventSearch {
+ public:
+  EventSearch(Island<double>& island, ModeDynamics<double>& dynamics, SegmentContacts& lists);
+
+  /// `pieces` is a first guess of how many segments the step needs for accuracy.
+  void start_step(int pieces);
+  /// Fills the lists, and leaves the island at the segment's end.
+  Segment next(ImpulseLaw<double>& law, double left, const EventLimits& limits);
+
+ private:
+  /// A guard in units of its tolerance, less the level at which its mode ends.
+  struct Watch {
+    Guard guard;
+    double unit = 0, offset = 0;
+    double at_start = 0, now = 0;
+  };
+
+  bool choose(const ModeChoice::Hints& hints);
+  std::optional<Segment> search(double left);
+  /// Nothing if the mode has no solution somewhere in it, or if it is too long to be accurate.
+  std::optional<Segment> attempt(double length);
+  bool is_accurate(double length);
+  void move_to(double time);
+  void list_guards();
+  double read(const Watch& watch) const { return dynamics_.guard(watch.guard) / watch.unit + watch.offset; }
+  double read_at(const Watch& watch, double time);
+  const Watch* first_crossed(double time, bool is_last);
+  void end_at_guard(const Watch& watch, Segment& segment);
+  void look_past(const Watch& watch, double latest, Segment& segment);
+  void end_at_impact(const Touch& touch, Segment& segment);
+
+  Island<double>& island_;
+  ModeDynamics<double>& dynamics_;
+  SegmentContacts& lists_;
+  ModeChoice choice_;
+  ImpactSet impact_set_;
+  Sweep sweep_;
+  ImpulseLaw<double>* law_ = nullptr;
+  EventLimits limits_;
+
+  ModeChoice::Hints hints_;
+  bool is_chosen_ = false;  ///< The event before has chosen the mode already.
+  double work_ = 0;
+  double since_event_ = 0;             ///< s; at least a step if this step has had none.
+  int stalls_ = 0;                     ///< Segments in a row that took no time, impacts aside.
+  double longest_ = 0, stable_ = 0;    ///< s: what accuracy allows a segment now, and what stability ever does.
+  double now_ = 0, error_before_ = 0;  ///< How far the island is from the segment's start; the latest attempt's error.
+  bool failed_ = false, has_starts_ = false;
+  std::vector<Watch> watches_;
+  std::vector<ContactId> held_ids_;
+};
+
+}  // namespace saltus::inline engine

@@ -1,0 +1,143 @@
+#include "engine/events.hpp"
+
+#include "autodiff/root_derivative.hpp"
+#include "engine/event_search.hpp"
+
+namespace saltus::inline engine {
+namespace {
+
+void require_solved(bool solved) {
+  if (!solved) throw JobError("friction jams the contacts here, so their forces have no derivative");
+}
+
+}  // namespace
+
+template <class T>
+Events<T>::Events(Island<T>& island) : island_(island), dynamics_(island) {
+  if constexpr (!is_differentiated<T>) search_ = std::make_shared<EventSearch>(island, dynamics_, lists_);
+}
+
+template <class T>
+void Events<T>::start_step(int pieces) {
+  delays_.clear();
+  if (search_) search_->start_step(pieces);
+}
+
+template <class T>
+Event<T> Events<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const EventLimits& limits) {
+  using Kind = Segment::Kind;
+  if (!delays_.empty()) shift_delayed(-1.0);
+  delays_.clear();
+
+  EventLog<T>& log = island_.log();
+  Segment segment;
+  log.decide(segment, [&](Segment& found) {
+    if constexpr (!is_differentiated<T>) found = search_->next(law, left, limits);
+  });
+  Event<T> event{.kind = static_cast<typename Event<T>::Kind>(segment.kind), .traits = segment.traits};
+  if (segment.kind == Kind::no_mode) return event;
+  const auto found_already = [](auto& /*list*/) {};
+  log.decide(lists_.held, found_already);
+  if (segment.kind == Kind::impact) {
+    for (std::vector<ContactId>* list : {&lists_.closing, &lists_.struck, &lists_.concurrent})
+      log.decide(*list, found_already);
+    event.struck = lists_.struck;
+  }
+
+  if constexpr (is_differentiated<T>) {
+    event.time = replay(law, segment, left);
+  } else {
+    event.time = segment.length;
+    if (lists_.held.empty()) return event;
+    island_.record().touched = true;
+    if (segment.kind == Kind::end && island_.keeps_pushes && dynamics_.evaluate())
+      island_.list_loaded(dynamics_.forces());
+  }
+  return event;
+}
+
+template <class T>
+T Events<T>::replay(ImpulseLaw<T>& law, const Segment& segment, const T& left) {
+  dynamics_.enter(law, lists_.held);
+  require_solved(dynamics_.project());
+  if (!segment.advances) return T(0.0);
+  dynamics_.start_segment();
+  T length = segment.kind == Segment::Kind::end ? left : T(segment.length);
+  if constexpr (is_differentiated<T>) {
+    if (segment.timed) {
+      length = differentiated_root(segment.length, std::function<T(const T&)>([&](const T& time) {
+                                     require_solved(dynamics_.advance(time));
+                                     return read_guard(segment.guard);
+                                   }));
+    }
+  }
+  require_solved(dynamics_.advance(length));
+  if (segment.kind != Segment::Kind::impact) return length;
+  if (segment.traits.flat) note_tilt();
+  if (!lists_.concurrent.empty()) list_delays();
+  return length;
+}
+
+template <class T>
+T Events<T>::read_guard(const Guard& guard) {
+  if (guard.kind != Guard::Kind::gap) {
+    require_solved(dynamics_.evaluate());
+    return dynamics_.guard(guard);
+  }
+  island_.measure(lists_.closing, measured_);
+  T sum(0.0);
+  for (const Contact<T>& contact : measured_) sum += contact.gap;
+  return sum;
+}
+
+/// At the event's time the closing gaps sum to zero, with their derivatives. Any that is left in one is a tilt.
+template <class T>
+void Events<T>::note_tilt() {
+  if constexpr (std::is_same_v<T, Jet>) {
+    island_.measure(lists_.closing, measured_);
+    for (const Contact<T>& contact : measured_) {
+      double moved = 0;
+      for (const std::uint32_t shape : {contact.id.first, contact.id.second}) {
+        const Vec3<Jet>& place = island_.shapes().placed(shape).shape.position;
+        moved += place.x.v.norm() + place.y.v.norm() + place.z.v.norm();
+      }
+      if (contact.gap.v.norm() > 1e-9 * (moved + contact.size)) island_.record().tilted = true;
+    }
+  }
+}
+
+/// Each concurrent impact's blocks are moved on to its own time, and after the impulses back again.
+template <class T>
+void Events<T>::list_delays() {
+  const Problem<T>& problem = island_.pose(lists_.concurrent, {});
+  for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
+    const Contact<T>& contact = problem.contacts[i];
+    const T time = with_value(contact.gap / -value(contact.velocity.x), 0.0);
+    problem.for_movers(i, [&](const auto& mover) { delays_.push_back({mover.part, mover.block, time}); });
+  }
+  std::ranges::stable_sort(delays_, {}, [](const Delay& delay) { return delay.part->id; });
+  shift_delayed(1.0);
+}
+
+template <class T>
+void Events<T>::shift_delayed(double sign) {
+  require_solved(dynamics_.evaluate());
+  for (auto delay = delays_.begin(); delay != delays_.end();) {
+    Part<T>& part = *delay->part;
+    shift_.reset(part.velocity_count);
+    for (; delay != delays_.end() && delay->part == &part; ++delay) {
+      for (std::size_t i = delay->block.first; i < delay->block.first + delay->block.count; ++i) {
+        shift_.set(i, (sign * value(part.v[0][i])) * delay->time);
+        part.v[0].add(i, (sign * value(part.acceleration[i])) * delay->time);
+      }
+    }
+    part.model->displace(part.q[0], part.q[0], T(1.0), shift_);
+    ++part.stamp;
+  }
+}
+
+template class Events<double>;
+template class Events<Jet>;
+template class Events<Var>;
+
+}  // namespace saltus::inline engine

@@ -1,0 +1,71 @@
+// The trace of a step under `toi`: segments, each with a mode and the event that ends it. The pass in doubles finds
+// them, and they are all that a replay needs. docs/computation.md has the equations.
+#pragma once
+
+#include <saltus/plugin/world.hpp>
+
+#include "constraint/coulomb_problem.hpp"
+
+namespace saltus::inline engine {
+
+/// A contact that is closed in a segment. A list of them, sorted by id, is a mode.
+struct HeldContact {
+  /// How the direction of sliding friction is found at each stage.
+  enum class Direction : char {
+    constant,
+    followed,  ///< Against the slip u.
+    implicit,  ///< Against u + lead * du/dt + anchor * (u at the segment's start), where following u would be stiff.
+  };
+
+  ContactId id;
+  ContactMode mode;
+  Direction direction = Direction::constant;
+  double lead = 0;  ///< s
+  double anchor = 0;
+};
+
+/// A number that is positive while the mode lasts.
+struct Guard {
+  enum class Kind : char {
+    gap,     ///< The sum over the segment's closing contacts.
+    force,   ///< The normal force.
+    cone,    ///< How far sticking friction is below its limit.
+    slip,    ///< The slip along `direction`.
+    extent,  ///< The distance to the end of the features' region.
+  };
+  Kind kind = Kind::gap;
+  std::size_t contact = 0;  ///< Among the held ones.
+  Vec3<double> direction;
+};
+
+struct Segment {
+  using Kind = Event<double>::Kind;
+
+  Kind kind = Kind::end;
+  bool advances = true;  ///< False if it only projects the state onto its mode.
+  double length = 0;     ///< s
+  bool timed = false;    ///< Its length has the derivative of the root of `guard`.
+  Guard guard;
+  ImpactTraits traits;
+};
+
+/// A segment's lists of contacts.
+struct SegmentContacts {
+  std::vector<HeldContact> held;
+  std::vector<ContactId> closing, struck;  ///< Of an impact: those of its guard, and all that it is solved over.
+  /// Where many unconnected impacts are solved at once: one contact of each, whose own time is differentiated.
+  std::vector<ContactId> concurrent;
+};
+
+template <class T>
+std::size_t friction_rows(const Contact<T>& contact) {
+  return contact.equality ? 0 : contact.bounded ? contact.rows : contact.rows - 1;
+}
+
+/// The part of a vector of the contact that friction acts on.
+template <class T, class U>
+Vec3<U> along_surface(const Contact<T>& contact, const Vec3<U>& vector) {
+  return contact.bounded ? vector : Vec3<U>{U(0.0), vector.y, vector.z};
+}
+
+}  // namespace saltus::inline engine

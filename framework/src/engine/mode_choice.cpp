@@ -1,0 +1,247 @@
+#include "engine/mode_choice.hpp"
+
+namespace saltus::inline engine {
+namespace {
+
+using Vec = Vec3<double>;
+
+constexpr int most_newton_steps = 500;
+/// A smaller share of the forces at hand is rounding, and holds nothing.
+constexpr double least_load = 1e-10;
+/// After an event, a slip in space has no direction to speak of below this share of the speed that the forces at hand
+/// give in a step. That ends the ever smaller turns and stops of several contacts.
+constexpr double leftover_slip = 1e-3;
+/// A contact that leaves its mode smoothly has far less than this share of the accelerations at hand.
+constexpr double least_jump = 1e-2;
+/// A segment may be this share of the time in which a slip turns.
+constexpr double followed_share = 0.7;
+/// Of a step: the shortest segments that follow a slip throughout, that follow an event, and that lead up to a stop.
+constexpr double shortest_followed = 0.25, shortest_graded = 1.0 / 64, last_approach = 1.0 / 16;
+/// A segment may be this many times the time in which a slip would stop.
+constexpr double overshoot = 1.25;
+/// Within so many segments of a stop, friction also leans on the slip at the start, by this weight. Then it keeps its
+/// sense through the stop.
+constexpr double segments_near_stop = 4, anchor_weight = 1.5;
+/// Of a step. A shorter lead would turn the rounding of a slip that starts into a direction.
+constexpr double shortest_lead = 1e-3;
+
+bool between_shapes(const Contact<double>& contact) { return !contact.bounded && contact.rows > 1; }
+
+/// Keeps the contacts that pass, and the rolling and spinning friction of those.
+template <class Test>
+void keep_if(const std::vector<Contact<double>>& contacts, std::vector<ContactId>& ids, Test passes) {
+  ids.clear();
+  bool kept = false;
+  for (std::size_t i = 0; i < contacts.size(); ++i) {
+    if (contacts[i].carrier_offset == 0) kept = contacts[i].bounded || passes(i);
+    if (kept) ids.push_back(contacts[i].id);
+  }
+}
+
+}  // namespace
+
+void ModeChoice::pose(ImpulseLaw<double>& law) {
+  problem_ = &island_.pose(ids_, {.with_rates = true});
+  pose_accelerations(*problem_, law, island_.step_length(), velocities_);
+}
+
+/// A contact rests if it touches, and its rebound would not take it out of touch.
+void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound) {
+  const double h = island_.step_length();
+  island_.find_touching(ids_);
+  island_.measure(ids_, measured_);
+  keep_if(measured_, ids_, [&](std::size_t i) { return measured_[i].gap <= measured_[i].touching_gap(); });
+  if (ids_.empty()) return;
+  island_.mechanics().accelerate_now(island_.parts);
+  pose(law);
+
+  // Stacked bodies fall together when left alone, so the contact that is pressed hardest stands for all.
+  const std::vector<Contact<double>>& contacts = problem_->contacts;
+  pressing_ = norm(island_.assembly().gravity);
+  for (const Contact<double>& contact : contacts) {
+    if (between_shapes(contact)) pressing_ = std::max(pressing_, -contact.velocity.x);
+  }
+  double fastest = 0;
+  keep_if(contacts, ids_, [&](std::size_t i) {
+    const Contact<double>& contact = contacts[i];
+    const double pressing = between_shapes(contact) ? pressing_ : std::abs(contact.velocity.x);
+    const double slowest = std::max({contact.resting_speed(h), std::sqrt(2.0 * pressing * contact.touching_gap()),
+                                     0.5 * pressing * std::min(shortest_rebound, h)});
+    const double approach = -velocities_[i].x;
+    if (approach > slowest && approach / contact.size > fastest) {
+      fastest = approach / contact.size;
+      arriving_ = contact.id;
+    }
+    return approach <= slowest && -approach <= std::max(slowest, 2.0 * hints.sinking_speed);
+  });
+  if (!ids_.empty() && ids_.size() < contacts.size()) pose(law);
+}
+
+void ModeChoice::find_directions(const Hints& hints) {
+  const double h = island_.step_length();
+  directions_.assign(ids_.size(), {});
+  std::size_t before = 0;
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Contact<double>& contact = problem_->contacts[i];
+    if (friction_rows(contact) == 0) continue;
+    while (before < held_.size() && held_[before].id < contact.id) ++before;
+    const bool was_held = before < held_.size() && held_[before].id == contact.id;
+    const Vec slip = along_surface(contact, velocities_[i]);
+    double slowest = contact.resting_speed(h);
+    if ((hints.follows_event || (hints.follows_split && was_held && loads_[before].slip == 0.0)) &&
+        friction_rows(contact) == 2 && contact.friction > 0.0) {
+      const double lever = contact.bounded ? problem_->contacts[i - contact.carrier_offset].size : 1.0;
+      const double agility = was_held && hints.stopped ? loads_[before].agility : 0.0;
+      slowest = std::max(slowest, leftover_slip * h * std::max(agility, pressing_ / lever));
+    }
+    if (norm(slip) <= slowest) continue;
+    const bool is_known =
+        was_held && hints.directions != nullptr && held_[before].direction == HeldContact::Direction::implicit;
+    directions_[i] = is_known ? hints.directions->mode(before).direction : slip / -norm(slip);
+  }
+}
+
+/// A solve costs about the number of its contacts times that of the most that are coupled.
+void ModeChoice::count_cost() {
+  const auto moves = [&](std::uint32_t shape, double speed) {
+    const Placed<double>& placed = island_.shapes().placed(shape);
+    return norm(placed.velocity) + swing_speed(placed) > speed;
+  };
+  double moving = 0;
+  for (const Contact<double>& contact : problem_->contacts) {
+    const double speed = contact.resting_speed(island_.step_length());
+    if (between_shapes(contact) && (moves(contact.id.first, speed) || moves(contact.id.second, speed))) ++moving;
+  }
+  cost_ += moving * std::min(moving, static_cast<double>(solver_.plain.connectivity().largest)) / 4.0;
+}
+
+void ModeChoice::measure_scales() {
+  const CoulombProblem& plain = solver_.plain;
+  double shared = std::numeric_limits<double>::min();
+  scales_.clear();
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Term& term = plain.terms[i];
+    scales_.push_back(std::max({largest(term.velocity), term.mobility * largest(plain.state[i].impulse),
+                                std::isfinite(term.limit) ? term.mobility * term.limit : 0.0}));
+    if (between_shapes(problem_->contacts[i])) shared = std::max(shared, scales_[i]);
+  }
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Term& term = plain.terms[i];
+    if (between_shapes(problem_->contacts[i])) scales_[i] = shared;
+    if (term.carrier_offset > 0)
+      scales_[i] = term.friction * shared * term.mobility / plain.terms[i - term.carrier_offset].mobility;
+  }
+}
+
+void ModeChoice::keep_closed(bool has_roles) {
+  CoulombProblem& plain = solver_.plain;
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Term& term = plain.terms[i];
+    const std::size_t carrier = i - term.carrier_offset;
+    const bool is_idle =
+        !plain.terms[carrier].bounded &&
+        plain.terms[carrier].mobility * plain.state[carrier].impulse.x <= least_load * scales_[carrier];
+    if (!is_idle || plain.state[i].mode.kind == ContactMode::open) continue;
+    plain.state[i] = {};
+    has_roles = false;
+  }
+  if (!has_roles) solver_.system.find_roles();
+
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const auto& [mode, force] = plain.state[i];
+    if (mode.kind == ContactMode::open) continue;
+    const Contact<double>& contact = problem_->contacts[i];
+    const Term& term = plain.terms[i];
+    const Vec acceleration = term.along_surface(plain.velocity_of(i));
+    const double friction = norm(term.along_surface(force));
+    held_.push_back({contact.id, mode});
+    loads_.push_back({.force_scale = scales_[i] / term.mobility,
+                      .friction = friction,
+                      .resting_speed = contact.resting_speed(island_.step_length()),
+                      .size = contact.size,
+                      .friction_rows = friction_rows(contact),
+                      .has_normal = !contact.bounded,
+                      .has_extent = contact.extent < 0.5 * boundless,
+                      .slip = term.directed ? norm(term.along_surface(velocities_[i])) : 0.0,
+                      .deceleration = dot(mode.direction, acceleration),
+                      .agility = norm(acceleration) + friction * term.surface_mobility});
+  }
+}
+
+bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
+  arriving_.reset();
+  cost_ = 1.0 + static_cast<double>(island_.candidates.size()) / 256.0;
+  keep_resting(law, hints, shortest_rebound);
+  if (!ids_.empty()) find_directions(hints);
+  held_.clear();
+  loads_.clear();
+  if (ids_.empty()) return cost_ <= affordable;
+
+  solver_.pose(*problem_, directions_);
+  count_cost();
+  if (cost_ > affordable) return false;
+  solver_.plain.state.assign(ids_.size(), {});
+  const Accuracy accuracy = solver_.newton.solve(most_newton_steps);
+  if (accuracy == Accuracy::failed) return false;
+  solver_.plain.softness = 0;
+  measure_scales();
+  keep_closed(accuracy == Accuracy::exact);
+  return true;
+}
+
+bool ModeChoice::accelerates(const ContactId& id) const {
+  const auto found = std::ranges::lower_bound(ids_, id);
+  if (found == ids_.end() || *found != id) return false;
+  const auto i = static_cast<std::size_t>(found - ids_.begin());
+  const Vec acceleration = solver_.plain.velocity_of(i);
+  const bool slips_already = solver_.plain.terms[i].directed;
+  return (slips_already ? std::abs(acceleration.x) : largest(acceleration)) > least_jump * scales_[i];
+}
+
+/// Lengths come from a ladder of quarter octaves, so that they have no derivative.
+double ModeChoice::rung_below(double time) const {
+  const double h = island_.step_length();
+  return h * std::exp2(std::floor(4.0 * std::log2(time / h) + 1e-6) / 4.0);
+}
+
+/// A slip turns in about slip / agility. Segments follow that if it is not far below a step. Otherwise they grow from
+/// the latest event, which is what knocks a slip off its course, and they shrink toward a stop.
+double ModeChoice::longest_segment(double since_event) const {
+  const double h = island_.step_length();
+  double longest = std::numeric_limits<double>::infinity();
+  for (const Load& load : loads_) {
+    if (load.friction_rows != 2 || !(load.friction > 0.0 && load.slip > 0.0)) continue;
+    const double turning = followed_share * load.slip / load.agility;
+    longest = std::min(
+        longest, turning >= shortest_followed * h ? turning : std::max({turning, since_event, shortest_graded * h}));
+    if (!(load.deceleration > 0.0)) continue;
+    const double stop = load.slip / load.deceleration;
+    longest = std::min(longest, (stop > last_approach * h ? 0.5 : overshoot) * stop);
+  }
+  return longest < h ? rung_below(longest) : longest;
+}
+
+void ModeChoice::plan(double length) {
+  const double h = island_.step_length();
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    HeldContact& contact = held_[i];
+    const Load& load = loads_[i];
+    if (contact.mode.kind != ContactMode::sliding || load.friction_rows != 2) continue;
+    const bool is_stiff = load.agility * length >= load.slip;
+    contact.anchor = 0;
+    contact.mode.turns = is_stiff && load.friction > 0.0;
+    contact.direction = contact.mode.turns ? HeldContact::Direction::implicit
+                        : is_stiff         ? HeldContact::Direction::constant
+                                           : HeldContact::Direction::followed;
+    if (!contact.mode.turns) continue;
+    contact.lead = rung_below(std::max(length, (load.slip > 0.0 ? 1e-9 : shortest_lead) * h));
+    if (load.agility * length < 2.0 * load.slip) contact.lead *= 0.5;
+    if (load.slip == 0.0) continue;
+    if (load.slip < segments_near_stop * length * load.deceleration) contact.anchor = anchor_weight;
+    const double slip = (1.0 + contact.anchor) * load.slip / contact.lead;
+    contact.mode.radius = load.friction;
+    contact.mode.slip = std::max(slip - load.deceleration, 0.25 * slip);
+  }
+}
+
+}  // namespace saltus::inline engine

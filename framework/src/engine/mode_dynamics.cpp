@@ -1,0 +1,204 @@
+#include "engine/mode_dynamics.hpp"
+
+#include "engine/step_control.hpp"
+
+namespace saltus::inline engine {
+namespace {
+
+/// Less drift than this is rounding, and is left alone: a gap over the contact's size, a speed over its resting speed.
+constexpr double least_gap_drift = 1e-12, least_speed_drift = 1e-4;
+/// What a projection leaves is about the square of what it finds. Past these, it is repeated.
+constexpr double most_gap_drift = 1e-5, most_mixed_drift = 0.1;
+constexpr int most_projections = 5;
+
+template <class T>
+bool has_gap(const Contact<T>& contact) {
+  return !contact.bounded || contact.equality;
+}
+
+}  // namespace
+
+template <class T>
+void pose_accelerations(Problem<T>& problem, ImpulseLaw<T>& law, double step, std::vector<Vec3<T>>& velocities) {
+  problem.accelerations(velocities);
+  problem.duration = T(1.0);
+  for (std::size_t i = 0; i < velocities.size(); ++i) {
+    Contact<T>& contact = problem.contacts[i];
+    const Vec3<T> velocity = contact.velocity;
+    contact.restitution = T(0.0);
+    if (!contact.bounded && contact.rows > 1) {
+      const double trace = 1e-3 * contact.resting_speed(step);
+      contact.velocity.x = T(0.0);
+      if (std::abs(value(velocity.y)) + std::abs(value(velocity.z)) < trace) contact.velocity = {T(0.0), T(trace)};
+      contact.friction = law.lasting_friction(contact);
+    }
+    contact.velocity = std::exchange(velocities[i], velocity);
+  }
+}
+
+template <class T>
+void ModeDynamics<T>::enter(ImpulseLaw<T>& law, std::span<const HeldContact> held) {
+  law_ = &law;
+  held_ = held;
+  ids_.clear();
+  for (const HeldContact& contact : held) ids_.push_back(contact.id);
+  reset_modes();
+}
+
+template <class T>
+void ModeDynamics<T>::reset_modes() {
+  solver_.plain.state.clear();
+  for (const HeldContact& contact : held_) solver_.plain.state.push_back({contact.mode});
+}
+
+template <class T>
+void ModeDynamics<T>::start_segment() {
+  island_.save(Island<T>::segment_slot);
+  if (std::ranges::none_of(held_, [](const HeldContact& contact) { return contact.anchor > 0.0; })) return;
+  const Problem<T>& problem = island_.pose(ids_, {});
+  first_slips_.clear();
+  for (const Contact<T>& contact : problem.contacts) first_slips_.push_back(along_surface(contact, contact.velocity));
+}
+
+template <class T>
+void ModeDynamics<T>::constrain() {
+  Problem<T>& problem = *(problem_ = &island_.pose(ids_, {.with_rates = true}));
+  pose_accelerations(problem, *law_, island_.step_length(), velocities_);
+  directions_.assign(held_.size(), {});
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    if (held_[i].direction == HeldContact::Direction::constant) continue;
+    Contact<T>& contact = problem.contacts[i];
+    const Vec3<T> slip = along_surface(contact, velocities_[i]);
+    if (held_[i].direction == HeldContact::Direction::implicit) {
+      contact.velocity += (held_[i].anchor > 0.0 ? slip + held_[i].anchor * first_slips_[i] : slip) / held_[i].lead;
+    } else if (const T speed = norm(slip); value(speed) > 0.0) {
+      directions_[i] = slip / -speed;
+    }
+  }
+  forces_.assign(problem.rows, T(0.0));
+  solved_ = solved_ && solver_.solve_in_modes(problem, directions_, forces_);
+  if (!solved_) return;
+
+  const std::vector<T>& change = problem.response(forces_);
+  for (const auto& mover : problem.movers()) {
+    for (std::size_t i = 0; i < mover.block.count; ++i)
+      mover.part->acceleration.add(mover.block.first + i, change[mover.offset + i]);
+  }
+  if (!island_.keeps_pushes) return;
+  last_forces_.clear();
+  for (std::size_t i = 0; i < held_.size(); ++i) last_forces_.push_back(problem.in_world(i, forces_));
+  if (first_forces_.empty()) first_forces_ = last_forces_;
+}
+
+template <class T>
+bool ModeDynamics<T>::evaluate() {
+  solved_ = true;
+  island_.mechanics().accelerate_now(island_.parts);
+  if (!held_.empty()) constrain();
+  return solved_;
+}
+
+template <class T>
+bool ModeDynamics<T>::advance(const T& time) {
+  island_.restore(Island<T>::segment_slot);
+  reset_modes();
+  solved_ = true;
+  first_forces_.clear();
+  island_.integrate(time, held_.empty() ? nullptr : this);
+  if (!solved_) return false;
+  if constexpr (!is_differentiated<T>) error_ = island_.control().error(island_.parts);
+  for (std::size_t i = 0; i < first_forces_.size(); ++i)
+    island_.record().pushes.push_back({ids_[i], (0.5 * time) * (first_forces_[i] + last_forces_[i])});
+  return project();
+}
+
+/// In the mode's own linear system, so that sliding friction follows the normal impulse as it would in an impact.
+template <class T>
+bool ModeDynamics<T>::solve_correction(Problem<T>& problem) {
+  projector_.plain.state = solver_.plain.state;
+  for (SolvedContact& solved : projector_.plain.state) solved.mode.turns = false;
+  amounts_.assign(problem.rows, T(0.0));
+  return projector_.solve_in_modes(problem, {}, amounts_);
+}
+
+/// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
+template <class T>
+bool ModeDynamics<T>::correct_positions(Problem<T>& problem, bool first_pass, double& drift) {
+  for (const Contact<T>& contact : problem.contacts) {
+    if (has_gap(contact)) drift = std::max(drift, std::abs(value(contact.gap)) / contact.size);
+  }
+  const bool moves = drift > least_gap_drift;
+  if (!moves && !(is_differentiated<T> && first_pass)) return true;
+  for (Contact<T>& contact : problem.contacts) {
+    contact.velocity = {has_gap(contact) ? with_value(contact.gap, moves ? value(contact.gap) : 0.0) : T(0.0)};
+  }
+  if (!solve_correction(problem)) return false;
+  island_.apply_displacement(amounts_);
+  island_.measure(ids_, measured_);
+  for (std::size_t i = 0; i < ids_.size(); ++i) problem.contacts[i].velocity = measured_[i].velocity;
+  return true;
+}
+
+template <class T>
+bool ModeDynamics<T>::correct_velocities(Problem<T>& problem, bool first_pass, double& drift) {
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Contact<T>& contact = problem.contacts[i];
+    const Vec3<double> velocity = value(contact.velocity);
+    const double speed = held_[i].mode.kind == ContactMode::stuck ? norm(velocity)
+                         : contact.bounded                        ? 0.0
+                                                                  : std::abs(velocity.x);
+    drift = std::max(drift, speed / contact.resting_speed(island_.step_length()));
+  }
+  const bool moves = drift > least_speed_drift;
+  if (!moves && !(is_differentiated<T> && first_pass)) return true;
+  for (Contact<T>& contact : problem.contacts) {
+    for (std::size_t k = 0; !moves && k < contact.rows; ++k) contact.velocity[k] = with_value(contact.velocity[k], 0.0);
+  }
+  if (!solve_correction(problem)) return false;
+  island_.apply_impulses(amounts_);
+  return true;
+}
+
+template <class T>
+bool ModeDynamics<T>::project() {
+  correction_ = 0;
+  for (int pass = 0; pass < most_projections && !held_.empty(); ++pass) {
+    Problem<T>& problem = island_.pose(ids_, {});
+    for (Contact<T>& contact : problem.contacts) {
+      contact.restitution = T(0.0);
+      if (!contact.bounded && contact.rows > 1 && value(contact.friction) > 0.0) {
+        Contact<T> slipping = contact;
+        slipping.velocity = Vec3<T>::constant(along_surface(contact, value(contact.velocity)));
+        if (norm(value(slipping.velocity)) > contact.resting_speed(island_.step_length()))
+          contact.friction = law_->lasting_friction(slipping);
+      }
+    }
+    double gap_drift = 0, speed_drift = 0;
+    if (!correct_positions(problem, pass == 0, gap_drift) || !correct_velocities(problem, pass == 0, speed_drift))
+      return false;
+    correction_ = std::max(correction_, speed_drift);
+    if (gap_drift < most_gap_drift && gap_drift * speed_drift < most_mixed_drift) return true;
+  }
+  return held_.empty() || is_differentiated<T>;
+}
+
+template <class T>
+T ModeDynamics<T>::guard(const Guard& guard) const {
+  const Contact<T>& contact = contacts()[guard.contact];
+  if (guard.kind == Guard::Kind::extent) return contact.extent;
+  if (guard.kind == Guard::Kind::slip) return dot(Vec3<T>::constant(guard.direction), velocities_[guard.contact]);
+  if (guard.kind == Guard::Kind::force) return forces_[contact.first_row];
+  Vec3<T> force;
+  for (std::size_t k = 0; k < contact.rows; ++k) force[k] = forces_[contact.first_row + k];
+  const T limit = contact.bounded && contact.carrier_offset == 0
+                      ? contact.bound
+                      : contact.friction * forces_[contacts()[guard.contact - contact.carrier_offset].first_row];
+  return limit - norm(along_surface(contact, force));
+}
+
+template void pose_accelerations(Problem<double>&, ImpulseLaw<double>&, double, std::vector<Vec3<double>>&);
+template class ModeDynamics<double>;
+template class ModeDynamics<Jet>;
+template class ModeDynamics<Var>;
+
+}  // namespace saltus::inline engine

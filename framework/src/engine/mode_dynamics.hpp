@@ -1,0 +1,64 @@
+// The motion of an island in one mode, which is smooth:
+//   M a = f + J^T force,     J a + dJ/dt v = 0 on held rows,     friction at its limit on sliding ones
+#pragma once
+
+#include "constraint/mode_solver.hpp"
+#include "engine/island.hpp"
+#include "engine/mode.hpp"
+
+namespace saltus::inline engine {
+
+/// Turns a problem of the current state into that of its accelerations, under the parts' `acceleration`: each contact's
+/// `velocity` becomes its free acceleration, and its friction the law's. `velocities` gets what they were.
+template <class T>
+void pose_accelerations(Problem<T>& problem, ImpulseLaw<T>& law, double step, std::vector<Vec3<T>>& velocities);
+
+template <class T>
+class ModeDynamics final : public StageConstraint {
+ public:
+  explicit ModeDynamics(Island<T>& island) : island_(island) {}
+
+  /// `held` must last until the next call.
+  void enter(ImpulseLaw<T>& law, std::span<const HeldContact> held);
+  /// Moves q and v onto the held rows. Each of these three returns false if the mode has no solution there.
+  bool project();
+  /// From the state of start_segment(): runs the integrator for `time`, and projects.
+  bool advance(const T& time);
+  /// Finds the forces and the parts' `acceleration` at the current state.
+  bool evaluate();
+  void start_segment();
+
+  /// After evaluate(). Not for gaps.
+  T guard(const Guard& guard) const;
+  const std::vector<Contact<T>>& contacts() const { return problem_->contacts; }
+  const std::vector<T>& forces() const { return forces_; }
+  const ContactMode& mode(std::size_t contact) const { return solver_.plain.state[contact].mode; }
+
+  /// The largest change of a velocity that the latest project() made, over the contact's resting speed.
+  double correction() const { return correction_; }
+  /// In doubles: StepControl::error() of the latest advance().
+  double error() const { return error_; }
+
+ private:
+  void constrain() override;
+  void reset_modes();
+  bool correct_positions(Problem<T>& problem, bool first_pass, double& drift);
+  bool correct_velocities(Problem<T>& problem, bool first_pass, double& drift);
+  bool solve_correction(Problem<T>& problem);
+
+  Island<T>& island_;
+  ImpulseLaw<T>* law_ = nullptr;
+  std::span<const HeldContact> held_;
+  std::vector<ContactId> ids_;
+  Problem<T>* problem_ = nullptr;
+  ModeSolver<T> solver_, projector_;
+  bool solved_ = true;
+  double correction_ = 0, error_ = 0;
+
+  std::vector<Vec3<T>> velocities_, directions_, first_slips_;
+  std::vector<Vec3<T>> first_forces_, last_forces_;  ///< In world axes, at the stages of an advance.
+  std::vector<T> forces_, amounts_;
+  std::vector<Contact<T>> measured_;
+};
+
+}  // namespace saltus::inline engine

@@ -1,0 +1,51 @@
+// The numbers of one contact at the current state: between two shapes, of a join, or a model's own row.
+#pragma once
+
+#include "geometry/shapes.hpp"
+
+namespace saltus::inline geometry {
+
+/// Where and along what a contact acts. A model's own row has no ends.
+template <class T>
+struct ContactFrame {
+  struct End {
+    Part<T>* part = nullptr;  ///< Null where it never moves.
+    std::size_t frame = 0;
+    Vec3<T> point;
+    Vec3<T> point_rate;  ///< Only with rates.
+  };
+  std::array<End, 2> ends;  ///< Its force acts on the second, and the opposite on the first.
+  Mat3<T> axes;             ///< One column for each row.
+  bool is_torque = false;
+  Vec3<T> axes_bias;  ///< Only with rates: what the turning of the axes adds to the rate of the contact's velocity.
+};
+
+template <class T>
+class ContactGeometry {
+ public:
+  ContactGeometry(Assembly<T>& assembly, Shapes<T>& shapes) : assembly_(assembly), shapes_(shapes) {}
+
+  /// At the start of a rollout: gives each weld that has none the rotation that it starts with.
+  void start();
+
+  /// Sets the numbers of a contact whose id is set. If `nearby` is given, the tangents are those, turned without twist.
+  void measure(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates = false, const Mat3<T>* nearby = nullptr);
+  /// The row that an id names, if it is a model's own; else null.
+  const RowInfo* own_row(const ContactId& id) const;
+  /// Of the own row that was measured last, for its block.
+  const std::vector<T>& row_jacobian() const { return jacobian_; }
+
+ private:
+  void measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby);
+  void measure_turning(Contact<T>& contact, ContactFrame<T>& frame, const Vec3<T>& normal_rate);
+  void measure_own_row(Contact<T>& contact, Part<T>& part, const RowInfo& row);
+  void measure_join(Contact<T>& contact, ContactFrame<T>& frame, Part<T>& owner, const RowInfo& row);
+  Frame<T> frame_of(const std::optional<Anchor>& anchor);
+  Mat3<T> axes_of(const Vec3<T>& normal, const Mat3<T>* nearby) const;
+
+  Assembly<T>& assembly_;
+  Shapes<T>& shapes_;
+  std::vector<T> jacobian_;
+};
+
+}  // namespace saltus::inline geometry
