@@ -34,11 +34,11 @@ bool is_additive(Part<double>& part) {
 }
 
 std::size_t default_contact_slots(const Assembly<double>& assembly) {
-  const auto is_hard = [](const auto& in_use) {
-    auto* model = dynamic_cast<ContactModel<double>*>(in_use.first);
-    return model != nullptr && model->impulse_law() != nullptr;
+  const auto remembers = [](const auto& in_use) {
+    const auto* model = dynamic_cast<const ContactModel<double>*>(in_use.first);
+    return model != nullptr && model->has_memory();
   };
-  if (std::ranges::any_of(assembly.prepared, is_hard)) return 0;
+  if (std::ranges::none_of(assembly.prepared, remembers)) return 0;
   const auto fixed = static_cast<std::size_t>(std::ranges::count(assembly.topology.shapes, true, &ShapeInfo::fixed));
   return slots_for_a_shape * (assembly.topology.shapes.size() - fixed) + assembly.topology.rows.size();
 }
@@ -171,6 +171,7 @@ void StepPlan::lay_out_state(Engine<double>& engine, const SimulatorOptions& opt
   const auto add_state = [&](std::size_t entry) {
     const Quantity& quantity = assembly.schema().entries[entry].quantity;
     if (quantity.layout == Layout::quaternion) quaternions.push_back(layout.state_size);
+    for (const std::size_t first : quantity.quaternions) quaternions.push_back(layout.state_size + first);
     append(layout.states, layout.state_size, quantity.path, quantity.shape);
   };
   for (Part<double>& part : assembly.parts) {
@@ -230,8 +231,9 @@ void StepPlan::check_state(Numbers x) const {
   check_numbers("the state", x, layout.state_size, layout.states);
   for (const std::size_t first : quaternions) {
     if (std::isnormal(std::inner_product(&x[first], &x[first] + 4, &x[first], 0.0))) continue;
-    const auto slice = std::ranges::find(layout.states, first, &Slice::offset);
-    throw InputError(slice->path + " in the state is no rotation; [1, 0, 0, 0] is the one that does not turn");
+    const auto slice = std::ranges::find_if(layout.states, [&](const Slice& s) { return first - s.offset < s.count; });
+    throw InputError(fmt::format("the state's numbers {} to {}, of {}, are no rotation; write 1, 0, 0, 0 for none",
+                                 first, first + 3, slice->path));
   }
   if (has_clock && !(x.back() > -0.5 && x.back() < static_cast<double>(most_steps - substeps))) {
     throw InputError(fmt::format("the state's last number counts steps, so it must be from 0 to {}, not {}",

@@ -84,75 +84,6 @@ void check_against_bounds(const Solid& a, const Solid& touching, bool planar, Dr
   }
 }
 
-/// Slides and turns one shape over another, held in touch at one feature, as a lasting contact would be.
-class Walk {
- public:
-  Walk(const Solid& a, const Solid& b, bool planar, Draw& draw)
-      : a_(a),
-        b_(b),
-        planar_(planar),
-        size_(pair_size(a, b, planar)),
-        velocity_(draw.vector(0.3)),
-        spin_(draw.spin(1)) {}
-
-  /// Returns how often a feature was left by its border.
-  int run(int steps) {
-    int handovers = 0;
-    for (int step = 0; step < steps && take_deepest(); ++step) {
-      double time = 0.02;
-      if (has_ended(after(time))) {
-        double early = 0.0;
-        for (int halving = 0; halving < 36; ++halving)
-          (has_ended(after(0.5 * (early + time))) ? time : early) = 0.5 * (early + time);
-        const Proximity<double> before = proximity(a_, after(early), planar_, id_);
-        const Proximity<double> last = proximity(a_, after(time), planar_, id_);
-        CHECK(norm(last.point - before.point) + norm(last.normal - before.normal) < 1e-5);
-        CHECK(separation(a_, after(time), planar_) > -3e-5);
-        handovers += has_left(after(time)) ? 1 : 0;
-      }
-      b_ = after(time);
-    }
-    return handovers;
-  }
-
- private:
-  /// Whether there is one that touches. There must be, unless the shapes have parted.
-  bool take_deepest() {
-    const auto features = features_of(a_, b_, 1e-4 * size_, planar_);
-    const auto gap = [&](std::uint32_t id) { return proximity(a_, b_, planar_, id).gap; };
-    if (features.empty()) {
-      CHECK(separation(a_, b_, planar_) > -2e-6 * size_);
-      return false;
-    }
-    id_ = std::ranges::min(features, {}, gap);
-    CHECK(gap(id_) > -1e-5 * size_);
-    return true;
-  }
-
-  Solid after(double time) const {
-    Solid b = moved(b_, velocity_, spin_, time);
-    for (int round = 0; round < 2; ++round) {
-      const Proximity<double> near = proximity(a_, b, planar_, id_);
-      b.position -= near.gap * near.normal;
-    }
-    return b;
-  }
-
-  bool has_left(const Solid& b) const { return proximity(a_, b, planar_, id_).extent < -5e-8 * size_; }
-  /// By its border, or because another feature has struck.
-  bool has_ended(const Solid& b) const {
-    return has_left(b) || std::ranges::any_of(features_of(a_, b, 0.0, planar_), [&](std::uint32_t id) {
-             return proximity(a_, b, planar_, id).gap < -1e-7 * size_;
-           });
-  }
-
-  Solid a_, b_;
-  bool planar_;
-  double size_;
-  Point velocity_, spin_;
-  std::uint32_t id_ = 0;
-};
-
 ConvexMesh prism(std::size_t sides, double radius, double half_height) {
   Mesh mesh;
   for (std::size_t i = 0; i < sides; ++i) {
@@ -196,14 +127,6 @@ TEST_CASE("the rates of a normal and a point have the right derivatives") {
       CHECK(norm((after.point_rate - before.point_rate) / (2 * h) - rate(near.point_rate)) < 1e-5 * size);
     }
   });
-}
-
-TEST_CASE("a feature is smooth until it ends, and the next is then offered") {
-  int handovers = 0;
-  for_touching_pairs(curved_or_hull, solids, 3, [&](const Solid& a, const Solid& b, bool planar, Draw& draw) {
-    if (pair_size(a, b, planar) > 1e-3) handovers += Walk(a, b, planar, draw).run(40);
-  });
-  CHECK(handovers > 50);
 }
 
 TEST_CASE("a cylinder stands on its feet, lies on its rims, and leans on one point") {

@@ -52,7 +52,7 @@ class RandomScene {
     text += fmt::format("contact.type = '{}'\nplane.ground.normal = [0, 0, 1]\n", recipe_.contact);
     if (recipe_.contact != "compliant") return text;
     return text + fmt::format("contact.compliant = {{ stiffness = {}, creep_speed = {} }}\n", 1e4 * recipe_.mass,
-                              1e-3 * recipe_.length);
+                              1e-4 * recipe_.length);
   }
 
   std::string bodies() {
@@ -87,7 +87,7 @@ class RandomScene {
           "<link name='l{0}'><inertial><origin xyz='{2} 0 0'/><mass value='{3}'/>"
           "<inertia ixx='{4}' iyy='{4}' izz='{4}' ixy='0' ixz='0' iyz='0'/></inertial></link>"
           "<joint name='j{0}' type='revolute'><parent link='l{1}'/><child link='l{0}'/><origin xyz='{5} 0 0'/>"
-          "<axis xyz='0 1 0'/><limit lower='-{6}' upper='{6}' effort='0' velocity='0'/></joint>",
+          "<axis xyz='0 1 0'/><limit lower='-{6}' upper='{6}'/></joint>",
           link, link - 1, 0.1 * m, recipe_.mass, 0.01 * inertia, link == 1 ? 0 : 0.2 * m,
           recipe_.contact.empty() || recipe_.contact == "compliant" ? 3 : 0.15);
     }

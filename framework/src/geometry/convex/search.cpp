@@ -95,19 +95,6 @@ double radius_of(const Part& part) {
   return part.form == Form::rim ? part.shape->radius : part.half + part.rounding;
 }
 
-/// The centre and radius of a ball that holds a face.
-std::pair<Point, double> ball_around(const Part& face) {
-  if (face.hull == nullptr) return {face.center, face.shape->radius};
-  const std::vector<std::uint32_t>& corners = face.hull->faces()[face.index].corners;
-  Point sum;
-  for (const std::uint32_t corner : corners) sum += times(face.hull->vertices()[corner], face.shape->half);
-  const Point mean = sum / static_cast<double>(corners.size());
-  double radius = 0.0;
-  for (const std::uint32_t corner : corners)
-    radius = std::max(radius, norm(times(face.hull->vertices()[corner], face.shape->half) - mean));
-  return {face.shape->position + face.shape->rotation * mean, radius};
-}
-
 /// A lower bound on the gap of two parts that are no faces.
 double least_gap(const Part& a, const Part& b) {
   if (a.form == Form::line && a.half > radius_of(b))
@@ -134,11 +121,7 @@ class Search {
     const std::vector<Part> of_b = parts_near(b, planar, -rough.normal, depth);
     try_faces(of_a, 1.0);
     try_faces(of_b, -1.0);
-    widest_gap_ = std::max({margin, -2.0 * axis_.gap, 40.0 * border * size_});
-    pair_faces(of_a, of_b, true);
-    pair_faces(of_b, of_a, false);
     for (const Part& first : of_a) {
-      if (first.form == Form::face) continue;
       for (const Part& second : of_b) pair_up(first, second);
     }
     for (const Offer& offer : offers_) {
@@ -206,25 +189,16 @@ class Search {
            std::ranges::any_of(level_with_, [&](const Point& normal) { return dot(normal, offer.normal) < 0.99; });
   }
 
-  void pair_faces(const std::vector<Part>& parts, const std::vector<Part>& others, bool are_first) {
-    for (const Part& face : parts) {
-      if (face.form != Form::face || dot(face.axis, are_first ? axis_.normal : -axis_.normal) < 0.5 * facing) continue;
-      const auto [center, radius] = ball_around(face);
-      for (const Part& other : others) {
-        if (!can_touch(face, other)) continue;
-        const Point aside = across(face.axis, other.center - center);
-        const double within = radius + radius_of(other) + 0.1 * widest_gap_;
-        if (dot(aside, aside) < within * within) offer(are_first ? face : other, are_first ? other : face, rocking);
-      }
-    }
-  }
-
   void pair_up(const Part& a, const Part& b) {
     const Part& lower = a.form <= b.form ? a : b;
     const Part& higher = a.form <= b.form ? b : a;
-    if (lower.form == Form::face || !can_touch(lower, higher)) return;
+    if (!can_touch(lower, higher)) return;
+    if (lower.form == Form::face) {
+      if (dot(lower.axis, axis_.normal) * (&lower == &a ? 1.0 : -1.0) > 0.5 * facing) offer(a, b, rocking);
+      return;
+    }
+    if (least_gap(a, b) > 1.2 * std::max(margin_, 0.0) + 0.2 * std::abs(axis_.gap) + 4.0 * border * size_) return;
     if (lower.form == Form::line && higher.form == Form::line) return cross_lines(a, b);
-    if (least_gap(a, b) > 1.2 * widest_gap_) return;
     offer(a, b, rocking);
     if (lower.form != Form::rim || (higher.form != Form::rim && higher.form != Form::line)) return;
     for (const Branch branch : {Branch::left, Branch::right}) {
@@ -234,12 +208,7 @@ class Search {
   }
 
   void cross_lines(const Part& a, const Part& b) {
-    const Point product = cross(a.axis, b.axis), lever = cross(product, b.center - a.center);
-    const double square = dot(product, product), beyond = 0.1 * widest_gap_;
-    const bool misses = std::abs(dot(lever, b.axis)) > square * (a.half + beyond) ||
-                        std::abs(dot(lever, a.axis)) > square * (b.half + beyond);
-    if (misses) return;
-    const double sine = std::sqrt(square);
+    const double sine = norm(cross(a.axis, b.axis));
     // A tilt turns this normal 1 / sine times as far, so shallow crossings get less room to rock.
     if (lines_cross(sine, std::min(a.half, b.half), a.rounding + b.rounding) && !(sine < 2e-3 && are_flush(a, b)))
       offer(a, b, rocking * sine);
@@ -270,7 +239,6 @@ class Search {
   const Solid& b_;
   bool planar_;
   double size_, margin_;
-  double widest_gap_ = 0;  ///< m: of any feature that is kept. Its point is at most a tenth of that past its region.
   Axis axis_;
   std::vector<Offer> offers_;
   std::vector<Point> level_with_;
