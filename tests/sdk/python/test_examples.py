@@ -1,0 +1,30 @@
+"""The manual's Python runs as written, and the examples reach their results."""
+
+import re
+import runpy
+
+import numpy as np
+
+from scenes import ROOT
+
+
+def example(name):
+    return runpy.run_path(str(ROOT / "examples/python" / name))
+
+
+def test_the_manual(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for page in ("README.md", "docs/python.md"):
+        blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+        names = {}
+        exec("\n".join(blocks), names)  # noqa: S102
+        assert np.isfinite(names["result"].gradient["ball.velocity"]).all()
+
+
+def test_ilqr_swings_the_pole_up():
+    assert abs(example("ilqr.py")["main"]()).max() < 0.02
+
+
+def test_the_residual_closes_most_of_the_gap():
+    before, after = example("residual.py")["main"]([], iterations=60)
+    assert after < before / 4
