@@ -10,16 +10,16 @@ namespace saltus::cli {
 Json to_json(const Audit& audit) {
   Json json = to_json(audit.result);
   for (const PathAudit& path : audit.paths) {
-    json["audit"][path.path] = Json::Object{{"gradient", path.gradient},
-                                            {"reference", path.reference},
-                                            {"error", path.error},
-                                            {"cosine", path.cosine},
-                                            {"verdict", std::string(verdict_name(path.verdict))},
-                                            {"uncertainty", path.uncertainty},
-                                            {"sure", path.sure},
-                                            {"probed", path.probed},
-                                            {"cause", path.cause},
-                                            {"advice", path.advice}};
+    json["audit"][path.path] = Json{{"gradient", path.gradient},
+                                    {"reference", path.reference},
+                                    {"error", path.error},
+                                    {"cosine", path.cosine},
+                                    {"verdict", std::string(verdict_name(path.verdict))},
+                                    {"uncertainty", path.uncertainty},
+                                    {"sure", path.sure},
+                                    {"probed", path.probed},
+                                    {"cause", path.cause},
+                                    {"advice", path.advice}};
   }
   json["reference_steps"] = audit.reference_steps;
   json["own_step"] = audit.own_step;

@@ -20,7 +20,7 @@ class Check : public Command {
     Rows rows;
     for (const auto& [name, setting, passed, finding] : found.checks) {
       session.json()["checks"].push_back(
-          Json::Object{{"name", name}, {"setting", setting}, {"passed", passed}, {"finding", finding}});
+          Json{{"name", name}, {"setting", setting}, {"passed", passed}, {"finding", finding}});
       rows.push_back({setting, name, passed ? "ok" : "FAILED", finding});
     }
     session.table({"used", "check", "result", "finding"}, rows);

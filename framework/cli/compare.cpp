@@ -49,16 +49,16 @@ std::vector<double> numbers_of(const std::vector<std::string>& values) {
 }
 
 Json model_json(const ComparedModel& model) {
-  if (!model.failure.empty()) return Json::Object{{"failure", model.failure}};
+  if (!model.failure.empty()) return Json{{"failure", model.failure}};
   Json json = to_json(model.audit);
   json["distance"] = model.distance;
   json["seconds"] = model.seconds;
   json["warnings"] = model.audit.result.warnings;
   for (const double error : model.sweep_errors) json["sweep_errors"].push_back(error);
   if (const std::optional<Optimum>& optimum = model.optimum) {
-    json["optimize"] = Json::Object{{"loss", optimum->result.loss},
-                                    {"replayed_loss", model.replayed_loss},
-                                    {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
+    json["optimize"] = Json{{"loss", optimum->result.loss},
+                            {"replayed_loss", model.replayed_loss},
+                            {"curve", Array(Extents{optimum->curve.size()}, optimum->curve)}};
     add_search(json["optimize"], *optimum);
   }
   return json;
@@ -128,8 +128,8 @@ class CompareCommand : public Command {
   void show_sweep(Session& session) {
     const std::vector<std::string>& values = options_.sweep_values;
     const std::vector<double> x = numbers_of(values);
-    session.json()["sweep"] = Json::Object{{"path", options_.sweep_path},
-                                           {"values", x.empty() ? Json(values) : Json(Array(Extents{x.size()}, x))}};
+    session.json()["sweep"] =
+        Json{{"path", options_.sweep_path}, {"values", x.empty() ? Json(values) : Json(Array(Extents{x.size()}, x))}};
     std::vector<std::string> header{"error at " + options_.sweep_path};
     header.insert(header.end(), values.begin(), values.end());
     const auto [lowest, highest] = std::minmax_element(x.begin(), x.end());

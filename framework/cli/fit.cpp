@@ -51,7 +51,7 @@ class FitCommand final : public Command {
     json["initial_loss"] = fitted.initial_loss;
     json["variables"] = fitted.variables;
     json["standard_error"] = fitted.standard_error;
-    json["undetermined"] = Json::List(fitted.undetermined.begin(), fitted.undetermined.end());
+    json["undetermined"] = fitted.undetermined;
     json["evaluations"] = fitted.evaluations;
     json["converged"] = fitted.converged();
     json["stop"] = name_of(fitted.stop);

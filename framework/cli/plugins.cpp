@@ -9,23 +9,23 @@ namespace saltus::cli {
 namespace {
 
 Json to_json(const PluginInfo& plugin) {
-  Json::List settings;
+  Json settings = Json::array();
   for (const PluginSetting& setting : plugin.settings) {
-    settings.emplace_back(Json::Object{{"key", setting.key},
-                                       {"type", setting.type},
-                                       {"default", setting.initial.empty() ? Json() : Json(setting.initial)},
-                                       {"unit", setting.unit},
-                                       {"lower", setting.range.lower},
-                                       {"upper", setting.range.upper},
-                                       {"differentiable", setting.differentiable},
-                                       {"help", setting.help}});
+    settings.emplace_back(Json{{"key", setting.key},
+                               {"type", setting.type},
+                               {"default", setting.initial.empty() ? Json() : Json(setting.initial)},
+                               {"unit", setting.unit},
+                               {"lower", setting.range.lower},
+                               {"upper", setting.range.upper},
+                               {"differentiable", setting.differentiable},
+                               {"help", setting.help}});
   }
-  return Json::Object{{"kind", plugin.kind},
-                      {"name", plugin.name},
-                      {"file", plugin.file.string()},
-                      {"summary", plugin.summary},
-                      {"impulse_law", plugin.has_impulse_law},
-                      {"settings", std::move(settings)}};
+  return Json{{"kind", plugin.kind},
+              {"name", plugin.name},
+              {"file", plugin.file.string()},
+              {"summary", plugin.summary},
+              {"impulse_law", plugin.has_impulse_law},
+              {"settings", std::move(settings)}};
 }
 
 std::string describe(const PluginSetting& setting) {
@@ -49,7 +49,7 @@ class Plugins : public Command {
   int run(Session& session) override {
     const PluginList list = session.timed([&] { return list_plugins(session.arguments().load.plugin_paths); });
     session.warn(list.warnings);
-    session.json()["plugins"] = Json::List();
+    session.json()["plugins"] = Json::array();
     for (const PluginInfo& plugin : list.plugins) {
       session.json()["plugins"].push_back(to_json(plugin));
       Rows rows = {{plugin.kind + " " + plugin.name, plugin.summary}, {"", plugin.file.string()}};

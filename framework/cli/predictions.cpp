@@ -23,8 +23,6 @@ Rows error_rows(const Evaluation& evaluation) {
   return rows;
 }
 
-Json json_of(const std::map<std::string, double>& errors) { return Values(errors.begin(), errors.end()); }
-
 Plot plot_of(const std::string& path, const Prediction& prediction, const Recording& recording) {
   const Quantity quantity = prediction.scene.describe(path);
   const std::vector<std::string> names = quantity.components();
@@ -46,10 +44,10 @@ Plot plot_of(const std::string& path, const Prediction& prediction, const Record
 }  // namespace
 
 void show_errors(Session& session, const Evaluation& evaluation, const std::vector<Recording>& recordings) {
-  session.json()["error"] = json_of(evaluation.error);
+  session.json()["error"] = evaluation.error;
   Json each;
   for (std::size_t i = 0; i < recordings.size(); ++i) {
-    each.push_back(Json::Object{{"name", recordings[i].name}, {"error", json_of(evaluation.predictions[i].error)}});
+    each.push_back(Json{{"name", recordings[i].name}, {"error", evaluation.predictions[i].error}});
   }
   session.json()["recordings"] = std::move(each);
   session.table(error_header, error_rows(evaluation));

@@ -40,15 +40,15 @@ Rows rows_of(const std::vector<Impact>& impacts) {
 std::string brief(const Array& value) { return abridged(value); }
 
 Json to_json(const Result& result) {
-  Json::List impacts;
+  Json impacts = Json::array();
   for (const Impact& impact : result.impacts) {
-    impacts.emplace_back(Json::Object{{"time", impact.time},
-                                      {"between", Json::List{impact.between[0], impact.between[1]}},
-                                      {"impulse", impact.impulse},
-                                      {"speed", impact.speed},
-                                      {"grazing", impact.grazing},
-                                      {"simultaneous", impact.simultaneous},
-                                      {"flat", impact.flat}});
+    impacts.emplace_back(Json{{"time", impact.time},
+                              {"between", Json::array({impact.between[0], impact.between[1]})},
+                              {"impulse", impact.impulse},
+                              {"speed", impact.speed},
+                              {"grazing", impact.grazing},
+                              {"simultaneous", impact.simultaneous},
+                              {"flat", impact.flat}});
   }
   Json json;
   json["loss"] = result.loss;
@@ -61,8 +61,7 @@ Json to_json(const Result& result) {
 
 void Session::show(const Result& result) {
   warn(result.warnings);
-  const Json shown = to_json(result);
-  for (const auto& [key, value] : std::get<Json::Object>(shown.value())) json()[key] = value;
+  json().update(to_json(result));
   if (arguments().json) return;
 
   field("loss", fmt::format("{:.10g}", result.loss));

@@ -176,7 +176,7 @@ void Session::finish() {
   if (arguments().json) {
     json()["warnings"] = state_->warnings;
     json()["seconds"] = state_->seconds;
-    print_text(json().text() + '\n');
+    print_text(json_line(json()));
   } else {
     print_text(arguments().quiet ? "" : state_->text);
   }
