@@ -1,9 +1,6 @@
 find_package(Boost 1.74 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_library(STB_LIBRARY stb REQUIRED)
-find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(saltus_core SHARED ${sources})
@@ -13,8 +10,7 @@ target_include_directories(saltus_core
   PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(saltus_core
   PUBLIC saltus_jet
-  PRIVATE Boost::headers Ceres::ceres nlohmann_json::nlohmann_json TBB::tbb tomlplusplus::tomlplusplus ${STB_LIBRARY}
-          ${TURBOJPEG_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers Ceres::ceres nlohmann_json::nlohmann_json TBB::tbb ${CMAKE_DL_LIBS})
 saltus_use_precompiled(saltus_core)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")

@@ -77,4 +77,5 @@ TEST_CASE("lasting contact") { check_folder("lasting"); }
 TEST_CASE("scenes from the field") { check_folder("field"); }
 TEST_CASE("laws") { check_folder("laws"); }
 TEST_CASE("audits") { check_folder("audit"); }
+TEST_CASE("files") { check_folder("files"); }
 TEST_CASE("refusals") { check_folder("refusals"); }

@@ -3,14 +3,13 @@ cmake_minimum_required(VERSION 3.25)
 project(saltus_fuzz LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
-foreach(package Eigen3 fmt nlohmann_json tinyxml2 tomlplusplus urdfdom)
+foreach(package Eigen3 fmt nlohmann_json tinyxml2 urdfdom)
   find_package(${package} REQUIRED)
 endforeach()
-find_library(STB_LIBRARY stb REQUIRED)
-find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
 set(core ${CMAKE_CURRENT_SOURCE_DIR}/../../framework)
 set(plugins ${core}/../plugins)
+include(${core}/src/formats/libraries.cmake)
 file(GLOB_RECURSE sources ${core}/src/formats/*.cpp)
 list(FILTER sources EXCLUDE REGEX "(recording/write|abridged).cpp$")
 add_library(readers STATIC ${sources} ${core}/src/scene/schema.cpp ${core}/src/base/error.cpp
@@ -18,7 +17,8 @@ add_library(readers STATIC ${sources} ${core}/src/scene/schema.cpp ${core}/src/b
                            ${plugins}/common/network/weights.cpp ${plugins}/model/gns/data_set.cpp
                            ${plugins}/model/arm/urdf.cpp ${plugins}/model/arm/urdf_outline.cpp)
 target_include_directories(readers PUBLIC ${core}/include ${core}/src ${plugins} ${plugins}/common)
-target_link_libraries(readers PUBLIC fmt::fmt tomlplusplus::tomlplusplus ${STB_LIBRARY} ${TURBOJPEG_LIBRARY} Eigen3::Eigen
+target_include_directories(readers SYSTEM PUBLIC ${format_includes})
+target_link_libraries(readers PUBLIC fmt::fmt ${format_libraries} Eigen3::Eigen
                                      nlohmann_json::nlohmann_json tinyxml2::tinyxml2 urdfdom::urdfdom_model)
 target_compile_definitions(readers PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(readers PUBLIC -O1 -gline-tables-only

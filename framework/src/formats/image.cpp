@@ -1,13 +1,13 @@
 #include "formats/image.hpp"
 
 #include <fmt/format.h>
-#include <stb/stb_image.h>
-#include <stb/stb_image_write.h>
+#include <png.h>
 #include <turbojpeg.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
+#include <cstdint>
 #include <memory>
 #include <saltus/plugin/files.hpp>
 #include <vector>
@@ -23,10 +23,10 @@ namespace {
 
 /// Decoded pixels, the top row first. Each has red, green, blue and alpha.
 struct Pixels {
-  std::unique_ptr<stbi_us, void (*)(void*)> levels{nullptr, std::free};  // As stb allocates them.
+  std::vector<std::uint16_t> levels;
   std::size_t width = 0, height = 0;
 
-  const stbi_us* at(std::size_t index) const { return levels.get() + index * 4; }
+  const std::uint16_t* at(std::size_t index) const { return levels.data() + index * 4; }
   double opacity(std::size_t index) const { return at(index)[3] / 65535.0; }
 
   bool coloured() const {
@@ -45,36 +45,79 @@ struct Pixels {
   }
 };
 
-/// stb allocates the length that a PNG's chunk claims before it finds that the file is shorter.
-void check_chunks(std::string_view png, const std::string& name) {
-  for (std::size_t at = 8; at + 8 <= png.size() && png.substr(at + 4, 4) != "IEND";) {
-    std::size_t length = 0;
-    for (const char byte : png.substr(at, 4)) length = 256 * length + static_cast<unsigned char>(byte);
-    at += 12 + length;
-    if (at > png.size()) refuse_damaged(name);
-  }
-}
-
-void check_size(int width, int height, const std::string& name) {
-  if (static_cast<std::size_t>(width) * static_cast<std::size_t>(height) <= most_pixels) return;
+void check_size(std::size_t width, std::size_t height, const std::string& name) {
+  if (width * height <= most_pixels) return;
   throw InputError(fmt::format("{}: {} x {} pixels is too large: the limit is {} pixels; scale the image down", name,
                                width, height, most_pixels));
 }
 
-Pixels decode_png(std::string_view bytes, const std::string& name) {
-  check_chunks(bytes, name);
-  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
-  const auto size = static_cast<int>(std::min(bytes.size(), largest_file));
-  int width = 0, height = 0, channels = 0;
-  if (stbi_info_from_memory(data, size, &width, &height, &channels) == 0) refuse_damaged(name);
-  check_size(width, height, name);
-  Pixels pixels{.width = static_cast<std::size_t>(width), .height = static_cast<std::size_t>(height)};
-  pixels.levels.reset(stbi_load_16_from_memory(data, size, &width, &height, &channels, 4));
-  if (!pixels.levels) refuse_damaged(name);
-  return pixels;
-}
+/// Uses libpng's progressive reader, which stops at the first byte past the last row. The other inflates all the rest.
+class PngReader {
+ public:
+  explicit PngReader(const std::string& name) : name_(name) {}
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-/// Not with stb, which aborts on some damaged files, and makes a picture of others.
+  Pixels read(std::string_view bytes) {
+    png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, refuse, warn);
+    info_ = png_create_info_struct(png_);
+    if (info_ == nullptr) throw std::bad_alloc();
+    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(png_, 0);
+    png_set_crc_action(png_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);  // Text and profiles are never inflated.
+    png_set_progressive_read_fn(png_, this, begin, take_row, [](png_structp png, png_infop) { of(png).ended_ = true; });
+    png_process_data(png_, info_, reinterpret_cast<png_bytep>(const_cast<char*>(bytes.data())), bytes.size());
+    if (!ended_ || taken_ != pixels_.width * pixels_.height) refuse(png_, "it is cut short");
+    return std::move(pixels_);
+  }
+
+ private:
+  static PngReader& of(png_structp png) { return *static_cast<PngReader*>(png_get_error_ptr(png)); }
+  [[noreturn]] static void refuse(png_structp png, png_const_charp why) {
+    throw InputError(
+        fmt::format("{}: the image is damaged ({}); save it again as an ordinary PNG", of(png).name_, why));
+  }
+  /// libpng only warns of pixels that are too many, or whose checksum fails.
+  static void warn(png_structp png, png_const_charp why) {
+    constexpr png_uint_32 idat = 0x49444154;
+    if (png_get_io_chunk_type(png) == idat) refuse(png, why);
+  }
+
+  static void begin(png_structp png, png_infop info) {
+    Pixels& pixels = of(png).pixels_;
+    pixels.width = png_get_image_width(png, info);
+    pixels.height = png_get_image_height(png, info);
+    check_size(pixels.width, pixels.height, of(png).name_);
+    pixels.levels.resize(4 * pixels.width * pixels.height);
+    png_set_expand_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+    png_start_read_image(png);
+  }
+
+  static void take_row(png_structp png, png_bytep samples, png_uint_32 row, int pass) {
+    PngReader& self = of(png);
+    const bool interlaced = png_get_interlace_type(png, self.info_) != PNG_INTERLACE_NONE;
+    const std::size_t y = interlaced ? PNG_ROW_FROM_PASS_ROW(row, pass) : row;
+    const std::size_t stride = interlaced ? PNG_PASS_COL_OFFSET(pass) : 1;
+    for (std::size_t x = interlaced ? PNG_PASS_START_COL(pass) : 0; x < self.pixels_.width;
+         x += stride, ++self.taken_) {
+      for (std::size_t c = 0; c < 4; ++c, samples += 2) {
+        self.pixels_.levels.at(4 * (y * self.pixels_.width + x) + c) = png_get_uint_16(samples);
+      }
+    }
+  }
+
+  const std::string& name_;
+  png_structp png_ = nullptr;
+  png_infop info_ = nullptr;
+  Pixels pixels_;
+  std::size_t taken_ = 0;
+  bool ended_ = false;
+};
+
 Pixels decode_jpeg(std::string_view bytes, const std::string& name) {
   const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
   if (!decoder) throw std::bad_alloc();
@@ -91,8 +134,8 @@ Pixels decode_jpeg(std::string_view bytes, const std::string& name) {
       width < 1 || height < 1) {
     refuse_damaged(name);
   }
-  check_size(width, height, name);
   Pixels pixels{.width = static_cast<std::size_t>(width), .height = static_cast<std::size_t>(height)};
+  check_size(pixels.width, pixels.height, name);
   constexpr std::size_t most_pixels_a_byte = 512;  // A block of 8 x 8 takes at least one bit.
   if (pixels.width * pixels.height > most_pixels_a_byte * bytes.size()) refuse_damaged(name);
   std::vector<unsigned char> levels(4 * pixels.width * pixels.height);
@@ -100,15 +143,13 @@ Pixels decode_jpeg(std::string_view bytes, const std::string& name) {
                             TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS))) {
     refuse_damaged(name);
   }
-  pixels.levels.reset(static_cast<stbi_us*>(std::malloc(levels.size() * sizeof(stbi_us))));
-  if (!pixels.levels) throw std::bad_alloc();
-  std::transform(levels.begin(), levels.end(), pixels.levels.get(),
-                 [](unsigned char level) { return static_cast<stbi_us>(257 * level); });
+  pixels.levels.assign(levels.begin(), levels.end());
+  for (std::uint16_t& level : pixels.levels) level *= 257;
   return pixels;
 }
 
 Pixels decode(std::string_view bytes, const std::string& name) {
-  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, name);
+  if (bytes.starts_with("\x89PNG")) return PngReader(name).read(bytes);
   if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, name);
   throw InputError(name + ": this is neither a PNG nor a JPEG image; save it as one");
 }
@@ -145,22 +186,23 @@ std::string to_png(const Array& grid) {
   if (shape.size() < 2 || shape.size() > 3 || grid.size() == 0 || depth > 4 || shape[0] * shape[1] > most_pixels) {
     throw InputError(fmt::format("a value of shape [{}] is no image", fmt::join(shape, ", ")));
   }
-  const std::size_t stride = shape[1] * depth;
-  std::vector<unsigned char> levels;
+  std::vector<png_byte> levels;
   levels.reserve(grid.size());
-  for (std::size_t row = shape[0]; row-- > 0;) {
-    for (std::size_t i = row * stride; i < (row + 1) * stride; ++i) {
-      levels.push_back(static_cast<unsigned char>(grid[i] > 0 ? std::lround(255 * std::min(grid[i], 1.0)) : 0));
-    }
+  for (const double level : grid.data) {
+    levels.push_back(static_cast<png_byte>(level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0));
   }
-  std::string bytes;
-  const auto append = [](void* to, void* data, int size) {
-    static_cast<std::string*>(to)->append(static_cast<const char*>(data), static_cast<std::size_t>(size));
-  };
-  if (stbi_write_png_to_func(append, &bytes, static_cast<int>(shape[1]), static_cast<int>(shape[0]),
-                             static_cast<int>(depth), levels.data(), static_cast<int>(stride)) == 0) {
-    throw JobError("there is not enough memory to encode an image");
+  constexpr std::array<png_uint_32, 4> formats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(shape[1]),
+                  .height = static_cast<png_uint_32>(shape[0]),
+                  .format = formats.at(depth - 1)};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  const auto bottom_up = -static_cast<png_int_32>(shape[1] * depth);
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, levels.data(), bottom_up, nullptr) == 0) {
+    throw JobError(fmt::format("cannot encode an image: {}", static_cast<const char*>(image.message)));
   }
+  bytes.resize(size);
   return bytes;
 }
 

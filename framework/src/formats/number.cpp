@@ -92,11 +92,23 @@ bool looks_numeric(std::string_view cell) {
   return parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma);
 }
 
+bool is_spreadsheet_error(std::string_view cell) {
+  if (cell.starts_with("Err:")) return all_digits(cell.substr(4));
+  if (cell.size() < 2 || cell.size() > 300 || cell[0] != '#') return false;
+  if (cell.find_first_not_of('#') == npos) return true;
+  // In each language it is one word in capitals: #NAME?, #WERT!, #N/D.
+  if (is_digit(cell[1]) || std::ranges::any_of(cell, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); })) {
+    return false;
+  }
+  return cell.ends_with('!') || cell.ends_with('?') || (cell.size() <= 6 && cell.find('/') != npos) || cell == "#NV" ||
+         cell == "#GETTING_DATA";
+}
+
 bool means_missing(std::string_view cell) {
   static constexpr std::array<std::string_view, 19> words{
       "nan(ind)", "-nan(ind)", "",     "nan",  "-nan", "na",      "n/a",     "null",  "none", "-",
       "--",       "?",         "<na>", "#n/a", "#nv",  "#div/0!", "#value!", "#num!", "#ref!"};
-  return cell.size() <= 9 && std::find(words.begin(), words.end(), lower_case(cell)) != words.end();
+  return is_spreadsheet_error(cell) || (cell.size() <= 9 && std::ranges::find(words, lower_case(cell)) != words.end());
 }
 
 }  // namespace saltus::inline formats

@@ -27,7 +27,10 @@ std::optional<double> parse_number(std::string_view cell, DecimalMark mark);
 /// A number under one mark or the other.
 bool looks_numeric(std::string_view cell);
 
-/// Empty, or a word such as NaN, NA or a spreadsheet's #N/A.
+/// Such as #NAME?, or the ######## of a column that is too narrow.
+bool is_spreadsheet_error(std::string_view cell);
+
+/// Empty, a word such as NaN or NA, or a spreadsheet's error.
 bool means_missing(std::string_view cell);
 
 }  // namespace saltus::inline formats

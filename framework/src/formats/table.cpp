@@ -1,11 +1,14 @@
 #include "formats/table.hpp"
 
+#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <memory>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "base/limits.hpp"
@@ -19,6 +22,76 @@ constexpr std::size_t npos = std::string_view::npos;
 /// Lines that are about the table and not part of it: Excel's hint at the separator, and Markdown's fence.
 bool is_decoration(const Row& row) { return row.cells[0].starts_with("sep=") || row.cells[0].starts_with("```"); }
 
+/// What libcsv has found of one record.
+struct Record {
+  std::vector<std::string>& cells;
+  char separator;
+  bool ended = false, ditto = false;
+};
+
+void add_cell(void* characters, std::size_t size, void* into) {
+  Record& record = *static_cast<Record*>(into);
+  if ((characters == nullptr && record.separator == ' ') || record.cells.size() > most_columns) return;
+  const std::string_view cell(static_cast<const char*>(characters), size);
+  record.cells.emplace_back(trimmed(cell));
+  // Between two lone quotes, such as ditto marks, lie rows and not one cell.
+  if (const std::size_t end = cell.find('\n'); end != npos && (end == 0 || cell[0] == record.separator)) {
+    record.ditto = record.ditto || (cell.find(record.separator, end) != npos && record.separator != ' ');
+  }
+}
+
+/// The length of the record that `text` starts with, or nothing if its quotes are not as RFC 4180 has them.
+std::optional<std::size_t> split_record(std::string_view text, char separator, bool quotes,
+                                        std::vector<std::string>& cells) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_EMPTY_IS_NULL);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
+  csv_set_delim(&parser, static_cast<unsigned char>(separator));
+  csv_set_quote(&parser, quotes ? '"' : '\0');
+  cells.clear();
+  Record record{cells, separator};
+  const auto end_record = [](int /*terminator*/, void* into) { static_cast<Record*>(into)->ended = true; };
+  std::size_t at = 0;
+  do {
+    const std::size_t end = std::min(text.find('\n', at), text.size());
+    std::string line = std::string(text.substr(at, end - at)) + '\n';
+    if (separator == ' ') std::ranges::replace(line, '\t', ' ');
+    csv_set_blk_size(&parser, std::max(line.size(), csv_get_buffer_size(&parser)));
+    if (csv_parse(&parser, line.data(), line.size(), add_cell, end_record, &record) != line.size()) return std::nullopt;
+    if (at == 0 && line.find('"') == npos) record.ended = true;  // libcsv does not report an empty line.
+    at = end + 1;
+  } while (quotes && !record.ended && at < text.size());
+  return quotes && (!record.ended || record.ditto) ? std::nullopt : std::optional(std::min(at, text.size()));
+}
+
+/// Between spaces, `force (N m)` is one header.
+void join_units(std::vector<std::string>& cells) {
+  std::size_t kept = 0;
+  bool open = false;
+  const auto opens = [](const std::string& cell) { return cell.starts_with('(') || cell.starts_with('['); };
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string cell = std::move(cells[i]);
+    const bool joined = open || (kept > 0 && opens(cell) && !opens(cells[kept - 1]) && !looks_numeric(cells[kept - 1]));
+    open = (open || opens(cell)) && cell.find_first_of(")]") == npos;
+    if (joined) {
+      cells[kept - 1] += ' ' + cell;
+    } else {
+      cells[kept++] = cell;
+    }
+  }
+  cells.resize(kept);
+}
+
+/// Whether a row that starts with # is data, whose first cell a spreadsheet could not show.
+bool starts_with_error(const Row& row, char separator) {
+  if (!means_missing(row.cells[0])) return false;
+  const auto rest = std::span(row.cells).first(row.filled()).subspan(1);
+  const auto is_value = [](const std::string& cell) { return looks_numeric(cell) || is_spreadsheet_error(cell); };
+  if (row.cells[0][1] != '#') return separator != ' ' || rest.empty() || std::ranges::any_of(rest, is_value);
+  return !rest.empty() &&
+         (separator == ' ' ? std::ranges::all_of(rest, is_value) : std::ranges::any_of(rest, is_value));
+}
+
 }  // namespace
 
 std::size_t Row::filled() const {
@@ -28,6 +101,8 @@ std::size_t Row::filled() const {
 }
 
 bool Row::has_number() const { return std::any_of(cells.begin(), cells.end(), looks_numeric); }
+
+bool Row::is_rule() const { return comment && filled() == 1 && cells[0].starts_with("##") && means_missing(cells[0]); }
 
 CsvTable::CsvTable(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {
   find_separator();
@@ -40,58 +115,26 @@ std::string CsvTable::located(std::size_t line, std::string_view message) const 
 
 void CsvTable::fail(std::size_t line, std::string_view message) const { throw InputError(located(line, message)); }
 
-/// From an opening quote to its closing one. False if that does not end the cell: the quote is then just a character.
-bool CsvTable::read_quoted(Place& place, std::string& cell) const {
-  std::size_t at = place.offset + 1;
-  while (true) {
-    const std::size_t quote = text_.find('"', at);
-    if (quote == npos) return false;
-    cell += text_.substr(at, quote - at);
-    at = quote + 1;
-    if (!text_.substr(at).starts_with('"')) break;
-    cell += text_[at++];
-  }
-  if (separator_ != ' ') at = std::min(text_.find_first_not_of(' ', at), text_.size());
-  if (at < text_.size() && text_[at] != separator_ && text_[at] != '\n') return false;
-  // Between two lone quotes, such as ditto marks, lie rows and not one cell.
-  for (std::size_t end = cell.find('\n'); end != npos; end = cell.find('\n', end + 1)) {
-    if (is_digit(cell[end + 1]) && cell.find(separator_, end) != npos && separator_ != ' ') return false;
-  }
-  place.line += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
-  place.offset = at;
-  cell = std::string(trimmed(cell));
-  return true;
-}
-
 void CsvTable::split(Place& place, Row& row) const {
-  const auto is_blank = [&](char c) { return c == ' ' || (c == '\t' && separator_ != '\t'); };
-  const auto ends_cell = [&](char c) { return c == '\n' || c == separator_ || (c == '\t' && separator_ == ' '); };
-  std::size_t& at = place.offset;
+  const std::string_view rest = text_.substr(place.offset);
+  const std::size_t indent = std::min(rest.find_first_not_of(separator_ == '\t' ? " " : " \t"), rest.size());
+  const bool marked = rest.substr(indent).starts_with('#') || rest.substr(indent).starts_with('%');
+  const auto split_with = [&](bool quotes) { return split_record(rest, separator_, quotes, row.cells); };
+  std::optional<std::size_t> length = marked ? split_with(false) : std::nullopt;
+  row.comment = marked && length && !starts_with_error(row, separator_);
+  if (!row.comment) length = split_with(true);
+  if (!length) length = split_with(false);  // Its quotes are just characters.
+  if (!length) throw std::bad_alloc();
+  if (row.cells.size() > most_columns) fail(place.line, fmt::format("too many columns: the limit is {}", most_columns));
+
   row.line = place.line;
-  row.cells.clear();
-  const auto skip_blanks = [&] {
-    while (at < text_.size() && is_blank(text_[at])) ++at;
-  };
-  const auto plain_cell = [&] {
-    return text_.substr(
-        at, static_cast<std::size_t>(std::find_if(text_.begin() + at, text_.end(), ends_cell) - text_.begin()) - at);
-  };
-  skip_blanks();
-  const std::string_view first = plain_cell();
-  row.comment = (first.starts_with('#') || first.starts_with('%')) && !means_missing(trimmed(first));
-  if (row.comment) at = std::min(text_.find_first_not_of("#%", at), text_.size());
-  do {
-    if (row.cells.size() == most_columns)
-      fail(row.line, fmt::format("too many columns: the limit is {}", most_columns));
-    skip_blanks();
-    std::string& cell = row.cells.emplace_back();
-    if (row.comment || !text_.substr(at).starts_with('"') || !read_quoted(place, cell)) {
-      const std::string_view text = plain_cell();
-      cell = trimmed(text);
-      at += text.size();
-    }
-  } while (at < text_.size() && text_[at++] != '\n');
-  ++place.line;
+  if (row.comment && !row.is_rule()) {
+    row.cells[0] = std::string(trimmed(row.cells[0].erase(0, row.cells[0].find_first_not_of("#%"))));
+    if (separator_ == ' ' && row.cells[0].empty()) row.cells.erase(row.cells.begin());
+  }
+  if (separator_ == ' ') join_units(row.cells);
+  place.offset += *length;
+  place.line += static_cast<std::size_t>(std::ranges::count(rest.substr(0, *length), '\n'));
 }
 
 bool CsvTable::next(Place& place, Row& row) const {

@@ -1,4 +1,4 @@
-// Splits the text of a table into rows of cells, having found its separator and its decimal mark.
+// The rows and cells of a table, which libcsv splits once its separator is known.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +18,8 @@ struct Row {
   /// How many cells it has, up to the last one that is not empty.
   std::size_t filled() const;
   bool has_number() const;
+  /// A comment of nothing but ########, which it keeps: in a single column that may have been a number.
+  bool is_rule() const;
 };
 
 class CsvTable {
@@ -45,7 +47,6 @@ class CsvTable {
 
  private:
   void split(Place& place, Row& row) const;
-  bool read_quoted(Place& place, std::string& cell) const;
   std::size_t fit_of_separator() const;
   void find_separator();
   bool is_column_of_decimals() const;

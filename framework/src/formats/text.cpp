@@ -37,18 +37,13 @@ std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding)
   return text;
 }
 
-/// UTF-16 or UTF-32, known by a byte-order mark or by where the zero bytes of mostly Latin text fall.
+/// By the byte-order mark, or else by the side on which UTF-16 has its zero bytes. Null for an 8-bit encoding.
 const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
-  if (bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
   const std::string_view start = bytes.substr(0, 4096);
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == '\0' ? 1 : 0;
-  if (zeros[1] > start.size() / 4 && zeros[0] <= zeros[1] / 8) return "UTF-16LE";
-  if (zeros[0] > start.size() / 4 && zeros[1] <= zeros[0] / 8) return "UTF-16BE";
-  return nullptr;
+  if (4 * static_cast<std::size_t>(std::ranges::count(start, '\0')) <= start.size()) return nullptr;
+  return start.rfind('\0') % 2 == 1 ? "UTF-16LE" : "UTF-16BE";
 }
 
 void unify_line_ends(std::string& text) {

@@ -1,62 +1,167 @@
 #include "formats/units.hpp"
 
-#include <map>
-#include <numbers>
+#include <fmt/format.h>
+#include <udunits2.h>
 
+#include <algorithm>
+#include <clocale>
+#include <cmath>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "formats/number.hpp"
 #include "formats/text.hpp"
 
 namespace saltus::inline formats {
 namespace {
 
-/// "mm" for "millimetres", and "ms" for "msec".
-std::string abbreviated(std::string word) {
-  const std::pair<std::string_view, std::string_view> words[] = {
-      {"milli", "m"},     {"centi", "c"},     {"micro", "u"},   {"nano", "n"}, {"kilo", "k"},
-      {"meters", "m"},    {"metres", "m"},    {"seconds", "s"}, {"secs", "s"}, {"sec", "s"},
-      {"radians", "rad"}, {"degrees", "deg"}, {"inches", "in"}};
-  for (const auto& [long_form, symbol] : words) {
-    if (const std::size_t at = word.find(long_form); at != std::string::npos)
-      word.replace(at, long_form.size(), symbol);
-  }
-  return word;
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t longest_unit = 80;
+
+/// One word of a unit as UDUNITS spells it. Empty for what it would take for a unit that no header means.
+std::string udunits_word(const std::string& word) {
+  // In a header MS is no megasiemens.
+  static const std::set<std::string> any_case{"km", "m",  "cm", "mm", "um",  "in",   "ft",  "h",   "min", "s",
+                                              "ms", "us", "ns", "kg", "rad", "mrad", "rpm", "lbf", "g"};
+  static const std::map<std::string, std::string> missing{{"deg", "degree"},
+                                                          {"mdeg", "millidegree"},
+                                                          {"millideg", "millidegree"},
+                                                          {"dps", "(degree/s)"},
+                                                          {"rev", "turn"},
+                                                          {"hrs", "h"},
+                                                          {"mins", "min"},
+                                                          {"n", "N"},
+                                                          {"force", ""},
+                                                          {"gravity", ""}};
+  static const std::set<std::string> torques{"Nm", "mNm", "kNm", "Nmm", "Ncm"};
+  const std::string lower = lower_case(word);
+  if (any_case.contains(lower)) return lower;
+  if (const auto found = missing.find(lower); found != missing.end()) return found->second;
+  if (word == "Nms") return "(N.m.s)";
+  if (torques.contains(word)) return "(" + std::string(word).insert(word.find('N') + 1, ".") + ")";
+  return word.size() == 1 && word != "J" && word != "W" ? "" : word;  // (a) and (d) are labels.
 }
 
-std::optional<Unit> simple_unit(const std::string& word) {
-  constexpr double degree = std::numbers::pi / 180;
-  // clang-format off
-  static const std::map<std::string, Unit> units{
-      {"m", {1, "m"}}, {"km", {1e3, "m"}}, {"cm", {1e-2, "m"}},
-      {"mm", {1e-3, "m"}}, {"um", {1e-6, "m"}}, {"\u00B5m", {1e-6, "m"}}, {"in", {0.0254, "m"}}, {"ft", {0.3048, "m"}},
-      {"s", {1, "s"}}, {"ms", {1e-3, "s"}}, {"us", {1e-6, "s"}},
-      {"\u00B5s", {1e-6, "s"}}, {"ns", {1e-9, "s"}}, {"min", {60, "s"}}, {"h", {3600, "s"}}, {"s2", {1, "s2"}},
-      {"rad", {1, "rad"}}, {"mrad", {1e-3, "rad"}}, {"deg", {degree, "rad"}},
-      {"\u00B0", {degree, "rad"}}, {"rpm", {6 * degree, "rad/s"}},
-      {"N", {1, "N"}}, {"kN", {1e3, "N"}}, {"mN", {1e-3, "N"}}, {"Nm", {1, "Nm"}}, {"mNm", {1e-3, "Nm"}},
-      {"Nmm", {1e-3, "Nm"}}, {"kg", {1, "kg"}}, {"g", {1e-3, "kg"}}, {"J", {1, "J"}}};
-  // clang-format on
-  for (const std::string& spelling : {word, abbreviated(lower_case(word))}) {
-    if (const auto found = units.find(spelling); found != units.end()) return found->second;
+std::optional<std::string> udunits_spelling(std::string_view text) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  std::string spelling;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t end = at;
+    while (end < text.size() && is_letter(text[end])) ++end;
+    if (end > at) {
+      const std::string word(text.substr(at, end - at));
+      const bool exponent = at > 0 && is_digit(text[at - 1]) && (word == "e" || word == "E");
+      const std::string spelt = exponent ? word : udunits_word(word);
+      if (spelt.empty()) return std::nullopt;
+      spelling += spelt;
+      const bool abbreviated = text.substr(end) == "." || text.substr(end).starts_with("./");
+      at = end + (abbreviated ? 1 : 0);
+    } else {
+      const char c = text[at++];
+      spelling += c == '[' ? '(' : c == ']' ? ')' : static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
   }
-  return std::nullopt;
+  return spelling;
 }
+
+/// Multiplies the Unit at `into` by `unit`. Fails on kelvins, decibels and the like.
+ut_status expand(const ut_unit* unit, void* into) {
+  static constexpr auto base = [](const ut_unit* basic, int power, void* out) {
+    const char* name = ut_get_symbol(basic, UT_ASCII);
+    const std::string symbol = name != nullptr ? name : "";
+    static_cast<Unit*>(out)->powers[symbol] = power;
+    return symbol == "m" || symbol == "kg" || symbol == "s" || symbol == "rad" ? UT_SUCCESS : UT_MEANINGLESS;
+  };
+  static constexpr ut_visitor visitor{
+      .visit_basic = [](const ut_unit* basic, void* out) { return base(basic, 1, out); },
+      .visit_product =
+          [](const ut_unit*, int count, const ut_unit* const* factors, const int* powers, void* out) {
+            for (int i = 0; i < count; ++i) {
+              if (base(factors[i], powers[i], out) != UT_SUCCESS) return UT_MEANINGLESS;
+            }
+            return UT_SUCCESS;
+          },
+      .visit_galilean =
+          [](const ut_unit*, double scale, const ut_unit* underlying, double offset, void* out) {
+            static_cast<Unit*>(out)->scale *= scale;
+            return offset == 0 ? expand(underlying, out) : UT_MEANINGLESS;
+          },
+      .visit_timestamp = [](const ut_unit*, const ut_unit* tick, double, void* out) { return expand(tick, out); },
+      .visit_logarithmic = [](const ut_unit*, double, const ut_unit*, void*) { return UT_MEANINGLESS; }};
+  return ut_accept_visitor(unit, &visitor, into);
+}
+
+/// UDUNITS has global state, prints its complaints, and reads numbers by the locale.
+class UdunitsCall {
+ public:
+  UdunitsCall() = default;
+  UdunitsCall(const UdunitsCall&) = delete;
+  UdunitsCall& operator=(const UdunitsCall&) = delete;
+  ~UdunitsCall() {
+    ut_set_error_message_handler(handler_);
+    freelocale(uselocale(locale_));
+  }
+
+ private:
+  inline static std::mutex mutex;
+  std::lock_guard<std::mutex> lock_{mutex};
+  locale_t locale_ = uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
+  ut_error_message_handler handler_ = ut_set_error_message_handler(ut_ignore);
+};
 
 }  // namespace
 
 std::optional<Unit> parse_unit(std::string_view text) {
-  std::string word(trimmed(text));
-  std::erase_if(word, [](char c) { return std::string_view(" *.^[]()").find(c) != std::string_view::npos; });
-  const std::size_t slash = word.find('/');
-  std::optional<Unit> above = simple_unit(word.substr(0, slash));
-  if (!above || slash == std::string::npos) return above;
-  const std::optional<Unit> below = simple_unit(word.substr(slash + 1));
-  if (!below) return std::nullopt;
-  return Unit{above->scale / below->scale, above->si + "/" + below->si};
+  text = trimmed(text);
+  const auto spelling = text.empty() || text.size() > longest_unit ? std::nullopt : udunits_spelling(text);
+  if (!spelling) return std::nullopt;
+  const UdunitsCall call;
+  static ut_system* const system = ut_read_xml(nullptr);
+  if (system == nullptr) {
+    throw JobError("cannot read the table of units of UDUNITS-2; install it, or set UDUNITS2_XML_PATH to udunits2.xml");
+  }
+  const std::unique_ptr<ut_unit, void (*)(ut_unit*)> parsed(ut_parse(system, spelling->c_str(), UT_UTF8), ut_free);
+  Unit unit;
+  if (!parsed || expand(parsed.get(), &unit) != UT_SUCCESS || !std::isnormal(unit.scale) || unit.scale < 0) {
+    return std::nullopt;
+  }
+  return unit;
+}
+
+bool converts(const Unit& unit, std::string_view expected) {
+  if (const std::size_t at = expected.find(" or "); at != npos) {
+    return converts(unit, expected.substr(0, at)) || converts(unit, expected.substr(at + 4));
+  }
+  std::optional<Unit> own = expected.find('.') == npos ? parse_unit(expected) : std::nullopt;  // Not N/m^1.5.
+  if (!own) return true;
+  // Hz and 1/min count turns and not radians, but N m s and N m s/rad are the same.
+  std::map<std::string, int> powers = unit.powers;
+  for (auto* each : {&powers, &own->powers}) {
+    std::erase_if(*each, [](const auto& power) { return power.first == "rad" && power.second < 0; });
+  }
+  return powers == own->powers;
+}
+
+bool is_blank_unit(std::string_view text) { return means_missing(text) || text.find_first_not_of("-:=()[] ") == npos; }
+
+Conversion conversion(std::string_view text, std::string_view expected) {
+  if (is_blank_unit(text) || text == expected) return {};
+  const std::optional<Unit> unit = parse_unit(text);
+  if (!unit) return {.fault = "has the unknown unit " + in_quotes(text)};
+  if (converts(*unit, expected)) return {.scale = unit->scale};
+  return {.fault = fmt::format("is in {}, which does not convert to {}", in_quotes(text), expected)};
 }
 
 Heading split_unit(std::string_view header) {
   if (!header.ends_with(')') && !header.ends_with(']')) return {header, {}};
-  const std::size_t open = header.rfind(header.back() == ')' ? '(' : '[');
-  if (open == std::string_view::npos || open == 0) return {header, {}};
+  const char closing = header.back(), opening = closing == ')' ? '(' : '[';
+  std::size_t open = header.size() - 1;
+  for (int depth = 1; depth > 0 && open > 0;) {
+    --open;
+    depth += header[open] == closing ? 1 : header[open] == opening ? -1 : 0;
+  }
+  if (open == 0) return {header, {}};
   const std::string_view inside = trimmed(header.substr(open + 1, header.size() - open - 2));
   if (all_digits(inside)) return {header, {}};  // An index.
   return {trimmed(header.substr(0, open)), inside};

@@ -90,6 +90,8 @@ TEST_CASE("a written document reads back the same from another folder") {
   write_document(root, scratch.path() / "out/scene.toml");
 
   const Node back = read_document(scratch.path() / "out/scene.toml");
+  CHECK(contains(contents_of(scratch.path() / "out/scene.toml"), " 0.1, "));
+  CHECK(back.keys == root.keys);
   CHECK(back["body"].keys == root["body"].keys);
   CHECK(back["body"]["zebra"]["force"].text == "scene.zebra.force.npy");
   CHECK(back["body"]["zebra"]["force"].as_array() == big);

@@ -1,1 +1,2 @@
-saltus_add_tests(formats)
+find_package(ZLIB REQUIRED)
+saltus_add_tests(formats ZLIB::ZLIB)

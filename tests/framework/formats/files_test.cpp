@@ -17,6 +17,7 @@ TEST_CASE("text reads the same however it was saved") {
   const Scratch scratch;
   for (const std::string& bytes :
        {"n\xC3\xA9\nx\n"s, "\xEF\xBB\xBFn\xC3\xA9\r\nx\r\n"s, "n\xE9\rx\r"s, "\xFF\xFEn\0\xE9\0\r\0\n\0x\0\n\0"s,
+        "\xFF\xFE\0\0n\0\0\0\xE9\0\0\0\n\0\0\0x\0\0\0\n\0\0\0"s, "\0n\0\xE9\0\n\0x\0\n"s,
         "\xFE\xFF\0n\0\xE9\0\n\0x\0\n"s, "n\0\xE9\0\n\0x\0\n\0"s}) {
     CHECK(read_text(scratch.write("text", bytes)) == "n\u00E9\nx\n");
   }
@@ -72,7 +73,7 @@ TEST_CASE("a faulty table is refused with its line") {
   CHECK(contains(error("l,2\n3,4\n"), "a.csv:1: column 1: 'l'"));
   CHECK(contains(error("1,2\nnan,4\n"), "a.csv:2: column 1: a number is missing"));
   CHECK(contains(error("1,234\t2\n3\t4\n"), "thousands"));
-  CHECK(contains(error(",x\n0,1.5\n1,2.5\n"), "row numbers"));
+  CHECK(contains(error(",x\n0.5,1.5\n1,2.5\n"), "row numbers"));
   CHECK(contains(error("x,y\n"), "no row of numbers"));
 }
 

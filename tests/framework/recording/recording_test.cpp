@@ -189,5 +189,55 @@ TEST_CASE("rows that are commented out, and a header that is nearly a path, are 
   CHECK(any_contains(recording.warnings, "did you mean 'ball.force.x'?"));
 }
 
+TEST_CASE("a column's unit is converted, or refused by name") {
+  const Recording inches = read("time (\u03BCs),ball.position.x (inch),ball.position.y (ft)\n0,1,1\n500,2,1\n")[0];
+  CHECK(inches.time[1] == doctest::Approx(5e-4));
+  CHECK(relative_error(inches.values.at("ball.position"), {0.0254, 0.3048, 0.0508, 0.3048}) < 1e-15);
+  check_is_clean(read("time (ms) ball.position.x (m) ball.position.y\n0 1 2\n100 1.5 2.5\n250 3 -4\n")[0]);
+  check_is_clean(read("time,ball.position.x,ball.position.y\n# by hand\nms,m,m\n0,1,2\n100,1.5,2.5\n250,3,-4\n")[0]);
+  check_is_clean(
+      read("time (UTC),ball.position.x,ball.position.y\n9:00:00,1,2\n9:00:00.1,1.5,2.5\n9:00:00.25,3,-4\n")[0]);
+  CHECK(contains(error("time,ball.position.x (px)\n0,1\n1,2\n"),
+                 "a.csv:1: the column 'ball.position.x (px)' has the unknown unit"));
+  CHECK(contains(error("time,ball.position.x\nticks,m\n0,1\n1,2\n"), "unknown unit 'ticks'"));
+  CHECK(contains(error("time,ball.orientation (mm)\n0,1\n1,2\n"), "does not convert to rad"));
+  CHECK(read("time,ball.position.x (px)\n0,1\n1,2\n", "recording.scale.ball.position = 0.5")[0].values.at(
+            "ball.position")[2] == 1);
+}
+
+TEST_CASE("a spreadsheet's error in a recording is counted as missing") {
+  const Recording recording = read("ball.position.x,time\n1,0\n#NAME?,1\n########,2\n4,3\n")[0];
+  CHECK(recording.time.size() == 4);
+  CHECK(any_contains(recording.warnings, "2 missing measurements"));
+}
+
+TEST_CASE("each spelling of a time gives the same interval") {
+  const std::pair<std::string, std::string> spellings[] = {{"75:59.5", "76:01"},
+                                                           {"99:59:59.5", "100:00:01"},
+                                                           {"11:59:59.5 pm", "12:00:01 AM"},
+                                                           {"31.12.2023 23:59:59,5", "1.1.2024 0:00:01"},
+                                                           {"2024/02/28 23:59:59.5 UTC", "2024/02/29 00:00:01 UTC"},
+                                                           {"2024-10-27T02:59:59.5+0200", "2024-10-27T02:00:01 +01"},
+                                                           {"2024-05-17_09:30", "2024-05-17_09:30:01.500000000000"},
+                                                           {"2024-05-17T00:29:59.5-03:30", "2024-05-17T04:00:01Z"}};
+  for (const auto& times : spellings) {
+    CAPTURE(times.first);
+    CHECK(read("time;ball.position.x\n" + times.first + ";1\n" + times.second + ";2\n")[0].time[1] == 1.5);
+  }
+}
+
+TEST_CASE("a trajectory reads back whatever its body is called") {
+  for (const std::string name :
+       {"'ball", "''", "-ball", "'-ball", "@ball", "#1", "a;b", "a\\\"b", "ball (mm)", " ball", "a\\nb", "a\\rb"}) {
+    CAPTURE(name);
+    const Scene scene = Scene::parse("world = { duration = 1, steps = 2, gravity = [0, -1] }\nbody.\"" + name +
+                                     "\" = { shape = 'sphere', radius = 1 }");
+    const Trajectory trajectory = simulate(scene, {.rows = 3}).trajectory;
+    const Scratch scratch;
+    CHECK(read_recordings(scene, {scratch.write("a.csv", trajectory_csv(scene, trajectory))})[0].values ==
+          trajectory.values);
+  }
+}
+
 }  // namespace
 }  // namespace saltus::test

@@ -7,6 +7,7 @@
 #include <saltus/plugin/node.hpp>
 
 #include "formats/csv.hpp"
+#include "formats/document/array_in.hpp"
 #include "formats/document/document.hpp"
 #include "formats/document/range_fault.hpp"
 #include "formats/image.hpp"
@@ -77,7 +78,7 @@ void gather(const Node& node, std::size_t axis, Array& out) {
   for (const Node& item : node.items) gather(item, axis + 1, out);
 }
 
-Array read_array_file(const Node& node) {
+Array read_array_file(const Node& node, std::string_view unit) {
   const std::string ending = lower_case(fs::path(node.text).extension().string());
   const bool is_table = ending == ".csv" || ending == ".tsv" || ending == ".txt";
   if (!is_table && ending != ".npy" && !node.names_image()) {
@@ -85,7 +86,7 @@ Array read_array_file(const Node& node) {
   }
   const fs::path file = node.as_file();
   try {
-    if (is_table) return read_csv_array(file);
+    if (is_table) return read_csv_array(file, unit);
     return ending == ".npy" ? read_npy(file) : read_image(file);
   } catch (const InputError& error) {
     node.fail(error.what());
@@ -155,23 +156,25 @@ fs::path formats::file_named(const Node& text) {
   return fs::path(text.folder) / name;
 }
 
-Array Node::as_array() const {
-  if (kind == Kind::integer || kind == Kind::real) return as_number();
-  if (kind == Kind::list) {
+Array Node::as_array() const { return array_in(*this, {}); }
+
+Array formats::array_in(const Node& node, std::string_view unit) {
+  if (node.kind == Kind::integer || node.kind == Kind::real) return node.as_number();
+  if (node.kind == Kind::list) {
     Array numbers(Extents{}, {});
-    for (const Node* first = this; first->kind == Kind::list; first = first->items.data()) {
+    for (const Node* first = &node; first->kind == Kind::list; first = first->items.data()) {
       numbers.shape.push_back(first->items.size());
       if (first->items.empty()) break;
     }
-    gather(*this, 0, numbers);
+    gather(node, 0, numbers);
     return numbers;
   }
-  if (kind != Kind::array && kind != Kind::text) fail_kind(*this, "a number or a list of numbers");
-  Array numbers = kind == Kind::array ? *array : read_array_file(*this);
+  if (node.kind != Kind::array && node.kind != Kind::text) fail_kind(node, "a number or a list of numbers");
+  Array numbers = node.kind == Kind::array ? *node.array : read_array_file(node, unit);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (std::isfinite(numbers[i])) continue;
-    fail(fmt::format("all numbers must be finite, but number {}{} is {}", i, kind == Kind::text ? " of " + text : "",
-                     numbers[i]));
+    node.fail(fmt::format("all numbers must be finite, but number {}{} is {}", i,
+                          node.kind == Kind::text ? " of " + node.text : "", numbers[i]));
   }
   return numbers;
 }

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <saltus/plugin/files.hpp>
@@ -7,6 +6,7 @@
 #include "base/limits.hpp"
 #include "formats/document/document.hpp"
 #include "formats/document/labels.hpp"
+#include "formats/document/toml.hpp"
 #include "formats/number.hpp"
 #include "formats/text.hpp"
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "base/write_file.hpp"
 #include "formats/document/document.hpp"
+#include "formats/document/toml.hpp"
 #include "formats/npy.hpp"
 
 namespace saltus::inline formats {
@@ -15,33 +17,30 @@ namespace fs = std::filesystem;
 using Kind = Node::Kind;
 
 constexpr std::size_t most_numbers_in_text = 256;
-constexpr std::size_t longest_line = 100;
 constexpr std::string_view bare_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
 
-std::string toml_key(const std::string& key) {
-  return !key.empty() && key.find_first_not_of(bare_letters) == std::string::npos ? key : toml_string(key);
+std::string formatted(const toml::node& node) {
+  std::ostringstream out;
+  out << toml::toml_formatter(node,
+                              toml::format_flags::allow_unicode_strings | toml::format_flags::indent_array_elements);
+  return std::move(out).str();
 }
 
-std::string toml_real(double number) {
-  const std::string text = fmt::format("{}", number);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+std::string header_of(const std::vector<std::string>& path) {
+  toml::table root;
+  toml::table* inner = &root;
+  for (const std::string& key : path) inner = inner->emplace<toml::table>(key).first->second.as_table();
+  return formatted(root);
 }
 
-/// On one line, or a row on each if that would be long.
-std::string toml_list(const std::vector<std::string>& items) {
-  std::string line = fmt::format("[{}]", fmt::join(items, ", "));
-  if (line.size() <= longest_line || items[0].find_first_of("[{") != 0) return line;
-  return fmt::format("[\n  {},\n]", fmt::join(items, ",\n  "));
+void append_numbers(const Array& array, std::size_t axis, std::size_t& next, toml::array& list) {
+  if (axis == array.shape.size()) return list.push_back(array[next++]);
+  toml::array items;
+  for (std::size_t i = 0; i < array.shape[axis]; ++i) append_numbers(array, axis + 1, next, items);
+  list.push_back(std::move(items));
 }
 
-std::string toml_numbers(const Array& array, std::size_t axis, std::size_t& next) {
-  if (axis == array.shape.size()) return toml_real(array[next++]);
-  std::vector<std::string> items(array.shape[axis]);
-  for (std::string& item : items) item = toml_numbers(array, axis + 1, next);
-  return toml_list(items);
-}
-
-/// toml++ would sort the keys, and a saved scene keeps the user's order.
+/// toml++ sorts a table's keys, so it is given one entry at a time: a saved scene keeps the user's order.
 class Writer {
  public:
   explicit Writer(const fs::path& file) : stem_(file.stem().string()) {
@@ -49,58 +48,67 @@ class Writer {
     folder_ = fs::weakly_canonical(fs::absolute(file, ignored).parent_path(), ignored);
   }
 
-  /// `header` is empty for the root. Down to two levels, tables get headers of their own.
-  std::string section(const Node& table, const std::string& header, int depth) {
+  /// `path` is empty for the root.
+  std::string section(const Node& table, const std::vector<std::string>& path) {
     std::string values;
     std::string sections;
     for (std::size_t i = 0; i < table.keys.size(); ++i) {
-      const Node& item = table.items[i];
-      const std::string key = toml_key(table.keys[i]);
-      if (item.kind == Kind::table && depth < 2) {
-        sections += section(item, header.empty() ? key : header + "." + key, depth + 1);
-      } else if (item) {
-        values += key + " = " + value(item) + "\n";
+      if (table.items[i].kind == Kind::table) {
+        std::vector<std::string> inner = path;
+        inner.push_back(table.keys[i]);
+        sections += section(table.items[i], inner);
+      } else if (table.items[i]) {
+        toml::table entry;
+        insert(table.keys[i], table.items[i], entry);
+        values += formatted(entry) + '\n';
       }
     }
-    const bool implied = header.empty() || (values.empty() && !sections.empty());
-    return (implied ? "" : "\n[" + header + "]\n") + values + sections;
+    const bool implied = path.empty() || (values.empty() && !sections.empty());
+    return (implied ? "" : '\n' + header_of(path) + '\n') + values + sections;
   }
 
  private:
-  std::string value(const Node& node) {
-    std::vector<std::string> items;
-    for (std::size_t i = 0; i < node.items.size(); ++i) {
-      if (node.items[i])
-        items.push_back((node.keys.empty() ? "" : toml_key(node.keys[i]) + " = ") + value(node.items[i]));
-    }
-    switch (node.kind) {
-      case Kind::boolean:
-        return node.number != 0 ? "true" : "false";
-      case Kind::integer:
-        return std::abs(node.number) < 9e18 ? fmt::format("{:.0f}", node.number) : toml_real(node.number);
-      case Kind::text:
-        return toml_string(relocated(node));
-      case Kind::list:
-        return toml_list(items);
-      case Kind::table:
-        return fmt::format("{{ {} }}", fmt::join(items, ", "));
-      case Kind::array:
-        return numbers(node);
-      default:
-        return toml_real(node.number);
+  void insert(const std::string& key, const Node& node, toml::table& table) {
+    toml::array one;
+    append(node, one);
+    if (!one.empty()) table.insert(key, std::move(one[0]));
+  }
+
+  void append(const Node& node, toml::array& list) {
+    if (node.kind == Kind::boolean) {
+      list.push_back(node.number != 0);
+    } else if (node.kind == Kind::integer && std::abs(node.number) < 9e18) {
+      list.push_back(static_cast<std::int64_t>(node.number));
+    } else if (node.kind == Kind::text) {
+      list.push_back(relocated(node));
+    } else if (node.kind == Kind::list) {
+      toml::array items;
+      for (const Node& item : node.items) append(item, items);
+      list.push_back(std::move(items));
+    } else if (node.kind == Kind::table) {
+      toml::table table;
+      table.is_inline(true);
+      for (std::size_t i = 0; i < node.keys.size(); ++i) insert(node.keys[i], node.items[i], table);
+      list.push_back(std::move(table));
+    } else if (node.kind == Kind::array && node.array->size() > most_numbers_in_text) {
+      list.push_back(write_beside(node));
+    } else if (node.kind == Kind::array) {
+      std::size_t next = 0;
+      append_numbers(*node.array, 0, next, list);
+    } else if (node) {
+      list.push_back(node.number);
     }
   }
 
-  std::string numbers(const Node& node) {
-    std::size_t next = 0;
-    if (node.array->size() <= most_numbers_in_text) return toml_numbers(*node.array, 0, next);
+  /// Returns the name of the .npy file.
+  std::string write_beside(const Node& node) {
     std::string label = node.path.substr(0, 100);
     std::replace_if(
         label.begin(), label.end(), [](char c) { return c != '.' && bare_letters.find(c) == std::string::npos; }, '_');
     std::string name = fmt::format("{}.{}.npy", stem_, label);
     for (int count = 2; !written_.insert(name).second; ++count) name = fmt::format("{}.{}.{}.npy", stem_, label, count);
     write_file(folder_ / name, to_npy(*node.array));
-    return toml_string(name);
+    return name;
   }
 
   /// A text that names a file, as seen from the new folder. Any other text stays.
@@ -123,18 +131,10 @@ class Writer {
 
 }  // namespace
 
-std::string toml_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    const auto byte = static_cast<unsigned char>(c);
-    out += byte < 0x20 || byte == 0x7F ? fmt::format("\\u{:04X}", byte) : std::string(1, c);
-  }
-  return out + '"';
-}
+std::string toml_string(std::string_view text) { return formatted(toml::value<std::string>(text)); }
 
 void write_document(const Node& root, const fs::path& file) {
-  const std::string text = Writer(file).section(root, "", 0);
+  const std::string text = Writer(file).section(root, {});
   write_file(file, std::string_view(text).substr(text.starts_with('\n') ? 1 : 0));
 }
 

@@ -1,8 +1,17 @@
 #include "formats/recording/clock.hpp"
 
+#undef ONLY_C_LOCALE
+#define ONLY_C_LOCALE 1
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // Seconds that it could not read, and never uses.
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
+
 #include <algorithm>
-#include <array>
-#include <chrono>
+#include <cmath>
+#include <sstream>
 
 #include "formats/text.hpp"
 
@@ -11,15 +20,26 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-/// The value of the digits before a point, or with `after_point`, of those behind it.
-long double digits_value(std::string_view digits, bool after_point) {
-  long double number = 0;
-  long double unit = 1;
-  for (const char digit : after_point ? digits.substr(0, 19) : digits) {
-    number = 10 * number + (digit - '0');
-    if (after_point) unit *= 10;
+using Fields = date::fields<std::chrono::nanoseconds>;
+
+/// By the first of the formats that takes up all of the text. `offset` is that of its time zone, if it has one.
+std::optional<Fields> parse_fields(std::string_view text, std::initializer_list<std::string> formats,
+                                   std::chrono::minutes* offset = nullptr) {
+  std::istringstream in;
+  for (const std::string& format : formats) {
+    in.clear();
+    in.str(std::string(text));
+    Fields fields;
+    date::from_stream(in, format.c_str(), fields, static_cast<std::string*>(nullptr), offset);
+    if (!in.fail() && in.rdbuf()->in_avail() <= 0) return fields;
   }
-  return number / unit;
+  return std::nullopt;
+}
+
+long double digits_value(std::string_view digits) {
+  long double number = 0;
+  for (const char digit : digits) number = 10 * number + (digit - '0');
+  return number;
 }
 
 std::optional<Instant> parse_seconds(std::string_view cell, DecimalMark mark) {
@@ -29,80 +49,52 @@ std::optional<Instant> parse_seconds(std::string_view cell, DecimalMark mark) {
   const std::string_view plain = *spelling;
   const std::size_t point = std::min(plain.find('.'), plain.size());
   if (plain.find_first_not_of("0123456789.") != npos) return Instant{.whole = *number, .number = *number};
-  return Instant{digits_value(plain.substr(0, point), false),
-                 point < plain.size() ? digits_value(plain.substr(point + 1), true) : 0, *number};
-}
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-bool take(std::string_view& text, std::string_view characters) {
-  if (text.empty() || characters.find(text[0]) == npos) return false;
-  text.remove_prefix(1);
-  return true;
+  const std::string_view decimals = plain.substr(std::min(point + 1, plain.size()), 19);
+  return Instant{digits_value(plain.substr(0, point)), digits_value(decimals) / std::pow(10.0L, decimals.size()),
+                 *number};
 }
 
 /// Seconds since 1970 of 2024-12-31, 2024/12/31 or 31.12.2024.
 std::optional<long double> parse_date(std::string_view text) {
-  const bool dotted = text.find('.') != npos;
-  std::array<std::string_view, 3> parts;
-  for (std::string_view& part : parts) {
-    part = take_digits(text);
-    take(text, "-/.");
-    if (part.empty() || part.size() > 4) return std::nullopt;
-  }
-  if (dotted && parts[2].size() == 4) std::swap(parts[0], parts[2]);
-  if (!text.empty() || parts[0].size() != 4 || parts[1].size() > 2 || parts[2].size() > 2) return std::nullopt;
-  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(parse_index(parts[0]))),
-                                         std::chrono::month(static_cast<unsigned>(parse_index(parts[1]))),
-                                         std::chrono::day(static_cast<unsigned>(parse_index(parts[2])))};
-  if (!date.ok()) return std::nullopt;
-  return 86400.0L * static_cast<long double>(std::chrono::sys_days(date).time_since_epoch().count());
+  const std::optional<Fields> fields = parse_fields(text, {"%F", "%Y/%m/%d", "%d.%m.%Y", "%Y.%m.%d", "%d.%m.%Y."});
+  if (!fields || !fields->ymd.ok() || fields->ymd.year() < date::year(1000)) return std::nullopt;
+  return 86400.0L * date::sys_days(fields->ymd).time_since_epoch().count();
 }
 
-/// What follows a time of day, as seconds to add: AM or PM, or a zone such as Z or +02:00.
-std::optional<long double> parse_suffix(std::string_view text, long double seconds) {
-  const std::string word = lower_case(trimmed(text));
-  if (word.empty() || word == "z" || word == "utc" || word == "gmt") return 0;
-  if (word == "am" || word == "pm") return (word == "pm" ? 43200 : 0) - (seconds >= 43200 ? 43200 : 0);
-  std::string digits = word.substr(1);
-  std::erase(digits, ':');
-  if ((word[0] != '+' && word[0] != '-') || !all_digits(digits) || (digits.size() != 2 && digits.size() != 4)) {
-    return std::nullopt;
+/// With any AM or PM, or a zone such as Z or +02:00. Two parts are hours and minutes after a date, and else minutes
+/// and seconds.
+std::optional<Instant> parse_time_of_day(std::string_view cell, bool after_date) {
+  std::string text = lower_case(cell);
+  std::ranges::replace(text, ',', '.');
+  for (const std::string_view zone : {"z", "utc", "gmt"}) {
+    if (text.ends_with(zone)) text = std::string(trimmed(std::string_view(text).substr(0, text.size() - zone.size())));
   }
-  const long double offset =
-      3600 * digits_value(digits.substr(0, 2), false) + 60 * digits_value(digits.substr(2), false);
-  return word[0] == '+' ? -offset : offset;
+  const bool twelve_hours = text.ends_with('m');
+  const std::string hours = twelve_hours ? "%I:%M" : "%5H:%M";
+  const bool has_three_parts = std::ranges::count(text.substr(0, text.find_first_of("+-")), ':') > 1;
+  const std::string clock = has_three_parts ? hours + ":%21S" : after_date || twelve_hours ? hours : "%6M:%21S";
+  std::chrono::minutes offset{0};
+  const std::optional<Fields> fields =
+      parse_fields(text, {twelve_hours ? clock + " %p" : clock, clock + " %Ez", clock + " %z"}, &offset);
+  if (!fields) return std::nullopt;
+  const auto time = fields->tod.to_duration() - offset;
+  const auto whole = std::chrono::floor<std::chrono::seconds>(time);
+  return Instant{.whole = static_cast<long double>(whole.count()),
+                 .fraction = static_cast<long double>((time - whole).count()) / 1e9L,
+                 .is_timestamp = true};
 }
 
 std::optional<Instant> parse_timestamp(std::string_view cell) {
   const std::size_t colon = cell.find(':');
-  if (colon == npos || cell.size() > 80) return std::nullopt;
+  if (colon == 0 || cell.size() > 80 || !is_digit(cell[colon - 1])) return std::nullopt;
   const std::size_t start = cell.find_last_of(" T_", colon) + 1;  // Zero if there is no date.
-  std::string_view rest = cell.substr(start);
-
-  Instant instant{.is_timestamp = true};
-  int parts = 0;
-  do {
-    const std::string_view digits = take_digits(rest);
-    if (digits.empty() || (parts > 0 && parse_index(digits) > 60)) return std::nullopt;
-    instant.whole = 60 * instant.whole + digits_value(digits, false);
-  } while (++parts < 3 && take(rest, ":"));
-  if (parts == 2 && start > 0) instant.whole *= 60;  // After a date, hours and minutes; alone, minutes and seconds.
-  if (take(rest, ".,")) instant.fraction = digits_value(take_digits(rest), true);
-  const std::optional<long double> shift = parse_suffix(rest, instant.whole);
-  if (!shift) return std::nullopt;
-  instant.whole += *shift;
-
-  if (start == 0) return instant;
+  std::optional<Instant> instant = parse_time_of_day(cell.substr(start), start > 0);
+  if (!instant || start == 0) return instant;
   const std::string_view date = trimmed(cell.substr(0, start - 1));
   if (std::none_of(date.begin(), date.end(), is_digit)) return std::nullopt;
   const std::optional<long double> midnight = parse_date(date);
-  instant.whole += midnight.value_or(0);
-  if (!midnight) instant.ambiguous_date = date;
+  instant->whole += midnight.value_or(0);
+  if (!midnight) instant->ambiguous_date = date;
   return instant;
 }
 

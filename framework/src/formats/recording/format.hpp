@@ -19,7 +19,7 @@ struct RecordingFormat {
   };
   struct Scale {
     std::string path;  ///< Or "time".
-    Unit unit;         ///< Its `si` is empty for a bare factor.
+    Unit unit;         ///< Or a bare factor.
     const Node* written = nullptr;
   };
 

@@ -21,13 +21,12 @@ using Slot = std::pair<const Quantity*, std::size_t>;
 
 std::string path_of(const Slot& slot) { return slot.first->components()[slot.second]; }
 
-bool converts(const Unit& unit, std::string_view expected) {
-  const std::optional<Unit> own = parse_unit(expected);
-  return !own || unit.si.empty() || own->si == unit.si;
+std::string_view unit_of(const Quantity& quantity) {
+  return quantity.layout == Layout::angle ? "rad" : std::string_view(quantity.unit);
 }
 
 double scale_of(const Unit& unit, std::string_view expected, const Node& written) {
-  if (!converts(unit, expected)) {
+  if (written.kind == Node::Kind::text && !converts(unit, expected)) {
     written.fail(
         fmt::format("{} does not convert to {}; correct it, or give a factor", in_quotes(written.text), expected));
   }
@@ -55,7 +54,7 @@ class HeaderReader {
     match_paths();
     for (const std::string& path : needed) require(path);
     note_gaps();
-    set_scales(header.time);
+    set_scales(header);
     for (const auto& [slot, column] : columns_) header.columns.push_back(column);
     return header;
   }
@@ -103,12 +102,17 @@ class HeaderReader {
     for (const std::string& cell : row_.cells) units_.emplace_back(split_unit(cell).unit);
     CsvTable::Place next = place;
     Row row;
-    if (!table_.next(next, row) || is_data(row) || row.cells == row_.cells) return;
-    if (row.comment && row.cells.size() != row_.cells.size()) return;
+    while (table_.next(next, row) && row.comment && !is_units(row)) row = {};
+    if (row.cells.empty() || is_data(row) || row.cells == row_.cells) return;
     place = next;
     for (std::size_t i = 0; i < std::min(row.cells.size(), units_.size()); ++i) {
-      if (!row.comment || parse_unit(row.cells[i])) units_[i] = means_missing(row.cells[i]) ? units_[i] : row.cells[i];
+      if (!is_blank_unit(row.cells[i]) && (!row.comment || parse_unit(row.cells[i]))) units_[i] = row.cells[i];
     }
+  }
+
+  bool is_units(const Row& comment) const {
+    return comment.cells.size() == row_.cells.size() && !comment.has_number() &&
+           std::ranges::any_of(comment.cells, [](const std::string& cell) { return parse_unit(cell).has_value(); });
   }
 
   /// As written, or else loosely.
@@ -231,33 +235,25 @@ class HeaderReader {
     }
   }
 
-  void scale_by_unit(Column& column) {
-    const std::string& text = units_[column.cell];
-    if (column.scale || text.empty() || means_missing(text)) return;
-    const std::string_view expected = column.quantity != nullptr ? std::string_view(column.quantity->unit) : "s";
-    const std::optional<Unit> unit = parse_unit(text);
-    if (unit && converts(*unit, expected)) {
-      column.scale = unit->scale;
-    } else if (unit) {
-      fail(
-          fmt::format("the column {} is in {}, which does not convert to {}; correct it, or set `scale` under "
-                      "[recording]",
-                      in_quotes(row_.cells[column.cell]), in_quotes(text), expected));
-    } else if (text != expected) {
-      warn(fmt::format("the column {} has the unknown unit {}, and is read as SI; set `scale` under [recording]",
-                       in_quotes(row_.cells[column.cell]), in_quotes(text)));
-    }
+  /// Returns what is wrong with the unit, if anything.
+  std::string scale_by_unit(Column& column, std::string_view expected) const {
+    if (column.scale || is_blank_unit(units_[column.cell])) return "";
+    const auto [scale, fault] = conversion(units_[column.cell], expected);
+    if (fault.empty()) column.scale = scale;
+    if (fault.empty() || (column.quantity != nullptr && column.quantity->layout == Layout::quaternion)) return "";
+    return fmt::format("the column {} {}; correct it, or set `scale` under [recording]",
+                       in_quotes(row_.cells[column.cell]), fault);
   }
 
   /// The scene's scale overrides the file's unit, and that of a component overrides that of its whole path.
-  void set_scales(Column& time) {
+  void set_scales(Header& header) {
     std::multimap<std::size_t, std::pair<Components, double>, std::greater<>> widest_first;
     for (const auto& [path, unit, written] : format_.scales) {
       if (path == "time" || path == format_.time) {
-        time.scale = scale_of(unit, "s", *written);
+        header.time.scale = scale_of(unit, "s", *written);
       } else {
         const Components part = find_path(path, *written);
-        widest_first.emplace(part.count, std::pair(part, scale_of(unit, part.quantity->unit, *written)));
+        widest_first.emplace(part.count, std::pair(part, scale_of(unit, unit_of(*part.quantity), *written)));
       }
     }
     for (const auto& [count, scaled] : widest_first) {
@@ -265,8 +261,11 @@ class HeaderReader {
       const auto end = columns_.lower_bound({part.quantity, part.first + count});
       for (auto it = columns_.lower_bound({part.quantity, part.first}); it != end; ++it) it->second.scale = factor;
     }
-    scale_by_unit(time);
-    for (auto& [slot, column] : columns_) scale_by_unit(column);
+    header.time_fault = scale_by_unit(header.time, "s");
+    for (auto& [slot, column] : columns_) {
+      const std::string fault = scale_by_unit(column, unit_of(*column.quantity));
+      if (!fault.empty()) fail(fault);
+    }
   }
 
   const CsvTable& table_;

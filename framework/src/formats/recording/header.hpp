@@ -22,6 +22,7 @@ struct Column {
 struct Header {
   Row row;
   Column time;
+  std::string time_fault;  ///< What is wrong with its unit. That is no matter if it holds timestamps.
   std::vector<Column> columns;
 };
 

@@ -44,7 +44,7 @@ std::string first_word(std::string_view path) { return lower_case(path.substr(0,
 std::string loose_form(std::string_view header) {
   std::string form;
   for (const char c : lower_case(trimmed(header))) {
-    if (std::string_view(" \t\n._[]()").find(c) == npos) {
+    if (std::string_view(" \t\r\n._[]()").find(c) == npos) {
       form += c;
     } else if (!form.empty() && form.back() != '.') {
       form += '.';
@@ -74,9 +74,9 @@ std::optional<Components> PathIndex::find_in(const Map& map, std::string_view pa
 
 std::optional<Components> PathIndex::find(std::string_view path) const {
   if (path.size() > 1000) return std::nullopt;
-  if (path.starts_with('\'')) path.remove_prefix(1);  // See csv_cell().
-  const std::optional<Components> part = find_in(exact_, path);
-  return part ? part : find_in(loose_, loose_form(path));
+  std::optional<Components> part = find_in(exact_, path);
+  if (!part) part = find_in(loose_, loose_form(path));
+  return part || !path.starts_with('\'') ? part : find(path.substr(1));  // See csv_cell().
 }
 
 bool PathIndex::resembles_path(std::string_view header) const {

@@ -22,7 +22,11 @@ constexpr double day = 86400;  ///< s
 class Clock {
  public:
   Clock(const CsvTable& table, const Header& header, Recording& recording)
-      : table_(table), column_(header.time), name_(header.row.cells[column_.cell]), recording_(recording) {}
+      : table_(table),
+        header_(header),
+        column_(header.time),
+        name_(header.row.cells[column_.cell]),
+        recording_(recording) {}
 
   void append(const Row& row) {
     const std::string& cell = row.cells[column_.cell];
@@ -60,6 +64,7 @@ class Clock {
   }
 
   void begin(const Instant& first, const Row& row) {
+    if (!first.is_timestamp && !header_.time_fault.empty()) table_.fail(header_.row.line, header_.time_fault);
     start_ = first;
     scale_ = first.is_timestamp ? 1.0 : column_.scale.value_or(1.0);
     if (first.is_timestamp || column_.scale || first.whole < 1e11L) return;
@@ -72,6 +77,7 @@ class Clock {
   }
 
   const CsvTable& table_;
+  const Header& header_;
   const Column& column_;
   const std::string& name_;
   Recording& recording_;
@@ -131,10 +137,8 @@ class RowReader {
   };
 
   bool is_remark(const Row& row) const {
-    if (row.cells.size() > header_.time.cell && parse_instant(row.cells[header_.time.cell], table_.decimal_mark())) {
-      return false;
-    }
-    return !row.has_number() && !std::all_of(row.cells.begin(), row.cells.end(), means_missing);
+    if (row.has_number() || std::all_of(row.cells.begin(), row.cells.end(), means_missing)) return false;
+    return row.cells.size() <= header_.time.cell || !parse_instant(row.cells[header_.time.cell], table_.decimal_mark());
   }
 
   void append(const Row& row) {
