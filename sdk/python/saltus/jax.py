@@ -96,7 +96,7 @@ def _evaluate(*inputs: Any, function: Function, kind: str) -> list[jax.Array]:
 def _lower(context: Any, *operands: Any, function: Function, kind: str) -> Any:
     operation = _operation(function, kind)
     context.module_context.add_keepalive(operation)
-    call = jax.ffi.ffi_call("saltus", context.avals_out)
+    call: Any = jax.ffi.ffi_call("saltus", context.avals_out)
     lowering: Any = mlir.lower_fun(lambda *inputs: call(*inputs, key=np.int64(operation.key)), multiple_results=True)
     return lowering(context, *operands)
 

@@ -63,7 +63,7 @@ class _Torch:
 
     def apply(self, function: Function, inputs: list[Tensor]) -> list[Tensor]:
         whole = in_one_batch(self, inputs)
-        outputs = _Apply.apply(function, *whole)
+        outputs = _Apply.apply(function, *whole)  # type: ignore[no-untyped-call]
         return [each if self._like is None else each.to(self._like) for each in outputs]
 
 
