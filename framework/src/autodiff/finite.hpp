@@ -16,6 +16,11 @@ inline bool is_finite(const Jet& x) { return std::isfinite(x.a + x.v.sum()); }
 
 template <class T>
 bool is_finite(const Vector<T>& numbers) {
+  if constexpr (!is_differentiated<T>) {
+    double zero = 0;  // Or NaN.
+    for (const double number : numbers.values()) zero += 0.0 * number;
+    return zero == 0.0;
+  }
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (!is_finite(numbers[i])) return false;
   }

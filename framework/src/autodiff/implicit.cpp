@@ -11,7 +11,7 @@ namespace {
 using detail::active_tape;
 using detail::Slot;
 
-constexpr std::size_t most_dense_rows = 96;
+constexpr std::size_t most_dense_rows = 240;
 
 /// Where each diagonal block of a matrix ends. Nothing lies outside the blocks.
 void find_blocks(const SparseRows& matrix, std::size_t size, std::vector<std::size_t>& ends) {

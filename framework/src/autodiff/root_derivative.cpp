@@ -3,6 +3,31 @@
 #include <vector>
 
 namespace saltus::inline autodiff {
+namespace {
+
+using detail::Tape;
+
+/// A block node that stands before g on the tape, so the time's adjoint is complete when the sweep comes to it. It
+/// hands that to g, and sweeps g's part once more.
+struct Root {
+  const Tape* tape = nullptr;
+  Tape::Mark from, to;
+  detail::Slot time = 0, guard = 0;
+  double rate = 0;
+
+  void sweep(double* adjoints, double seed) const {
+    std::fill(adjoints + from.slots, adjoints + to.slots, 0.0);
+    adjoints[guard] += seed;
+    tape->transpose(from, to, adjoints);
+  }
+
+  static void transpose(const void* saved, double* adjoints) {
+    const Root& root = *static_cast<const Root*>(saved);
+    if (root.rate < 0.0 && adjoints[root.time] != 0.0) root.sweep(adjoints, adjoints[root.time] / -root.rate);
+  }
+};
+
+}  // namespace
 
 /// All lanes are taken, but a tangent is linear: a second pass with one lane of t seeded differs from the first by g'.
 Jet differentiated_root(double root, const std::function<Jet(const Jet&)>& g) {
@@ -11,24 +36,27 @@ Jet differentiated_root(double root, const std::function<Jet(const Jet&)>& g) {
   Jet seeded(root);
   seeded.v[0] = 1.0 + std::abs(at_root.v[0]);
   const double rate = (g(seeded).v[0] - at_root.v[0]) / seeded.v[0];
-  return rate < 0.0 ? with_value(at_root / -rate, root) : Jet(root);
+  const Jet time = rate < 0.0 ? with_value(at_root / -rate, root) : Jet(root);
+  g(time);
+  return time;
 }
 
-/// g' is the adjoint of t, from a sweep over g's own part of the tape. What that leaves in earlier slots is never read.
 Var differentiated_root(double root, const std::function<Var(const Var&)>& g) {
-  detail::Tape& tape = *detail::active_tape;
-  const detail::Tape::Mark before = tape.mark();
-  const Var time(root, tape.reserve(1));
-  const Var at_root = g(time);
-  const detail::Tape::Mark after = tape.mark();
+  Tape& tape = *detail::active_tape;
+  Root* node = tape.arena().store(Root{.tape = &tape, .time = tape.reserve(1)});
+  tape.record_block(Root::transpose, node);
+  node->from = tape.mark();
+  const Var time(root, node->time);
+  node->guard = g(time).slot;
+  node->to = tape.mark();
 
+  // g' is the adjoint of t. What this sweep leaves in other slots is never read.
   thread_local std::vector<double> adjoints;
-  if (adjoints.size() < after.slots) adjoints.resize(2 * std::size_t{after.slots});
-  std::fill(adjoints.begin() + before.slots, adjoints.begin() + after.slots, 0.0);
-  adjoints[at_root.slot] = 1.0;
-  tape.transpose(before, after, adjoints.data());
-  const double rate = adjoints[time.slot];
-  return rate < 0.0 ? with_value(at_root / -rate, root) : Var(root);
+  if (adjoints.size() < node->to.slots) adjoints.resize(node->to.slots);
+  adjoints[node->time] = 0.0;
+  node->sweep(adjoints.data(), 1.0);
+  node->rate = adjoints[node->time];
+  return time;
 }
 
 }  // namespace saltus::inline autodiff

@@ -17,6 +17,12 @@ struct detail::VectorAccess {
   static Slot first_slot(const Vector<Var>& vector) { return vector.first_; }
   static std::span<const Slot> slots(const Vector<Var>& vector) { return vector.slots_; }
 
+  /// Its values and slots, to be written one by one.
+  static std::pair<double*, Slot*> scatter(Vector<Var>& vector) {
+    vector.first_ = scattered;
+    return {vector.values_.data(), vector.slots_.data()};
+  }
+
   /// Resizes it to be written as plain doubles.
   static std::span<double> overwrite(Vector<double>& vector, std::size_t count) {
     vector.resize(count);

@@ -9,8 +9,7 @@ template <class T>
 struct CoulombSolver<T>::Work : ModeSolver<T> {
   Accuracy search(ContactProblem<T>& problem, int most_steps, bool warm) {
     this->pose(problem);
-    // A small problem starts cold, so that its solution follows from the state alone.
-    const double carried = warm && this->newton.is_large() ? value(problem.duration) : 0.0;
+    const double carried = warm ? value(problem.duration) : 0.0;
     std::vector<SolvedContact>& state = this->plain.state;
     state.clear();
     for (const Contact<T>& contact : problem.contacts) state.push_back({.impulse = carried * contact.last_force});

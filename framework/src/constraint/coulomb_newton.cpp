@@ -22,9 +22,15 @@ constexpr double softness_error = 3e-6;
 constexpr double least_slip = 1e-12;
 /// With more contacts than this, and a factorisation that costs more than this, Newton steps are rationed.
 constexpr std::size_t many_contacts = 100;
-constexpr double costly_factors = 1e5;
+constexpr double costly_factors = 5e4;
 
 }  // namespace
+
+struct CoulombNewton::Part {
+  CoulombProblem problem;
+  ModeSystem system{problem};
+  CoulombNewton newton{problem, system};
+};
 
 /// Sets the contact's mode.
 Vec CoulombNewton::project(std::size_t contact, const Vec& velocity, double normal_mass, double surface_mass) {
@@ -222,11 +228,27 @@ bool CoulombNewton::is_regular() const {
 
 double CoulombNewton::rationing() {
   if (problem_.terms.size() <= many_contacts) return 1.0;
-  return std::min(std::pow(costly_factors / problem_.connectivity().envelope, 1.5), 1.0);
+  return std::min(std::pow(costly_factors / problem_.connectivity().envelope, 2), 1.0);
 }
 
 Accuracy CoulombNewton::solve(int most_steps) {
+  if (problem_.connectivity().largest == problem_.terms.size()) return solve_connected(most_steps);
+  if (!part_) part_ = std::make_shared<Part>();
+  problem_.list_components(false, order_, ends_);
+  Accuracy worst = Accuracy::exact;
+  for (std::size_t start = 0; const std::size_t end : ends_) {
+    const std::span<const std::size_t> contacts(order_.data() + start, end - start);
+    part_->problem.pose_part(problem_, contacts);
+    worst = std::max(worst, part_->newton.solve_connected(most_steps));
+    for (std::size_t k = 0; k < contacts.size(); ++k) problem_.state[contacts[k]] = part_->problem.state[k];
+    start = end;
+  }
+  return worst;
+}
+
+Accuracy CoulombNewton::solve_connected(int most_steps) {
   const double share = rationing();
+  if (share == 1.0) problem_.state.assign(problem_.terms.size(), {});
   const bool regular = is_regular();
   steps_left_ = static_cast<int>(most_steps * share);
   problem_.softness = regular ? 0.0 : search_softness;

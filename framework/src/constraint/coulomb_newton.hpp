@@ -19,14 +19,16 @@ class CoulombNewton {
  public:
   CoulombNewton(CoulombProblem& problem, ModeSystem& system) : problem_(problem), system_(system) {}
 
-  /// Whether Newton steps on the posed problem cost so much that they are rationed.
-  bool is_large() { return rationing() < 1.0; }
-  /// Starts from the impulses in the problem's state, and leaves the best and their modes there.
+  /// Leaves the best impulses and their modes in the problem's state. It starts from those that are there only where
+  /// Newton steps cost so much that they are rationed. So a small problem's solution follows from its numbers alone.
   Accuracy solve(int most_steps);
   /// Regularises the problem as the derivative of such a solution needs.
   void regularise_for(Accuracy accuracy);
 
  private:
+  struct Part;
+
+  Accuracy solve_connected(int most_steps);
   double rationing();
   bool is_regular() const;
   Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, double normal_mass, double surface_mass);
@@ -41,6 +43,8 @@ class CoulombNewton {
 
   CoulombProblem& problem_;
   ModeSystem& system_;
+  std::shared_ptr<Part> part_;  ///< Solves each set of contacts that nothing ties to the others.
+  std::vector<std::size_t> order_, ends_;
   std::vector<SolvedContact> reached_, best_;
   double best_error_ = 0;
   double speed_ = 0;  ///< The scale of y's terms, and so of its rounding.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace saltus::inline constraint {
 namespace {
@@ -15,9 +16,14 @@ constexpr double widest_mass_ratio = 1e3;
 void CoulombProblem::pose(const SparseRows& matrix) {
   read_blocks(matrix);
   choose_weights();
+  forget_search();
+}
+
+void CoulombProblem::forget_search() {
   softness = damping = 0;
   connectivity_.order.clear();
-  connectivity_.envelope = connectivity_.largest = 0;
+  connectivity_.largest = 0;
+  connectivity_.envelope = 0;
 }
 
 void CoulombProblem::read_blocks(const SparseRows& matrix) {
@@ -95,28 +101,65 @@ double CoulombProblem::friction_limit(std::size_t contact) const {
   return term.friction * state[contact - term.carrier_offset].impulse.x;
 }
 
-const CoulombProblem::Connectivity& CoulombProblem::connectivity() {
-  std::vector<std::size_t>& order = connectivity_.order;
-  if (order.size() == terms.size()) return connectivity_;
-  const std::size_t unreached = terms.size();
-  place_.assign(terms.size(), unreached);
+template <class Ties, class Visit>
+void CoulombProblem::search_breadth_first(std::vector<std::size_t>& order, Ties ties, Visit visit) {
+  order.clear();
+  reached_.assign(terms.size(), 0);
   const auto reach = [&](std::size_t contact) {
-    if (place_[contact] != unreached) return;
-    place_[contact] = order.size();
-    order.push_back(contact);
+    if (std::exchange(reached_[contact], 1) == 0) order.push_back(contact);
   };
   for (std::size_t first = 0; first < terms.size(); ++first) {
     const std::size_t start = order.size();
     double envelope = 0;
     reach(first);
     for (std::size_t next = start; next < order.size(); ++next) {
-      for (const Coupling& coupling : couplings(order[next])) reach(coupling.other);
-      envelope += std::pow(static_cast<double>(order.size() - next), 2);
+      for (const Coupling& coupling : couplings(order[next])) {
+        if (ties(order[next]) && ties(coupling.other)) reach(coupling.other);
+      }
+      envelope += static_cast<double>((order.size() - next) * (order.size() - next));
     }
-    connectivity_.largest = std::max(connectivity_.largest, order.size() - start);
-    connectivity_.envelope = std::max(connectivity_.envelope, envelope);
+    if (order.size() > start) visit(start, envelope);
   }
-  return connectivity_;
+}
+
+const CoulombProblem::Connectivity& CoulombProblem::connectivity() {
+  Connectivity& found = connectivity_;
+  if (found.order.size() == terms.size()) return found;
+  search_breadth_first(
+      found.order, [](std::size_t /*contact*/) { return true; },
+      [&](std::size_t start, double envelope) {
+        found.largest = std::max(found.largest, found.order.size() - start);
+        found.envelope = std::max(found.envelope, envelope);
+      });
+  return found;
+}
+
+void CoulombProblem::list_components(bool closed_only, std::vector<std::size_t>& order,
+                                     std::vector<std::size_t>& ends) {
+  ends.clear();
+  search_breadth_first(
+      order, [&](std::size_t contact) { return !closed_only || state[contact].mode.kind != ContactMode::open; },
+      [&](std::size_t start, double /*envelope*/) {
+        std::sort(order.begin() + static_cast<std::ptrdiff_t>(start), order.end());
+        ends.push_back(order.size());
+      });
+}
+
+void CoulombProblem::pose_part(const CoulombProblem& whole, std::span<const std::size_t> contacts) {
+  cone = whole.cone;
+  terms.clear();
+  state.clear();
+  couplings_.clear();
+  starts_.assign(1, 0);
+  for (const std::size_t contact : contacts) {
+    terms.push_back(whole.terms[contact]);
+    state.push_back(whole.state[contact]);
+    for (const auto& [other, block] : whole.couplings(contact))
+      couplings_.push_back(
+          {static_cast<std::size_t>(std::ranges::lower_bound(contacts, other) - contacts.begin()), block});
+    starts_.push_back(couplings_.size());
+  }
+  forget_search();
 }
 
 }  // namespace saltus::inline constraint

@@ -96,13 +96,23 @@ class CoulombProblem {
     double envelope = 0;             ///< The most that one costs to factor: the sum of its rows' squared lengths.
   };
   const Connectivity& connectivity();
+  /// Sets `order` to the contacts, set by set and rising within each, and `ends` to where each set ends in it.
+  /// With `closed_only`, open contacts tie nothing together.
+  void list_components(bool closed_only, std::vector<std::size_t>& order, std::vector<std::size_t>& ends);
+  /// Becomes the posed problem of one such set of `whole`.
+  void pose_part(const CoulombProblem& whole, std::span<const std::size_t> contacts);
 
  private:
   void read_blocks(const SparseRows& matrix);
   void choose_weights();
+  void forget_search();
+  /// Calls visit(start, envelope) as each set has been appended to `order`.
+  template <class Ties, class Visit>
+  void search_breadth_first(std::vector<std::size_t>& order, Ties ties, Visit visit);
 
   std::vector<Coupling> couplings_;
-  std::vector<std::size_t> starts_, contact_of_row_, first_rows_, place_;
+  std::vector<std::size_t> starts_, contact_of_row_, first_rows_;
+  std::vector<char> reached_;
   Connectivity connectivity_;
 };
 

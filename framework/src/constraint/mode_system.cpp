@@ -1,6 +1,7 @@
 #include "constraint/mode_system.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace saltus::inline constraint {
 namespace {
@@ -11,6 +12,7 @@ constexpr double least_turning_slip = 1e-5;
 constexpr double slip_floor = 1e-10;
 /// rad. Where contacts are all but redundant, rounding keeps the directions from the first, and the second must do.
 constexpr double settled_angle = 1e-7, tolerable_angle = 1e-3;
+constexpr std::size_t few_contacts = 6;
 constexpr int quick_turns = 5, most_turns = 20;
 
 }  // namespace
@@ -42,8 +44,15 @@ void ModeSystem::lay_out(bool with_multipliers) {
     basis.impulse.x += term.friction * mode.direction;
     if (problem_.cone == Cone::relaxed) basis.equation.x = basis.impulse.x;
   }
+  // Set by set, the matrix is block diagonal.
+  if (bases_.size() > few_contacts) {
+    problem_.list_components(true, order_, ends_);
+  } else {
+    order_.resize(bases_.size());
+    std::iota(order_.begin(), order_.end(), 0);
+  }
   int size = 0;
-  for (std::size_t i = 0; i < bases_.size(); ++i) {
+  for (const std::size_t i : order_) {
     Basis& basis = bases_[i];
     basis.first = size;
     for (int k = 0; has_redundancy_ && k < basis.unknowns; ++k) {
@@ -67,7 +76,7 @@ void ModeSystem::find_roles() {
   rigid_rows_.clear();
   turning_rows_.clear();
   const double scale = problem_.scale();
-  for (std::size_t i = 0; i < bases_.size(); ++i) {
+  for (const std::size_t i : order_) {
     const Term& term = problem_.terms[i];
     const ContactMode& mode = problem_.state[i].mode;
     for (int k = 0; k < bases_[i].unknowns; ++k) {
@@ -142,7 +151,7 @@ bool ModeSystem::factor() {
   lay_out(true);
   least_slip_ = problem_.softness > 0.0 ? 0.0 : slip_floor * problem_.scale();
   const auto end_row = [&] { matrix_.starts.push_back(static_cast<int>(matrix_.columns.size())); };
-  for (std::size_t i = 0; i < bases_.size(); ++i) {
+  for (const std::size_t i : order_) {
     for (int k = 0; k < bases_[i].unknowns; ++k) {
       if (role(i, k) == ContactMode::redundant) {
         add_least_norm_equation(i, k);

@@ -48,6 +48,7 @@ class ModeSystem {
 
   CoulombProblem& problem_;
   std::vector<Basis> bases_;
+  std::vector<std::size_t> order_, ends_;  ///< The contacts in the order of their unknowns.
   SparseRows matrix_;
   LinearSystem factors_;
   IndependentRows independent_;

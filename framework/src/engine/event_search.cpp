@@ -27,6 +27,8 @@ constexpr int fewest_halvings = 4;
 /// Of a step: nothing happens in less.
 constexpr double instant = 1e-12;
 
+bool holds_alike(const HeldContact& a, const HeldContact& b) { return a.id == b.id && a.mode.kind == b.mode.kind; }
+
 }  // namespace
 
 EventSearch::EventSearch(Island<double>& island, ModeDynamics<double>& dynamics, SegmentContacts& lists)
@@ -56,26 +58,33 @@ Segment EventSearch::next(ImpulseLaw<double>& law, double left, const EventLimit
   limits_ = limits;
   for (std::vector<ContactId>* list : {&lists_.closing, &lists_.struck, &lists_.concurrent}) list->clear();
   island_.save(0);
-  const std::optional<Segment> segment = search(left);
+  std::optional<Segment> segment = search(left);
   if (!segment) {
     island_.restore(0);
     return {.kind = Kind::no_mode};
   }
-  if (segment->kind != Kind::split) work_ += choice_.cost();
+  if (segment->kind != Kind::split || segment->length < longest_) work_ += choice_.cost();
   if (segment->length > 0.0) stalls_ = 0;
   hints_.follows_split = segment->kind == Kind::split;
   hints_.follows_event = !hints_.follows_split;
   since_event_ = hints_.follows_event ? 0.0 : since_event_ + segment->length;
   if (segment->length > 0.0 && segment->kind != Kind::impact) impact_set_.forget();
+  segment->projects = projects_;
+  left_in_ = lists_.held;
+  left_at_ = island_.stamp();
+  left_part_ = island_.parts.front();
   return *segment;
 }
 
 std::optional<Segment> EventSearch::search(double left) {
+  const bool is_untouched = island_.stamp() == left_at_ && island_.parts.front() == left_part_;
   const bool is_inherited = std::exchange(is_chosen_, false);
   if (!is_inherited && !choose(std::exchange(hints_, {}))) return std::nullopt;
   lists_.held = choice_.held();
   dynamics_.enter(*law_, lists_.held);
+  const std::uint64_t stamp = island_.stamp();
   if (!dynamics_.project()) return std::nullopt;
+  projects_ = !is_untouched || island_.stamp() != stamp || !std::ranges::equal(lists_.held, left_in_, holds_alike);
   // Ending a rebound takes an impulse, which may change what slips.
   if (!is_inherited && dynamics_.correction() > 1.0 && ++stalls_ <= most_stalls)
     return Segment{.kind = Kind::mode_change, .advances = false};

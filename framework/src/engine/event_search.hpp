@@ -57,6 +57,12 @@ class EventSearch {
   bool failed_ = false, has_starts_ = false;
   std::vector<Watch> watches_;
   std::vector<ContactId> held_ids_;
+
+  // Where the latest segment ended, perhaps in the step before. It spares a replay a projection, and changes no result.
+  std::vector<HeldContact> left_in_;
+  std::uint64_t left_at_ = 0;
+  const Part<double>* left_part_ = nullptr;
+  bool projects_ = true;
 };
 
 }  // namespace saltus::inline engine

@@ -59,19 +59,17 @@ Event<T> Events<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const Ev
 template <class T>
 T Events<T>::replay(ImpulseLaw<T>& law, const Segment& segment, const T& left) {
   dynamics_.enter(law, lists_.held);
-  require_solved(dynamics_.project());
+  if (segment.projects) require_solved(dynamics_.project());
   if (!segment.advances) return T(0.0);
   dynamics_.start_segment();
   T length = segment.kind == Segment::Kind::end ? left : T(segment.length);
+  const std::function<T(const T&)> guard_after = [&](const T& time) {
+    require_solved(dynamics_.advance(time));
+    return segment.timed ? read_guard(segment.guard) : T(0.0);
+  };
   if constexpr (is_differentiated<T>) {
-    if (segment.timed) {
-      length = differentiated_root(segment.length, std::function<T(const T&)>([&](const T& time) {
-                                     require_solved(dynamics_.advance(time));
-                                     return read_guard(segment.guard);
-                                   }));
-    }
+    segment.timed ? length = differentiated_root(segment.length, guard_after) : guard_after(length);
   }
-  require_solved(dynamics_.advance(length));
   if (segment.kind != Segment::Kind::impact) return length;
   if (segment.traits.flat) note_tilt();
   if (!lists_.concurrent.empty()) list_delays();

@@ -15,6 +15,11 @@ constexpr double settled_share = 1e-9;
 constexpr double notable_length = 1e-3, notable_angle = 1e-2;
 constexpr std::size_t given_slot = 0;
 
+template <class T>
+double violation(const Contact<T>& contact) {
+  return contact.equality ? std::abs(value(contact.gap)) : -value(contact.gap);
+}
+
 }  // namespace
 
 template <class T>
@@ -56,7 +61,7 @@ bool Feasibility<T>::find_violation(bool at_start) {
     if (!counts(contact)) continue;
     // An equality that is met may still have a derivative that is not.
     found = found || (contact.equality && at_start);
-    if ((contact.equality ? std::abs(gap) : -gap) <= contact.lasting_gap()) continue;
+    if (violation(contact) <= contact.lasting_gap()) continue;
     found = true;
     const bool is_new = deepest == nullptr || !deepest->id.same_pair(contact.id);
     if (at_start && is_new && deepest != nullptr) report(*deepest);
@@ -109,8 +114,13 @@ bool Feasibility<T>::improve() {
   bool moved = false;
   island_.log().decide(moved, [&](bool& any) {
     island_.measure(ids_, measured_);
-    for (std::size_t i = 0; i < ids_.size(); ++i)
-      any = any || std::abs(value(measured_[i].gap) - gaps_before_[i]) > settled_share * measured_[i].size;
+    // A model that strikes at the end of a step leaves overlaps in each, and is of first order anyway.
+    const bool is_rough = island_.assembly().contact->overlaps() == Overlaps::removed_unless_parting;
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      const Contact<T>& contact = measured_[i];
+      any = any || (is_rough ? violation(contact) > contact.lasting_gap()
+                             : std::abs(value(contact.gap) - gaps_before_[i]) > settled_share * contact.size);
+    }
     any = any && solved;
   });
   return moved;

@@ -112,9 +112,8 @@ void Island<T>::find_contacts(double margin, std::vector<ContactId>& out) {
 template <class T>
 void Island<T>::find_touching(std::vector<ContactId>& out) {
   log_.decide(out, [&](std::vector<ContactId>& found) {
-    std::uint64_t stamp = 0;
-    for (const Part<T>* part : parts) stamp += part->stamp;
-    if (std::exchange(touching_stamp_, stamp) != stamp) search_contacts(0.0, lasting_share, touching_);
+    if (const std::uint64_t now = stamp(); std::exchange(touching_stamp_, now) != now)
+      search_contacts(0.0, lasting_share, touching_);
     found = touching_;
   });
 }

@@ -62,6 +62,12 @@ class Island final : public World<T> {
   StepRecord<T>& record() { return *record_; }
   StepControl& control() { return *control_; }
   double step_length() const { return step_length_; }
+  /// Grows whenever its state changes.
+  std::uint64_t stamp() const {
+    std::uint64_t sum = 0;
+    for (const Part<T>* part : parts) sum += part->stamp;
+    return sum;
+  }
   Problem<T>& pose(std::span<const ContactId> ids, const ProblemOptions& options);
   /// Runs the integrator, with a constraint at each of its stages if one is given.
   void integrate(const T& h, StageConstraint* constraint);
@@ -102,7 +108,7 @@ class Island final : public World<T> {
   std::vector<typename StepRecord<T>::Push> held_forces_;
   std::vector<std::uint32_t> features_;
   std::vector<ContactId> touching_;
-  std::uint64_t touching_stamp_ = 0;  ///< The sum of the parts' stamps when `touching_` was found.
+  std::uint64_t touching_stamp_ = 0;  ///< The stamp when `touching_` was found.
   ContactFrame<T> frame_;
 };
 

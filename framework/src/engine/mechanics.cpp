@@ -1,6 +1,7 @@
 #include "engine/mechanics.hpp"
 
 #include "autodiff/finite.hpp"
+#include "autodiff/vector_access.hpp"
 
 namespace saltus::inline engine {
 namespace {
@@ -18,6 +19,25 @@ std::size_t checked(Handle handle) {
 }
 constexpr auto position_index = checked<Position, position_handles>;
 constexpr auto rate_index = checked<Rate, rate_handles>;
+
+/// All three have the same size.
+template <class T>
+void combine_few(Vector<T>& out, const Vector<T>& x, const T s, const Vector<T>& y) {
+  const std::size_t size = x.size();
+  if constexpr (std::is_same_v<T, Var>) {
+    // Through plain pointers, which recording a node cannot change.
+    const auto [values, slots] = VectorAccess::scatter(out);
+    const double *x_values = x.values().data(), *y_values = y.values().data();
+    const Slot *x_slots = VectorAccess::slots(x).data(), *y_slots = VectorAccess::slots(y).data();
+    for (std::size_t i = 0; i < size; ++i) {
+      const Var sum = add_scaled<Var>({x_values[i], x_slots[i]}, s, {y_values[i], y_slots[i]});
+      values[i] = sum.value;
+      slots[i] = sum.slot;
+    }
+  } else {
+    for (std::size_t i = 0; i < size; ++i) out.set(i, add_scaled<T>(x[i], s, y[i]));
+  }
+}
 
 }  // namespace
 
@@ -146,11 +166,16 @@ template <class T>
   blame_.enter(caller);
 }
 
-/// With the damping D: (M + lead D) a = f - shift D along.
 template <class T>
 void Mechanics<T>::accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift,
                                          Rate along) {
-  if (!any_damped_) return accelerate(out, at, moving);
+  any_damped_ ? accelerate_damped(out, at, moving, lead, shift, along) : accelerate(out, at, moving);
+}
+
+/// With the damping D: (M + lead D) a = f - shift D along.
+template <class T>
+[[gnu::noinline]] void Mechanics<T>::accelerate_damped(Rate out, Position at, Rate moving, const T& lead,
+                                                       const T& shift, Rate along) {
   const std::string* caller = blame_.plugin;
   start_stage(at, moving);
   for (Part<T>* part : *parts_) {
@@ -224,7 +249,7 @@ template <class T>
       saltus::combine(sum, base, s, added);
       continue;
     }
-    for (std::size_t i = 0; i < size; ++i) sum.set(i, add_scaled<T>(base[i], s, added[i]));
+    combine_few(sum, base, s, added);
   }
 }
 

@@ -71,6 +71,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
     return {part.q[at_], part.v[moving_],    part.force.empty() ? part.held : part.force,
             part.drive,  part.drive_damping, part.added_inertia};
   }
+  void accelerate_damped(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along);
   void start_stage(Position at, Rate moving);
   void finish_stage(std::size_t result);
   void constrain_stage(std::size_t result);

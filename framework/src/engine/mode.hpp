@@ -42,6 +42,7 @@ struct Segment {
   using Kind = Event<double>::Kind;
 
   Kind kind = Kind::end;
+  bool projects = true;  ///< False if the segment before has left the state on the rows of this mode.
   bool advances = true;  ///< False if it only projects the state onto its mode.
   double length = 0;     ///< s
   bool timed = false;    ///< Its length has the derivative of the root of `guard`.

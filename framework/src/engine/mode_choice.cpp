@@ -101,18 +101,24 @@ void ModeChoice::find_directions(const Hints& hints) {
   }
 }
 
-/// A solve costs about the number of its contacts times that of the most that are coupled.
-void ModeChoice::count_cost() {
-  const auto moves = [&](std::uint32_t shape, double speed) {
-    const Placed<double>& placed = island_.shapes().placed(shape);
-    return norm(placed.velocity) + swing_speed(placed) > speed;
-  };
-  double moving = 0;
-  for (const Contact<double>& contact : problem_->contacts) {
+/// A solve costs about the number of its contacts times that of the most that are coupled. Returns what the rest of
+/// the step is likely to cost.
+double ModeChoice::count_cost() {
+  const auto moves = [&](std::uint32_t shape, double speed) { return island_.shapes().placed(shape).speed > speed; };
+  double moving = 0, pairs = 0;
+  ContactId latest{ContactId::no_shape};
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Contact<double>& contact = problem_->contacts[i];
     const double speed = contact.resting_speed(island_.step_length());
+    if (between_shapes(contact) && !std::exchange(latest, contact.id).same_pair(contact.id)) ++pairs;
     if (between_shapes(contact) && (moves(contact.id.first, speed) || moves(contact.id.second, speed))) ++moving;
   }
-  cost_ += moving * std::min(moving, static_cast<double>(solver_.plain.connectivity().largest)) / 4.0;
+  const double solve =
+      moving == 0.0 ? 0.0 : moving * std::min(moving, static_cast<double>(solver_.plain.connectivity().largest)) / 4.0;
+  cost_ += solve;
+  // Each pair that is near and does not rest is likely to bring an event.
+  const double events = std::max(static_cast<double>(island_.candidates.size()) - pairs, 0.0);
+  return cost_ + events * (solve + 0.5 * static_cast<double>(island_.parts.size()));
 }
 
 void ModeChoice::measure_scales() {
@@ -170,16 +176,15 @@ void ModeChoice::keep_closed(bool has_roles) {
 
 bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
   arriving_.reset();
-  cost_ = 1.0 + static_cast<double>(island_.candidates.size()) / 256.0;
+  cost_ = 1.0 + static_cast<double>(island_.candidates.size()) / 16.0;
   keep_resting(law, hints, shortest_rebound);
   if (!ids_.empty()) find_directions(hints);
   held_.clear();
   loads_.clear();
-  if (ids_.empty()) return cost_ <= affordable;
+  if (!ids_.empty()) solver_.pose(*problem_, directions_);
+  if (count_cost() > affordable) return false;
+  if (ids_.empty()) return true;
 
-  solver_.pose(*problem_, directions_);
-  count_cost();
-  if (cost_ > affordable) return false;
   solver_.plain.state.assign(ids_.size(), {});
   const Accuracy accuracy = solver_.newton.solve(most_newton_steps);
   if (accuracy == Accuracy::failed) return false;

@@ -32,7 +32,7 @@ class ModeChoice {
 
   explicit ModeChoice(Island<double>& island) : island_(island) {}
 
-  /// False if there is no mode, or if cost() is above `affordable`.
+  /// False if there is no mode, or if the step is likely to cost more than `affordable`.
   bool choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable);
 
   /// s: the longest segment that follows the turning of each slip in space, and takes none far past its stop.
@@ -53,7 +53,7 @@ class ModeChoice {
   void keep_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound);
   void pose(ImpulseLaw<double>& law);
   void find_directions(const Hints& hints);
-  void count_cost();
+  double count_cost();
   void measure_scales();
   void keep_closed(bool has_roles);
   double rung_below(double time) const;

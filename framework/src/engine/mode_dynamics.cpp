@@ -121,14 +121,31 @@ bool ModeDynamics<T>::solve_correction(Problem<T>& problem) {
   return projector_.solve_in_modes(problem, {}, amounts_);
 }
 
-/// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
 template <class T>
-bool ModeDynamics<T>::correct_positions(Problem<T>& problem, bool first_pass, double& drift) {
-  for (const Contact<T>& contact : problem.contacts) {
+double ModeDynamics<T>::gap_drift(const std::vector<Contact<T>>& contacts) const {
+  double drift = 0;
+  for (const Contact<T>& contact : contacts) {
     if (has_gap(contact)) drift = std::max(drift, std::abs(value(contact.gap)) / contact.size);
   }
-  const bool moves = drift > least_gap_drift;
-  if (!moves && !(is_differentiated<T> && first_pass)) return true;
+  return drift;
+}
+
+template <class T>
+double ModeDynamics<T>::speed_drift(const std::vector<Contact<T>>& contacts) const {
+  double drift = 0;
+  for (std::size_t i = 0; i < contacts.size(); ++i) {
+    const Vec3<double> velocity = value(contacts[i].velocity);
+    const double speed = held_[i].mode.kind == ContactMode::stuck ? norm(velocity)
+                         : contacts[i].bounded                    ? 0.0
+                                                                  : std::abs(velocity.x);
+    drift = std::max(drift, speed / contacts[i].resting_speed(island_.step_length()));
+  }
+  return drift;
+}
+
+/// Unless it `moves`, only the derivative is corrected.
+template <class T>
+bool ModeDynamics<T>::correct_positions(Problem<T>& problem, bool moves) {
   for (Contact<T>& contact : problem.contacts) {
     contact.velocity = {has_gap(contact) ? with_value(contact.gap, moves ? value(contact.gap) : 0.0) : T(0.0)};
   }
@@ -140,17 +157,7 @@ bool ModeDynamics<T>::correct_positions(Problem<T>& problem, bool first_pass, do
 }
 
 template <class T>
-bool ModeDynamics<T>::correct_velocities(Problem<T>& problem, bool first_pass, double& drift) {
-  for (std::size_t i = 0; i < ids_.size(); ++i) {
-    const Contact<T>& contact = problem.contacts[i];
-    const Vec3<double> velocity = value(contact.velocity);
-    const double speed = held_[i].mode.kind == ContactMode::stuck ? norm(velocity)
-                         : contact.bounded                        ? 0.0
-                                                                  : std::abs(velocity.x);
-    drift = std::max(drift, speed / contact.resting_speed(island_.step_length()));
-  }
-  const bool moves = drift > least_speed_drift;
-  if (!moves && !(is_differentiated<T> && first_pass)) return true;
+bool ModeDynamics<T>::correct_velocities(Problem<T>& problem, bool moves) {
   for (Contact<T>& contact : problem.contacts) {
     for (std::size_t k = 0; !moves && k < contact.rows; ++k) contact.velocity[k] = with_value(contact.velocity[k], 0.0);
   }
@@ -160,26 +167,40 @@ bool ModeDynamics<T>::correct_velocities(Problem<T>& problem, bool first_pass, d
 }
 
 template <class T>
+Problem<T>& ModeDynamics<T>::pose_correction() {
+  Problem<T>& problem = island_.pose(ids_, {});
+  for (Contact<T>& contact : problem.contacts) {
+    contact.restitution = T(0.0);
+    if (contact.bounded || contact.rows == 1) continue;
+    Contact<T> slipping = contact;
+    slipping.velocity = Vec3<T>::constant(along_surface(contact, value(contact.velocity)));
+    if (norm(value(slipping.velocity)) > contact.resting_speed(island_.step_length()))
+      contact.friction = law_->lasting_friction(slipping);
+  }
+  return problem;
+}
+
+/// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
+template <class T>
 bool ModeDynamics<T>::project() {
   correction_ = 0;
-  for (int pass = 0; pass < most_projections && !held_.empty(); ++pass) {
-    Problem<T>& problem = island_.pose(ids_, {});
-    for (Contact<T>& contact : problem.contacts) {
-      contact.restitution = T(0.0);
-      if (!contact.bounded && contact.rows > 1 && value(contact.friction) > 0.0) {
-        Contact<T> slipping = contact;
-        slipping.velocity = Vec3<T>::constant(along_surface(contact, value(contact.velocity)));
-        if (norm(value(slipping.velocity)) > contact.resting_speed(island_.step_length()))
-          contact.friction = law_->lasting_friction(slipping);
-      }
-    }
-    double gap_drift = 0, speed_drift = 0;
-    if (!correct_positions(problem, pass == 0, gap_drift) || !correct_velocities(problem, pass == 0, speed_drift))
-      return false;
-    correction_ = std::max(correction_, speed_drift);
-    if (gap_drift < most_gap_drift && gap_drift * speed_drift < most_mixed_drift) return true;
+  if (held_.empty()) return true;
+  if constexpr (!is_differentiated<T>) {
+    island_.measure(ids_, measured_);
+    if (gap_drift(measured_) <= least_gap_drift && speed_drift(measured_) <= least_speed_drift) return true;
   }
-  return held_.empty() || is_differentiated<T>;
+  for (int pass = 0; pass < most_projections; ++pass) {
+    Problem<T>& problem = pose_correction();
+    const bool always = is_differentiated<T> && pass == 0;
+    const double gaps = gap_drift(problem.contacts);
+    if ((gaps > least_gap_drift || always) && !correct_positions(problem, gaps > least_gap_drift)) return false;
+    const double speeds = speed_drift(problem.contacts);
+    if ((speeds > least_speed_drift || always) && !correct_velocities(problem, speeds > least_speed_drift))
+      return false;
+    correction_ = std::max(correction_, speeds);
+    if (gaps < most_gap_drift && gaps * speeds < most_mixed_drift) return true;
+  }
+  return is_differentiated<T>;
 }
 
 template <class T>

@@ -42,8 +42,11 @@ class ModeDynamics final : public StageConstraint {
  private:
   void constrain() override;
   void reset_modes();
-  bool correct_positions(Problem<T>& problem, bool first_pass, double& drift);
-  bool correct_velocities(Problem<T>& problem, bool first_pass, double& drift);
+  double gap_drift(const std::vector<Contact<T>>& contacts) const;
+  double speed_drift(const std::vector<Contact<T>>& contacts) const;
+  Problem<T>& pose_correction();
+  bool correct_positions(Problem<T>& problem, bool moves);
+  bool correct_velocities(Problem<T>& problem, bool moves);
   bool solve_correction(Problem<T>& problem);
 
   Island<T>& island_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/Core>
+
 #include "base/limits.hpp"
 
 namespace saltus::inline engine {
@@ -28,6 +30,10 @@ StepControl::StepControl(Assembly<double>& assembly, Mechanics<double>& mechanic
     : assembly_(assembly), mechanics_(mechanics), blame_(blame), notes_(notes) {
   std::vector<std::size_t> place(assembly.parts.size());
   for (Part<double>& part : assembly.parts) {
+    const auto is_particle = [&](const FrameInfo& frame) {
+      return frame.block.count <= 3 && frame.block.count < part.velocity_count;
+    };
+    weighs_by_pose_.push_back(std::ranges::all_of(part.frame_infos, is_particle) ? 0 : 1);
     if (!part.moves()) continue;
     const std::size_t root = assembly.topology.group[part.id];
     if (place[root] == 0) place[root] = (groups_.emplace_back(), groups_.size());
@@ -144,59 +150,56 @@ void StepControl::weigh(Part<double>& part) {
       inertias, [](double x) { return x == 0.0 || std::isinf(x); }, unknown);
 }
 
-StepControl::Energies StepControl::energies(Part<double>& part) {
+/// Unless `whole`, the motion is that of the velocity alone, which is less and mostly enough.
+StepControl::Energies StepControl::energies(Part<double>& part, bool whole) {
   if (inertias_[part.id].empty()) weigh(part);
+  const auto view = [](std::span<const double> numbers) {
+    return Eigen::Map<const Eigen::ArrayXd>(numbers.data(), static_cast<Eigen::Index>(numbers.size()));
+  };
   const auto [first_handle, last_handle, h] = mechanics_.error_estimate();
-  const double* first = part.v[first_handle].values().data();
-  const double* last = part.v[last_handle].values().data();
-  const double* velocity = part.v[0].values().data();
-  const double* inertia = inertias_[part.id].data();
-  const std::span<const double> free = mechanics_.free_acceleration(part);
-  const bool is_damped = !part.damping.empty() && assembly_.integrator->damps_implicitly();
+  const auto first = view(part.v[first_handle].values()), last = view(part.v[last_handle].values());
+  const auto inertia = view(inertias_[part.id]);
 
-  double change = 0, motion = 0, pushed = 0, mass = 0, farthest = 0;
-  for (std::size_t i = 0; i < part.velocity_count; ++i) {
-    const double middle = velocity[i] - 0.5 * h * last[i];
-    double difference = last[i] - first[i];
-    if (is_damped) difference /= std::pow(1.0 + h * part.damping[i] / inertia[i], 2);
-    change += inertia[i] * difference * difference;
-    motion += inertia[i] * middle * middle;
-    pushed += inertia[i] * first[i] * first[i];
-    mass += inertia[i];
-    farthest = std::max(farthest, std::abs(part.q[0][std::min(i, part.position_count - 1)]));
-  }
-  for (std::size_t i = 0; i < free.size(); ++i) pushed += inertia[i] * free[i] * free[i];
-  return {h * h * change, motion + h * h * pushed + mass * std::pow(least_motion * farthest / h, 2)};
+  const bool is_damped = !part.damping.empty() && assembly_.integrator->damps_implicitly();
+  const double change =
+      is_damped
+          ? (inertia * ((last - first) / (1.0 + h * view(part.damping.values()) / inertia).square()).square()).sum()
+          : (inertia * (last - first).square()).sum();
+  Energies sum{h * h * change, (inertia * (view(part.v[0].values()) - 0.5 * h * last).square()).sum()};
+  if (!whole) return sum;
+  const std::span<const double> free = mechanics_.free_acceleration(part);
+  sum.motion += h * h * (inertia * first.square()).sum();
+  if (!free.empty()) sum.motion += h * h * (inertia * view(free).square()).sum();
+  sum.motion += inertia.sum() * std::pow(least_motion * view(part.q[0].values()).abs().maxCoeff() / h, 2);
+  return sum;
 }
 
 double StepControl::error(const Parts<double>& parts) {
-  const auto [first, last, h] = mechanics_.error_estimate();
-  const auto is_uniform = [&, first = first, last = last](const Part<double>* part) {
-    return std::ranges::equal(part->v[first].values(), part->v[last].values());
-  };
-  if (!(h > 0.0) || std::ranges::all_of(parts, is_uniform)) return 0.0;
-  const auto ratio = [&] {
+  const Mechanics<double>::ErrorEstimate& estimate = mechanics_.error_estimate();
+  for (const Part<double>* part : parts) {
+    const Vector<double>&first = part->v[estimate.first], &last = part->v[estimate.last];
+    for (std::size_t i = 0; estimate.h > 0.0 && i < part->velocity_count; ++i) {
+      if (first[i] != last[i]) return weighed_error(parts);
+    }
+  }
+  return 0.0;
+}
+
+[[gnu::noinline]] double StepControl::weighed_error(const Parts<double>& parts) {
+  const auto ratio = [&](bool whole) {
     Energies sum;
     for (Part<double>* part : parts) {
       if (part->velocity_count == 0) continue;
-      const Energies own = energies(*part);
+      const Energies own = energies(*part, whole);
       sum = {sum.error + own.error, sum.motion + own.motion};
     }
     return sum.error == 0.0 ? 0.0 : std::sqrt(sum.error / sum.motion) / tolerance;
   };
-  const double rough = ratio();
-  if (rough < surely_small) return rough;
-  bool changed = false;
+  if (const double rough = ratio(false); rough < surely_small) return rough;
   for (Part<double>* part : parts) {
-    // Particles' masses do not depend on the pose.
-    const auto is_particle = [&](const FrameInfo& frame) {
-      return frame.block.count <= 3 && frame.block.count < part->velocity_count;
-    };
-    if (std::ranges::all_of(part->frame_infos, is_particle)) continue;
-    inertias_[part->id].clear();
-    changed = true;
+    if (weighs_by_pose_[part->id] != 0) inertias_[part->id].clear();
   }
-  const double fresh = changed ? ratio() : rough;
+  const double fresh = ratio(true);
   return std::isnan(fresh) ? infinity : fresh;
 }
 
@@ -207,7 +210,7 @@ bool StepControl::would_gain(const Parts<double>& parts, double error, double be
   return !(is_damped && error > stalled_share * before && error < most_transient_error);
 }
 
-bool StepControl::refine(const Parts<double>& parts, double error) {
+[[gnu::noinline]] bool StepControl::refine(const Parts<double>& parts, double error) {
   if (error <= 1.0) return false;
   if (!would_gain(parts, error, std::exchange(error_before_[parts.front()->id], error))) return false;
   int pieces = 1;
@@ -217,10 +220,11 @@ bool StepControl::refine(const Parts<double>& parts, double error) {
   return any_split_ = true;
 }
 
-bool StepControl::refine_free(const std::vector<char>* in_island) {
+[[gnu::flatten]] bool StepControl::refine_free(const std::vector<char>* in_island) {
   bool refined = false;
   for (const Parts<double>& group : groups_) {
-    if (in_island == nullptr || (*in_island)[group.front()->id] == 0) refined = refine(group, error(group)) || refined;
+    if (in_island != nullptr && (*in_island)[group.front()->id] != 0) continue;
+    if (const double found = error(group); found > 1.0) refined = refine(group, found) || refined;
   }
   return refined;
 }
@@ -230,7 +234,7 @@ void StepControl::fail(const Parts<double>& parts) {
   double largest = 0;
   for (Part<double>* part : parts) {
     if (part->velocity_count == 0) continue;
-    const double own = energies(*part).error;
+    const double own = energies(*part, false).error;
     if (!(own <= largest)) worst = part;
     largest = std::max(largest, own);
   }

@@ -47,7 +47,8 @@ class StepControl {
   void limit(Part<double>& part, double longest, double h, double margin);
   void advise(const Part<double>& part, double longest);
   void weigh(Part<double>& part);
-  Energies energies(Part<double>& part);
+  Energies energies(Part<double>& part, bool whole);
+  double weighed_error(const Parts<double>& parts);
 
   Assembly<double>& assembly_;
   Mechanics<double>& mechanics_;
@@ -61,6 +62,7 @@ class StepControl {
   Parts<double> stiff_, turning_;  ///< Those with a limit from the start, and those that are asked at each step.
   // By part.
   std::vector<double> longest_, error_before_;
+  std::vector<char> weighs_by_pose_;
   std::vector<int> stable_pieces_, pieces_;
   std::vector<std::vector<double>> inertias_;  ///< Each velocity's, with the others free; empty until needed.
   std::vector<double> inverse_mass_;

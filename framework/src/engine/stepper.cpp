@@ -11,6 +11,17 @@ constexpr int most_attempts = 12;
 /// Moving shapes apart at the start may push them into others. What is left after so many rounds, the steps remove.
 constexpr int most_feasibility_rounds = 4;
 
+/// A body's few numbers cost less to copy than a call does.
+void copy(const Vector<double>& from, Vector<double>& to) {
+  const std::size_t size = from.size();
+  if (size < 3 || size > 8 || to.size() != size) {
+    to = from;
+    return;
+  }
+  for (std::size_t i = 0; i < 3; ++i) to.set(i, from[i]);
+  for (std::size_t i = 3; i < size; ++i) to.set(i, from[i]);
+}
+
 template <class T>
 std::unique_ptr<StepControl> make_control(Assembly<T>& assembly, Mechanics<T>& mechanics, Blame& blame, Notes& notes) {
   if constexpr (!is_differentiated<T>) return std::make_unique<StepControl>(assembly, mechanics, blame, notes);
@@ -120,7 +131,10 @@ void Stepper<T>::search_step(const Tick& tick) {
       if (has_contact_) broad_phase_->guess_reach(tick.length, norm(assembly_.gravity));
     };
     guess_reach();
-    for (Part<T>* part : moving_) part->save(Island<T>::step_slot);
+    for (Part<T>* part : moving_) {
+      copy(part->q[0], part->saved[Island<T>::step_slot].q);
+      copy(part->v[0], part->saved[Island<T>::step_slot].v);
+    }
     const std::size_t logged = log_->events.size();
     for (int attempt = 1;; take_back(logged)) {
       const bool has_islands = plan_islands();

@@ -26,15 +26,15 @@ void BroadPhase::start(double range) {
     if (placed.kind == ShapeKind::plane) planes_.push_back(shape);
     if (!topology_.shapes[shape].still) moving_.push_back(shape);
     balls_[shape].radius = bounding_radius(placed);
+    balls_[shape].slack = 2.0 * lasting_share * shapes_.thickness(shape);
   }
   near_.clear();
 }
 
-void BroadPhase::guess_reach(double h, double acceleration) {
+[[gnu::flatten]] void BroadPhase::guess_reach(double h, double acceleration) {
   for (const std::uint32_t shape : moving_) {
     const Placed<double>& placed = shapes_.placed(shape);
-    shapes_.top_speed[shape] = norm(placed.velocity) + swing_speed(placed);
-    balls_[shape].slack = 2.0 * lasting_share * shapes_.size(shape, shape);
+    shapes_.top_speed[shape] = placed.speed;
     balls_[shape].reach = balls_[shape].slack + guess_margin * h * (shapes_.top_speed[shape] + h * acceleration);
   }
 }

@@ -76,7 +76,8 @@ template <class T>
     // Any other frame may sit off the centre of mass, and then its own centre swings round that.
     const bool is_ball = local.kind == ShapeKind::sphere && centred_[shape] && info.frame == 0;
     out.turn_rate = is_ball ? 0.0 : norm(out.spin);
-    top_speed[shape] = std::max(top_speed[shape], norm(out.velocity) + swing_speed(out));
+    out.speed = norm(out.velocity) + swing_speed(out);
+    top_speed[shape] = std::max(top_speed[shape], out.speed);
   }
 }
 

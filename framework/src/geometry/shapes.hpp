@@ -13,6 +13,7 @@ struct Placed {
   Vec3<T> velocity, spin;  ///< Of its centre.
   /// rad/s, in doubles only: how fast turning changes what it covers. Zero for a ball that spins about its centre.
   double turn_rate = 0;
+  double speed = 0;  ///< m/s, in doubles only: the highest at which any of its surface closes on something.
 
   Vec3<T> velocity_at(const Vec3<T>& point) const { return velocity + cross(spin, point - shape.position); }
 };
