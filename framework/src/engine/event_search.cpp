@@ -22,6 +22,8 @@ constexpr double grazing_share = 1e-3;
 constexpr int most_stalls = 4;
 /// Of a step: in contact, a segment this short need not be accurate, only stable.
 constexpr double short_segment = 1.0 / 64, stable_error = 20;
+/// In a short segment, only a jam takes a normal force to so many times the forces at hand.
+constexpr double jamming_force = 2.5;
 /// However short a segment is to begin with, it is halved so often before its mode is given up.
 constexpr int fewest_halvings = 4;
 /// Of a step: nothing happens in less.
@@ -107,10 +109,19 @@ std::optional<Segment> EventSearch::search(double left) {
       end_at_impact({0.0, *choice_.arriving()}, segment);
       return failed_ ? std::nullopt : std::optional(segment);
     }
+    if (const std::optional<std::size_t> reversing = choice_.reversing()) {
+      const HeldContact& contact = lists_.held[*reversing];
+      hints_.stopped = contact.id;
+      move_to(0.0);
+      const Segment stop{
+          .kind = Kind::mode_change, .timed = true, .guard = {Guard::Kind::slip, *reversing, -contact.mode.direction}};
+      return failed_ ? std::nullopt : std::optional(stop);
+    }
     if (std::optional<Segment> segment = attempt(length)) {
       if (segment->kind == Kind::end && !is_last) segment->kind = Kind::split;
       return segment;
     }
+    if (jams(length)) return std::nullopt;
     island_.restore(Island<double>::segment_slot);
     if (!(length * StepControl::most_pieces > h) && (lists_.held.empty() || halvings >= fewest_halvings)) {
       if (lists_.held.empty()) island_.control().fail(island_.parts);
@@ -133,13 +144,24 @@ bool EventSearch::is_accurate(double length) {
   return !island_.control().would_gain(island_.parts, error, std::exchange(error_before_, error));
 }
 
+/// Painleve's paradox: as a slip turns, its normal force may have a pole, which no segment can cross.
+bool EventSearch::jams(double length) const {
+  if (length > short_segment * island_.step_length()) return false;
+  for (std::size_t i = 0; i < lists_.held.size(); ++i) {
+    const ModeChoice::Load& load = choice_.loads()[i];
+    const bool slides = load.has_normal && load.friction > 0.0 && lists_.held[i].mode.kind == ContactMode::sliding;
+    if (slides && dynamics_.peak_force(i) > jamming_force * load.force_scale) return true;
+  }
+  return false;
+}
+
 std::optional<Segment> EventSearch::attempt(double length) {
   Segment segment{.length = length};
   held_ids_.clear();
   for (const HeldContact& contact : lists_.held) held_ids_.push_back(contact.id);
   sweep_.start(held_ids_);
   move_to(length);
-  if (failed_ || !is_accurate(length)) return std::nullopt;
+  if (failed_ || jams(length) || !is_accurate(length)) return std::nullopt;
   if (length <= instant * island_.step_length()) return segment;
 
   const std::optional<Touch> touch = sweep_.advance_to_touch(length);
@@ -241,7 +263,7 @@ void EventSearch::end_at_guard(const Watch& watch, Segment& segment) {
 /// there, unless friction jams; only then does the root's time matter to a derivative.
 void EventSearch::look_past(const Watch& watch, double latest, Segment& segment) {
   const ContactId id = lists_.held[watch.guard.contact].id;
-  hints_.stopped = watch.guard.kind == Guard::Kind::slip;
+  if (watch.guard.kind == Guard::Kind::slip) hints_.stopped = id;
   if (watch.guard.kind != Guard::Kind::force && watch.guard.kind != Guard::Kind::cone) return;
   double later = segment.length;
   for (double wait = 2.0 * (latest - later) / std::max(-watch.now, 2.0);

@@ -29,6 +29,7 @@ class EventSearch {
   /// Nothing if the mode has no solution somewhere in it, or if it is too long to be accurate.
   std::optional<Segment> attempt(double length);
   bool is_accurate(double length);
+  bool jams(double length) const;
   void move_to(double time);
   void list_guards();
   double read(const Watch& watch) const { return dynamics_.guard(watch.guard) / watch.unit + watch.offset; }

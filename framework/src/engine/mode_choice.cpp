@@ -80,6 +80,7 @@ void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, doubl
 void ModeChoice::find_directions(const Hints& hints) {
   const double h = island_.step_length();
   directions_.assign(ids_.size(), {});
+  stopped_.clear();
   std::size_t before = 0;
   for (std::size_t i = 0; i < ids_.size(); ++i) {
     const Contact<double>& contact = problem_->contacts[i];
@@ -94,7 +95,12 @@ void ModeChoice::find_directions(const Hints& hints) {
       const double agility = was_held && hints.stopped ? loads_[before].agility : 0.0;
       slowest = std::max(slowest, leftover_slip * h * std::max(agility, pressing_ / lever));
     }
-    if (norm(slip) <= slowest) continue;
+    if (norm(slip) <= slowest) {
+      const bool slid = was_held && loads_[before].slip > 0.0 && loads_[before].friction > 0.0;
+      const bool is_other = hints.stopped && !hints.stopped->same_pair(contact.id);
+      if (slid && is_other && norm(slip) <= contact.resting_speed(h)) stopped_.push_back(held_[before]);
+      continue;
+    }
     const bool is_known =
         was_held && hints.directions != nullptr && held_[before].direction == HeldContact::Direction::implicit;
     directions_[i] = is_known ? hints.directions->mode(before).direction : slip / -norm(slip);
@@ -168,7 +174,9 @@ void ModeChoice::keep_closed(bool has_roles) {
                       .friction_rows = friction_rows(contact),
                       .has_normal = !contact.bounded,
                       .has_extent = contact.extent < 0.5 * boundless,
-                      .slip = term.directed ? norm(term.along_surface(velocities_[i])) : 0.0,
+                      .slip = term.directed ? std::max(norm(term.along_surface(velocities_[i])),
+                                                       contact.resting_speed(island_.step_length()))
+                                            : 0.0,
                       .deceleration = dot(mode.direction, acceleration),
                       .agility = norm(acceleration) + friction * term.surface_mobility});
   }
@@ -176,6 +184,7 @@ void ModeChoice::keep_closed(bool has_roles) {
 
 bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
   arriving_.reset();
+  reversing_.reset();
   cost_ = 1.0 + static_cast<double>(island_.candidates.size()) / 16.0;
   keep_resting(law, hints, shortest_rebound);
   if (!ids_.empty()) find_directions(hints);
@@ -185,6 +194,18 @@ bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shor
   if (count_cost() > affordable) return false;
   if (ids_.empty()) return true;
 
+  if (!solve()) return false;
+  if (!postpone_reversals()) return true;
+  solver_.pose(*problem_, directions_);
+  if (!solve()) return false;
+  const auto first = std::ranges::find(held_, stopped_.front().id, &HeldContact::id);
+  if (first != held_.end()) reversing_ = first - held_.begin();
+  return true;
+}
+
+bool ModeChoice::solve() {
+  held_.clear();
+  loads_.clear();
   solver_.plain.state.assign(ids_.size(), {});
   const Accuracy accuracy = solver_.newton.solve(most_newton_steps);
   if (accuracy == Accuracy::failed) return false;
@@ -192,6 +213,18 @@ bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shor
   measure_scales();
   keep_closed(accuracy == Accuracy::exact);
   return true;
+}
+
+/// One that sticks needs no time of its own: the projection onto its rows does the same.
+bool ModeChoice::postpone_reversals() {
+  std::erase_if(stopped_, [&](const HeldContact& before) {
+    const auto now = std::ranges::lower_bound(held_, before.id, {}, &HeldContact::id);
+    return now == held_.end() || now->id != before.id || now->mode.kind != ContactMode::sliding ||
+           !accelerates(before.id);
+  });
+  for (const HeldContact& before : stopped_)
+    directions_[std::ranges::lower_bound(ids_, before.id) - ids_.begin()] = before.mode.direction;
+  return !stopped_.empty();
 }
 
 bool ModeChoice::accelerates(const ContactId& id) const {

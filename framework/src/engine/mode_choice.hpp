@@ -12,8 +12,8 @@ class ModeChoice {
     bool follows_event = false, follows_split = false;  ///< Neither, at the start of a step.
     /// An impact of this speed came from no flight at all, so its rebound is none either.
     double sinking_speed = 0;
-    /// A slip has stopped, and what is left of it is the integrator's error.
-    bool stopped = false;
+    /// This contact's slip has stopped, and what is left of it is the integrator's error.
+    std::optional<ContactId> stopped;
     /// The directions of friction that the mode before has found at this state.
     const ModeDynamics<double>* directions = nullptr;
   };
@@ -44,6 +44,9 @@ class ModeChoice {
   const std::vector<Load>& loads() const { return loads_; }
   /// The contact that touches and approaches fastest, if any does.
   const std::optional<ContactId>& arriving() const { return arriving_; }
+  /// A held contact that has stopped with the one before, and would now slide back. It keeps its direction for a
+  /// segment of no length, so that its own stop has a time.
+  const std::optional<std::size_t>& reversing() const { return reversing_; }
   /// How many events one event in this mode counts for. Contacts between bodies at rest cost nothing.
   double cost() const { return cost_; }
   /// Whether a contact accelerates away from how it was held: its mode's change was a jump.
@@ -54,6 +57,8 @@ class ModeChoice {
   void pose(ImpulseLaw<double>& law);
   void find_directions(const Hints& hints);
   double count_cost();
+  bool solve();
+  bool postpone_reversals();
   void measure_scales();
   void keep_closed(bool has_roles);
   double rung_below(double time) const;
@@ -69,6 +74,8 @@ class ModeChoice {
   std::vector<HeldContact> held_;
   std::vector<Load> loads_;
   std::optional<ContactId> arriving_;
+  std::optional<std::size_t> reversing_;
+  std::vector<HeldContact> stopped_;  ///< Of the mode before: those that slipped, and do so no more.
   double cost_ = 1;
   double pressing_ = 0;  ///< m/s^2: the most with which shapes would close if left alone.
 };

@@ -16,6 +16,12 @@ bool has_gap(const Contact<T>& contact) {
   return !contact.bounded || contact.equality;
 }
 
+template <class T>
+Vec3<T> against(const Vec3<T>& slip) {
+  const T speed = norm(slip);
+  return value(speed) > 0.0 ? slip / -speed : Vec3<T>{};
+}
+
 }  // namespace
 
 template <class T>
@@ -40,6 +46,7 @@ template <class T>
 void ModeDynamics<T>::enter(ImpulseLaw<T>& law, std::span<const HeldContact> held) {
   law_ = &law;
   held_ = held;
+  peak_forces_.clear();
   ids_.clear();
   for (const HeldContact& contact : held) ids_.push_back(contact.id);
   reset_modes();
@@ -71,13 +78,15 @@ void ModeDynamics<T>::constrain() {
     const Vec3<T> slip = along_surface(contact, velocities_[i]);
     if (held_[i].direction == HeldContact::Direction::implicit) {
       contact.velocity += (held_[i].anchor > 0.0 ? slip + held_[i].anchor * first_slips_[i] : slip) / held_[i].lead;
-    } else if (const T speed = norm(slip); value(speed) > 0.0) {
-      directions_[i] = slip / -speed;
+    } else {
+      directions_[i] = against(slip);
     }
   }
   forces_.assign(problem.rows, T(0.0));
   solved_ = solved_ && solver_.solve_in_modes(problem, directions_, forces_);
   if (!solved_) return;
+  for (std::size_t i = 0; i < peak_forces_.size(); ++i)
+    peak_forces_[i] = std::max(peak_forces_[i], std::abs(value(forces_[problem.contacts[i].first_row])));
 
   const std::vector<T>& change = problem.response(forces_);
   for (const auto& mover : problem.movers()) {
@@ -104,6 +113,7 @@ bool ModeDynamics<T>::advance(const T& time) {
   reset_modes();
   solved_ = true;
   first_forces_.clear();
+  if constexpr (!is_differentiated<T>) peak_forces_.assign(held_.size(), 0.0);
   island_.integrate(time, held_.empty() ? nullptr : this);
   if (!solved_) return false;
   if constexpr (!is_differentiated<T>) error_ = island_.control().error(island_.parts);
@@ -118,7 +128,7 @@ bool ModeDynamics<T>::solve_correction(Problem<T>& problem) {
   projector_.plain.state = solver_.plain.state;
   for (SolvedContact& solved : projector_.plain.state) solved.mode.turns = false;
   amounts_.assign(problem.rows, T(0.0));
-  return projector_.solve_in_modes(problem, {}, amounts_);
+  return projector_.solve_in_modes(problem, directions_, amounts_);
 }
 
 template <class T>
@@ -169,8 +179,12 @@ bool ModeDynamics<T>::correct_velocities(Problem<T>& problem, bool moves) {
 template <class T>
 Problem<T>& ModeDynamics<T>::pose_correction() {
   Problem<T>& problem = island_.pose(ids_, {});
-  for (Contact<T>& contact : problem.contacts) {
+  directions_.assign(held_.size(), {});
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    Contact<T>& contact = problem.contacts[i];
     contact.restitution = T(0.0);
+    if (held_[i].direction == HeldContact::Direction::followed)
+      directions_[i] = against(along_surface(contact, contact.velocity));
     if (contact.bounded || contact.rows == 1) continue;
     Contact<T> slipping = contact;
     slipping.velocity = Vec3<T>::constant(along_surface(contact, value(contact.velocity)));

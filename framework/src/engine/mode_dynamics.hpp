@@ -38,6 +38,8 @@ class ModeDynamics final : public StageConstraint {
   double correction() const { return correction_; }
   /// In doubles: StepControl::error() of the latest advance().
   double error() const { return error_; }
+  /// In doubles: the greatest size of a held contact's normal force in the stages of that advance.
+  double peak_force(std::size_t contact) const { return peak_forces_[contact]; }
 
  private:
   void constrain() override;
@@ -62,6 +64,7 @@ class ModeDynamics final : public StageConstraint {
   std::vector<Vec3<T>> first_forces_, last_forces_;  ///< In world axes, at the stages of an advance.
   std::vector<T> forces_, amounts_;
   std::vector<Contact<T>> measured_;
+  std::vector<double> peak_forces_;
 };
 
 }  // namespace saltus::inline engine

@@ -31,8 +31,10 @@ class DirectImpulses {
         const Contact<T>& contact = problem.contacts[i];
         const Vec3<T> impulse = limited(problem, contact, stopping(contact, shares_[i]), impulses);
         for (std::size_t k = 0, row = contact.first_row; k < contact.rows; ++k, ++row) {
-          change = std::max(change, std::abs(value(impulse[k]) - value(ahead_[row])));
-          size = std::max(size, std::abs(value(impulse[k])));
+          // As roots of energies, since a joint's impulse has another unit than a contact's.
+          const double weight = shares_[i].weight[k];
+          change = std::max(change, weight * std::abs(value(impulse[k]) - value(ahead_[row])));
+          size = std::max(size, weight * std::abs(value(impulse[k])));
           ahead_[row] = add_scaled(impulse[k], momentum, impulse[k] - impulses[row]);
           impulses[row] = impulse[k];
         }
@@ -60,8 +62,9 @@ class DirectImpulses {
 
  private:
   struct Share {
-    Vec3<T> mass;      ///< kg, along each axis.
-    Vec3<T> velocity;  ///< With the restitution's part.
+    Vec3<T> mass;         ///< kg, along each axis.
+    Vec3<T> velocity;     ///< With the restitution's part.
+    Vec3<double> weight;  ///< 1 / sqrt(mass), or zero.
   };
 
   void share_masses(ContactProblem<T>& problem) {
@@ -77,6 +80,8 @@ class DirectImpulses {
       const T along = mass(surface);
       Share share{{mass(normal), along, along}, contact.velocity};
       if (!contact.bounded && value(share.velocity.x) < 0.0) share.velocity.x *= 1.0 + contact.restitution;
+      for (std::size_t k = 0; k < 3; ++k)
+        share.weight[k] = share.mass[k] > 0.0 ? 1.0 / std::sqrt(value(share.mass[k])) : 0.0;
       shares_.push_back(share);
     }
   }

@@ -36,9 +36,22 @@ class Pbd final : public ContactModel<T> {
   void find_contacts(World<T>& world, std::vector<ContactId>& ids) {
     world.find_contacts(0.0, ids);
     world.measure(ids, before_);
-    double depth = 0;
-    for (const Contact<T>& contact : before_) depth = std::max(depth, contact.bounded ? 0.0 : -value(contact.gap));
-    if (depth > 0.0) world.find_contacts(2.0 * depth, ids);
+    std::array<double, 2> depths{};  // Of shapes, and of joints, whose units differ.
+    const auto depth_like = [&](const Contact<T>& contact) -> double& {
+      return depths[contact.id.second == ContactId::no_shape ? 1 : 0];
+    };
+    for (const Contact<T>& contact : before_) {
+      if (!contact.bounded) depth_like(contact) = std::max(depth_like(contact), -value(contact.gap));
+    }
+    if (depths == std::array<double, 2>{}) return;
+    world.find_contacts(2.0 * std::max(depths[0], depths[1]), ids);
+    world.measure(ids, before_);
+    ids.clear();
+    bool kept = false;
+    for (const Contact<T>& contact : before_) {
+      if (contact.carrier_offset == 0) kept = contact.bounded || value(contact.gap) < 2.0 * depth_like(contact);
+      if (kept) ids.push_back(contact.id);
+    }
   }
 
   /// The contact problem in metres: undo the overlap, and as much of the step's slip as friction allows.
