@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "command.hpp"
+#include "jobs/audit/refinement.hpp"
 
 namespace saltus::cli {
 namespace {
@@ -29,6 +30,7 @@ class Grad : public Command {
       best = std::min(best, Session::now() - start);
     }
     session.add_seconds(best);
+    warn_if_unconverged(scene, wrt, session.arguments().gradient, result);
     if (repeats_ > 1) session.field("best time (s)", brief(best));
     session.show(result);
 

@@ -1,27 +1,9 @@
 #include "rollout/evaluator.hpp"
 
+#include "rollout/gradient_warnings.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus::inline rollout {
-namespace {
-
-/// Whether it can turn a body that is otherwise not turning.
-bool tilts(const Variable& variable) {
-  for (const char* key : {"orientation", "angular_velocity", "torque", "center_of_mass", "normal"}) {
-    if (variable.selection.quantity.path.find(key) != std::string::npos) return true;
-  }
-  return false;
-}
-
-void warn_of_first(const std::vector<Impact>& impacts, bool Impact::*trait, std::string_view message,
-                   std::vector<std::string>& warnings) {
-  const auto found = std::find_if(impacts.begin(), impacts.end(), [&](const Impact& impact) { return impact.*trait; });
-  if (found == impacts.end()) return;
-  warnings.push_back(fmt::format("the impact of {} and {} at t = {:.6g} s {}", found->between[0], found->between[1],
-                                 found->time, message));
-}
-
-}  // namespace
 
 Evaluator::Evaluator(const Scene& scene, const std::vector<std::string>& paths, const GradientOptions& options)
     : scene_(with_tables_for(scene, paths)), options_(options), program_(SceneAccess::program(scene_)) {
@@ -147,21 +129,9 @@ Result Evaluator::result() {
   for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));
   if (assembly.losses.empty() && request.scores_scene)
     warnings.emplace_back("the scene has no [loss.NAME], so its loss and every gradient are zero");
-  if (const std::string caveat = touched() ? assembly.contact->gradient_caveat() : ""; !caveat.empty()) {
-    warnings.push_back(
-        fmt::format("gradients through {} can be wrong however short the step: {}. Set contact.type = \"toi\" "
-                    "for right ones, or check them with `saltus audit`",
-                    assembly.contact_label, caveat));
-  }
-  warn_of_first(result.impacts, &Impact::grazing, "is grazing: near it the gradient grows without bound", warnings);
-  warn_of_first(result.impacts, &Impact::simultaneous,
-                "coincides with another that it affects: the loss may have a kink there, and then no gradient exists",
-                warnings);
-  if (std::ranges::any_of(request.variables, tilts)) {
-    warn_of_first(result.impacts, &Impact::flat,
-                  "is exactly flat: the loss may jump with its tilt, and then no gradient exists by what tilts it",
-                  warnings);
-  }
+  if (touched()) warn_of_contact_model(assembly, warnings);
+  const std::vector<double> x(plain_->x.values().begin(), plain_->x.values().end());
+  warn_of_impacts(*this, options_.mode == Mode::finite ? std::span<const double>() : x, result);
   return result;
 }
 

@@ -1,5 +1,5 @@
 // The public derivatives of a rollout.
-#include "rollout/evaluator.hpp"
+#include "rollout/gradient_warnings.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus {
@@ -10,6 +10,7 @@ Result differentiate(Evaluator& evaluator) {
   evaluator.gradient(evaluator.request.start, slope);
   Result result = evaluator.result();
   result.gradient = evaluator.unpack(slope);
+  warn_of_chaos(evaluator, slope, result);
   return result;
 }
 

@@ -21,7 +21,7 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
   }
   tick_ = timeline().first();
   impacts_.clear();
-  touched_ = false;
+  touched_ = tilted_ = false;
   approximate_steps_ = 0;
   engine.start(request, x, timeline(), log, recording);
 
@@ -65,6 +65,7 @@ void Rollout<T>::step() {
 template <class T>
 void Rollout<T>::keep_record(const StepRecord<T>& record) {
   scorer.total += record.split_loss;
+  tilted_ = tilted_ || record.tilted;
   if constexpr (!is_differentiated<T>) {
     touched_ = touched_ || record.touched;
     approximate_steps_ += record.approximate ? 1 : 0;

@@ -49,6 +49,8 @@ class Rollout {
   /// Loss, final state, impacts and warnings.
   Result result();
   bool touched() const { return touched_; }
+  /// In Jets: whether the variables tilt a face that lands flat.
+  bool tilted() const { return tilted_; }
   const Timeline& timeline() const { return request_->times.empty() ? engine.assembly.timeline : cut_timeline_; }
 
   void capture(Checkpoint& checkpoint) const;
@@ -65,7 +67,7 @@ class Rollout {
   const Request* request_ = nullptr;
   Timeline cut_timeline_;
   Tick tick_;
-  bool touched_ = false;
+  bool touched_ = false, tilted_ = false;
   long approximate_steps_ = 0;
   ImpactList impacts_;
   Vector<T> buffer_;

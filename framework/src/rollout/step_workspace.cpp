@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 
 #include "autodiff/taping.hpp"
+#include "rollout/gradient_warnings.hpp"
 
 namespace saltus::inline rollout {
 namespace {
@@ -70,14 +71,7 @@ void StepWorkspace::run(Numbers x, Numbers u, Numbers p, Purpose purpose, Transi
   out.outputs.assign(plain_.outputs.values().begin(), plain_.outputs.values().end());
   out.approximate_steps = plain_.approximate_steps;
   plain_.engine.notes.append_to(out.warnings);
-  if (purpose != Purpose::differentiate || !plain_.touched) return;
-  const Assembly<double>& assembly = plain_.engine.assembly;
-  if (const std::string caveat = assembly.contact->gradient_caveat(); !caveat.empty()) {
-    out.warnings.push_back(
-        fmt::format("gradients through {} can be wrong however short the step: {}. Set contact.type = \"toi\" for "
-                    "right ones",
-                    assembly.contact_label, caveat));
-  }
+  if (purpose == Purpose::differentiate && plain_.touched) warn_of_contact_model(plain_.engine.assembly, out.warnings);
 }
 
 void StepWorkspace::prepare_plain() {

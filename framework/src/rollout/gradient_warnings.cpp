@@ -1,0 +1,86 @@
+#include "rollout/gradient_warnings.hpp"
+
+namespace saltus::inline rollout {
+namespace {
+
+/// Chaos takes several impacts. And it is looked for only where changing the variables by `probed_share` would, by the
+/// gradient, change the loss by this share of itself.
+constexpr std::size_t fewest_chaotic_impacts = 4;
+constexpr double probed_share = 1e-4, suspicious_change = 0.1;
+
+void warn_of_first(Result& result, bool Impact::*trait, std::string_view message) {
+  const auto found = std::ranges::find_if(result.impacts, trait);
+  if (found == result.impacts.end()) return;
+  result.warnings.push_back(fmt::format("the impact of {} and {} at t = {:.6g} s {}", found->between[0],
+                                        found->between[1], found->time, message));
+}
+
+/// By one pass in Jets, along a direction in which every variable moves.
+bool tilts_a_landing(Evaluator& evaluator, std::span<const double> x) {
+  std::vector<Jet> jets;
+  for (const double number : x)
+    jets.emplace_back(number).v[0] = 1.0 + 0.5 * std::sin(2.4 * static_cast<double>(jets.size()));
+  try {
+    return evaluator.evaluate(jets.data(), false).tilted();
+  } catch (const JobError&) {
+    return true;  // Some model has no forward mode.
+  }
+}
+
+double length(std::span<const double> x) { return std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)); }
+
+}  // namespace
+
+void warn_of_contact_model(const Assembly<double>& assembly, std::vector<std::string>& warnings) {
+  if (const std::string caveat = assembly.contact->gradient_caveat(); !caveat.empty()) {
+    warnings.push_back(
+        fmt::format("gradients through {} can be wrong however short the step: {}. Set contact.type = \"toi\" "
+                    "for right ones, or check them with `saltus audit`",
+                    assembly.contact_label, caveat));
+  } else if (!assembly.contact->locates_events()) {
+    warnings.push_back(
+        fmt::format("{} does not locate where contacts begin and end, so the gradient's error may be of first order in "
+                    "the step; `saltus audit` measures it",
+                    assembly.contact_label));
+  }
+}
+
+void warn_of_impacts(Evaluator& evaluator, std::span<const double> x, Result& result) {
+  warn_of_first(result, &Impact::grazing, "is grazing: near it the gradient grows without bound");
+  warn_of_first(result, &Impact::simultaneous,
+                "coincides with another that it affects: the loss may have a kink there, and then no gradient exists");
+  if (!x.empty() && std::ranges::any_of(result.impacts, &Impact::flat) && tilts_a_landing(evaluator, x)) {
+    warn_of_first(result, &Impact::flat,
+                  "is exactly flat, and the variables tilt a flat landing: the loss may jump there, and then no "
+                  "gradient exists");
+  }
+}
+
+void warn_of_chaos(Evaluator& evaluator, std::span<const double> gradient, Result& result) {
+  std::vector<double> x = evaluator.request.start;
+  // Each path moves by a share of its own size, since their units differ.
+  double predicted = 0;
+  for (const Variable& variable : evaluator.request.variables) {
+    const std::span numbers = std::span(x).subspan(variable.offset, variable.count);
+    const std::span slope = gradient.subspan(variable.offset, variable.count);
+    const double steepness = length(slope), distance = probed_share * length(numbers);
+    for (std::size_t i = 0; i < variable.count && steepness > 0.0; ++i) numbers[i] += distance * slope[i] / steepness;
+    predicted += steepness * distance;
+  }
+  if (result.impacts.size() < fewest_chaotic_impacts || !(predicted > suspicious_change * std::abs(result.loss)))
+    return;
+  // Uphill, a smooth loss near its minimum rises by more than is predicted, and a chaotic one by less.
+  try {
+    const double change = evaluator.evaluate(x).scorer.total - result.loss;
+    if (change > 0.5 * predicted) return;
+    result.warnings.push_back(
+        fmt::format("the motion is chaotic, so the gradient is of no use: for a change of the variables by {:g} of "
+                    "their size it predicts that the loss changes by {:.3g}, and it changes by {:.3g}. Shorten "
+                    "world.duration, or lower the restitution",
+                    probed_share, predicted, change));
+  } catch (const Error&) {
+    // The probe left the variables' range, which says nothing of chaos.
+  }
+}
+
+}  // namespace saltus::inline rollout
