@@ -172,8 +172,6 @@ TEST_CASE("the units of length and mass scale the result, and change nothing els
   for (const Recipe& plain : recipes()) {
     const Result expected = gradient(RandomScene(plain).scene, wrt);
     for (const auto& [length, mass] : {std::pair{1e-3, 1.0}, {1e3, 1.0}, {1.0, 1e-6}, {1.0, 1e6}}) {
-      // pbd's passes stop at a tolerance that compares a joint's impulses with a contact's, whose units differ.
-      if (plain.contact == "pbd" && length > 1) continue;
       INFO(name_of(plain), ", lengths times ", length, ", masses times ", mass);
       const Recipe recipe{plain.seed, plain.contact, plain.integrator, length, mass};
       const Result result = gradient(RandomScene(recipe).scene, wrt);

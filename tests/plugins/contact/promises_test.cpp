@@ -32,14 +32,15 @@ TEST_CASE("the step-boundary models give the published wrong slopes, and warn") 
   }
 }
 
-TEST_CASE("an undamped compliant bounce has the gradient of half a sine wave, and no warning") {
+TEST_CASE("an undamped compliant bounce has the gradient of half a sine wave, to first order") {
   const Scene scene = under("compliant", 0.2, 8000, falling_ball);
   const Result result = gradient(scene, {"ball.position", "ball.mass", "contact.compliant.stiffness"});
   const double lost = 2 * std::numbers::pi * std::sqrt(1 / 1e4);  // The height not gained while in contact.
   CHECK(result.gradient.at("ball.position")[1] == doctest::Approx(-1).epsilon(0.01));
   CHECK(relative_error(result.gradient.at("ball.mass"), -lost / 2) < 0.01);
   CHECK(relative_error(result.gradient.at("contact.compliant.stiffness"), lost / 2e4) < 0.01);
-  CHECK(result.warnings.empty());
+  REQUIRE(result.warnings.size() == 1);
+  CHECK(contains(result.warnings[0], "first order"));
   CHECK(any_contains(gradient(Scene(scene).set("contact.restitution", 0.5), {"ball.mass"}).warnings, "damping"));
 }
 

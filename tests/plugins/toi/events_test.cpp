@@ -221,4 +221,15 @@ TEST_CASE("an impact passed on through a touch warns, and so does a flat landing
     loss.l = { type = "linear", of = "box.position", value = [0, 1] })");
   CHECK(gradient(drop, {"box.position"}).warnings.empty());
   CHECK(any_contains(gradient(drop, {"box.orientation"}).warnings, "exactly flat"));
+  CHECK(gradient(drop, {"box.size", "box.mass"}).warnings.empty());
+
+  // No name tells that a spring's stiffness tilts the box, though its two springs balance.
+  const Scene hung = Scene::parse(R"(
+    world = { gravity = [0, -9.8], duration = 0.6, steps = 300 }
+    contact.restitution = 0.9
+    body.box = { shape = "box", size = [0.2, 0.2], position = [0, 1], points = { left = [-0.1, 0], right = [0.1, 0] } }
+    model.ties = { type = "spring", position = [[-0.1, 2], [0.1, 2]], pinned = [0, 1], stiffness = [0.1, 0.1], springs = [[0, "box.left"], [1, "box.right"]] }
+    plane.ground.normal = [0, 1]
+    loss.l = { type = "linear", of = "box.position", value = [0, 1] })");
+  CHECK(any_contains(gradient(hung, {"ties.stiffness"}).warnings, "exactly flat"));
 }

@@ -50,7 +50,7 @@ double distance(const Array& a, const Array& b, std::size_t row) {
 
 }  // namespace
 
-TEST_CASE("piles gain no energy, do not tunnel, and have finite gradients") {
+TEST_CASE("piles gain no energy, and do not tunnel") {
   for (unsigned seed = 1; seed <= 12; ++seed) {
     CAPTURE(seed);
     const Scene scene = pile(seed, 1.2);
@@ -73,11 +73,23 @@ TEST_CASE("piles gain no energy, do not tunnel, and have finite gradients") {
     CHECK(rise < 1e-4 * energy[0]);  // Free tumbling and rolling keep their energy to the step's accuracy only.
     CHECK(nearest_plane > half_width - 1e-5);
     CHECK(nearest_pair > 2 * half_width - 1e-5);
-
-    const Values slopes =
-        gradient(scene, {"b2.velocity", "b0.mass", "contact.friction", "contact.restitution"}).gradient;
-    for (const auto& slope : slopes) CHECK(std::isfinite(slope.second[0]));
   }
+}
+
+TEST_CASE("a pile's gradient is that of its loss, and stays as the step shrinks, unless it warns") {
+  const std::string path = "b2.velocity";
+  int checked = 0;
+  for (unsigned seed = 1; seed <= 8; ++seed) {
+    CAPTURE(seed);
+    Scene scene = pile(seed, 0.4).configure("world.steps", "1600");
+    const Result result = gradient(scene, {path}, {.mode = Mode::reverse});
+    if (!result.warnings.empty()) continue;
+    ++checked;
+    const Array& slope = result.gradient.at(path);
+    CHECK(relative_error(slope, gradient(scene, {path}, {.mode = Mode::finite}).gradient.at(path)) < 0.02);
+    CHECK(relative_error(slope, gradient(scene.configure("world.steps", "6400"), {path}).gradient.at(path)) < 0.02);
+  }
+  CHECK(checked >= 4);
 }
 
 TEST_CASE("the gradient depends on neither the solver's warm start nor its iteration cap") {
