@@ -1,6 +1,7 @@
 // How long a step may be for springs and dampers.
 #pragma once
 
+#include <numeric>
 #include <saltus/plugin/model.hpp>
 #include <vector>
 
@@ -16,14 +17,14 @@ inline double step_of_damped_spring(double stiffness, double damping) {
   return stiffness > 0.0 ? damping / stiffness : std::numeric_limits<double>::infinity();
 }
 
-/// The largest eigenvalue of M^-1 diag(gains), by power iteration on its symmetric form. Empty gains are zero.
+/// The largest eigenvalue of M^-1 diag(gains), by power iteration on its symmetric form.
 template <class T>
-double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const Tensor<T>& gains) {
-  if (gains.empty()) return 0.0;
+double fastest_rate(const std::vector<T>& inverse_mass, std::span<const double> gains) {
+  const std::size_t size = gains.size();
   constexpr int iterations = 30;
   std::vector<double> roots(size), x(size), next(size);
   for (std::size_t k = 0; k < size; ++k) {
-    roots[k] = std::sqrt(value(gains.each(k)));
+    roots[k] = std::sqrt(gains[k]);
     x[k] = std::cos(2.4 * static_cast<double>(k));  // No symmetry of a robot makes this miss a mode.
   }
   double rate = 0.0;
@@ -40,12 +41,12 @@ double fastest_rate(const std::vector<T>& inverse_mass, std::size_t size, const 
   return rate;
 }
 
-/// For springs on the single joints of a model of `size` velocities in one block.
+/// For a spring on each velocity of a block.
 template <class T>
-double longest_stable_step(Coupling<T>& state, std::size_t model, std::size_t size, const Tensor<T>& stiffness) {
-  std::vector<T> inverse_mass(size * size);
-  state.inverse_mass(model, {0, size}, inverse_mass);
-  return step_of_mode(fastest_rate(inverse_mass, size, stiffness), 0.0);
+double longest_stable_step(Coupling<T>& state, std::size_t model, Block block, std::span<const double> stiffness) {
+  std::vector<T> inverse_mass(block.count * block.count);
+  state.inverse_mass(model, block, inverse_mass);
+  return step_of_mode(fastest_rate(inverse_mass, stiffness), 0.0);
 }
 
 }  // namespace saltus

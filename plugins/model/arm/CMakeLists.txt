@@ -1,7 +1,1 @@
-find_package(urdfdom QUIET)
-find_package(tinyxml2 QUIET)
-if(NOT urdfdom_FOUND OR NOT tinyxml2_FOUND)
-  message(STATUS "saltus: the arm plugin is left out; it needs liburdfdom-dev and libtinyxml2-dev")
-  return()
-endif()
-saltus_builtin_plugin(urdfdom::urdfdom_model tinyxml2::tinyxml2 saltus_body)
+saltus_builtin_plugin(saltus_multibody)

@@ -1,1 +1,1 @@
-saltus_builtin_plugin(saltus_body)
+saltus_builtin_plugin(saltus_multibody)

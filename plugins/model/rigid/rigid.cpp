@@ -1,12 +1,13 @@
-// A rigid sphere, box or capsule. Newton and Euler, in world axes:
-//   m dv/dt = f + m g        I dw/dt = torque - w x I w,   where I = R diag(inertia) R^T
+// A rigid body. Newton and Euler, in world axes:
+//   m dv/dt = f + m g        I dw/dt = torque - w x I w
 // q is the centre of mass and the orientation; v is their velocities. A planar body turns about z alone.
+// A fixed one with a velocity is a moving support, which keeps that velocity.
 #include <saltus/sdk.hpp>
 
-#include "body/primitive.hpp"
 #include "body/rotation.hpp"
+#include "multibody/single_body.hpp"
 
-namespace saltus {
+namespace saltus::multibody {
 namespace {
 
 template <class T>
@@ -15,10 +16,7 @@ class Rigid final : public Model<T> {
   using Frames = typename Model<T>::Frames;
 
   void declare(Parameters<T>& p) override {
-    p.option(shape_name_, "shape", "sphere, box or capsule");
-    p.add(solid_.radius, "radius", {.unit = "m", .range = positive, .help = "of a sphere or a capsule"});
-    p.add(solid_.length, "length", {.unit = "m", .range = positive, .help = "between a capsule's caps, along x"});
-    p.add(solid_.size, "size", {.unit = "m", .range = positive, .layout = Layout::spatial, .help = "a box's edges"});
+    solid_.declare(p);
     p.add(mass_, "mass", {.initial = 1, .unit = "kg", .range = positive});
     p.add(inertia_, "inertia", {.unit = "kg m^2", .range = positive, .help = "default: of the solid shape"});
     p.add(position_, "position", {.initial = 0, .unit = "m", .layout = Layout::spatial});
@@ -27,37 +25,36 @@ class Rigid final : public Model<T> {
     p.add(spin_, "angular_velocity", {.initial = 0, .unit = "rad/s", .help = "in the world frame"});
     p.add(force_, "force", {.unit = "N", .layout = Layout::spatial, .help = "in the world frame"});
     p.add(torque_, "torque", {.unit = "N m", .help = "in the world frame"});
-    p.add(center_, "center_of_mass", {.initial = 0, .unit = "m", .help = "in the shape's frame"});
+    p.add(
+        center_key_, "center_of_mass",
+        {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "in the shape's frame; default: its centroid"});
     p.option(point_table_, "points", "named points in the shape's frame");
-    p.option(fixed_, "fixed", "true: an obstacle");
+    p.option(fixed_, "fixed", "true: an obstacle; with a velocity, one that moves at that rate");
   }
 
   void build(ModelSetup<T>& setup) override {
     id_ = setup.id();
     axes_ = setup.dimension();
     gravity_ = &setup.gravity();
-    build_shape(setup);
+    solid_.build(setup);
+    build_mass(setup);
     build_state(setup);
-    const Block block{0, fixed_ ? 0 : axes_ + turn_axes()};
-    setup.shape(setup.frame(block, "."));
-    build_points(setup, block);
+    setup.shape(add_frame(setup, "."));
+    build_points(setup);
   }
 
   void prepare(const Section& section) override {
     inverse_mass_ = 1.0 / mass_;
     falling_.reset(axes_ + turn_axes());
     for (std::size_t i = 0; i < axes_; ++i) falling_.set(i, (*gravity_)[i]);
-    const Vec3<T> solid = solid_inertia();
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      moments_[axis] = follow(inertia_, axis, solid[inertia_.size() == 1 ? 2 : axis]);
-      inverse_moments_[axis] = 1.0 / moments_[axis];
-    }
-    const Vec3<double> m = value(moments_);
-    anisotropy_ = std::max({std::abs(m.y - m.z) / m.x, std::abs(m.z - m.x) / m.y, std::abs(m.x - m.y) / m.z});
+    prepare_inertia();
+    for (std::size_t axis = 0; axis < axes_; ++axis) center_[axis] = follow(center_key_, axis, solid_.centroid()[axis]);
+    if (fixed_ && !is_driven_) check_still(section);
     check_rotation(orientation_, section, "orientation");
   }
 
   [[gnu::flatten]] void accelerate(const Motion<T>& motion, Vector<T>& a) override {
+    if (fixed_) return a.reset(falling_.size());
     if (motion.force.empty() && motion.drive.empty() && !torque_.acts() && (planar() || isotropic())) {
       const std::size_t pushed = force_.acts() ? axes_ : 0;  // Nothing turns it.
       for (std::size_t i = 0; i < pushed; ++i) a.set(i, add_scaled(falling_[i], inverse_mass_, force_[i]));
@@ -71,11 +68,13 @@ class Rigid final : public Model<T> {
     for (std::size_t i = 0; i < axes_; ++i)
       a.set(i, add_scaled((*gravity_)[i], inverse_mass_, load(motion, force_, 0, i)));
     if (planar()) {
-      a.set(2, inverse_moments_.z * load(motion, torque_, 2, 0));
+      a.set(2, euler_.inverse_moment() * load(motion, torque_, 2, 0));
       return;
     }
     const Vec3<T> torque{load(motion, torque_, 3, 0), load(motion, torque_, 3, 1), load(motion, torque_, 3, 2)};
-    write(a, 3, isotropic() ? inverse_moments_.z * torque : turning(motion.q, motion.v, torque));
+    write(a, 3,
+          isotropic() ? euler_.inverse_moment() * torque
+                      : euler_.angular_acceleration(attitude(motion.q).matrix(), read(motion.v, 3), torque));
   }
 
   [[gnu::flatten]] void displace(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) override {
@@ -106,17 +105,14 @@ class Rigid final : public Model<T> {
   T energy(const Vector<T>& q, const Vector<T>& v, Coupling<T>& /*others*/) override {
     if (fixed_) return T(0.0);
     const Frame<T> body = body_frame(q, v);
-    const Vec3<T> spin = body.rotation.transposed_times(body.spin);
     return mass_ * (0.5 * dot(body.velocity, body.velocity) - dot(*gravity_, body.position)) +
-           0.5 * dot(spin, scaled(moments_, spin));
+           euler_.kinetic_energy(body.rotation, body.spin);
   }
 
-  /// Euler's equations change the spin at a rate up to |w| times the anisotropy. That holds about a principal axis
-  /// too, where it is the rate at which a perturbation turns or grows.
   double longest_step(Coupling<T>& state) override {
-    if (planar() || isotropic()) return std::numeric_limits<double>::infinity();
-    constexpr double most_turn = 0.25;
-    return most_turn / (anisotropy_ * norm(value(read(state.velocity(id_), 3))));
+    if (fixed_ || planar() || isotropic()) return std::numeric_limits<double>::infinity();
+    constexpr double most_turn = 0.25;  // rad
+    return most_turn / euler_.gyroscopic_rate(value(read(state.velocity(id_), 3)));
   }
 
   bool bias_accelerations(const Vector<T>& /*q*/, const Vector<T>& /*v*/, Frames frames,
@@ -130,15 +126,12 @@ class Rigid final : public Model<T> {
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override {
     out[0] = body_frame(q, v);
-    for (std::size_t i = 0; i < points_.size(); ++i) {
-      const Vec3<T> point = out[0].position + out[0].rotation * (points_[i] - center_);
-      out[i + 1] = {point, out[0].rotation, out[0].velocity_at(point), out[0].spin};
-    }
+    for (std::size_t i = 0; i < points_.size(); ++i) out[i + 1] = carried(out[0], points_[i] - center_);
   }
 
   void shapes(std::span<Shape<T>> out) override {
     out[0] = solid_.shape();
-    out[0].position = -center_;
+    out[0].position -= center_;
   }
 
   void generalize(std::size_t frame, Frames frames, const Vec3<T>& force, const Vec3<T>& torque,
@@ -151,15 +144,12 @@ class Rigid final : public Model<T> {
   void inverse_mass(Block block, const Vector<T>& /*q*/, Frames frames, std::span<T> out) override {
     std::fill(out.begin(), out.end(), T(0.0));
     for (std::size_t i = 0; i < block.count; ++i) {
-      out[i * block.count + i] = i < axes_ ? inverse_mass_ : inverse_moments_.z;
+      out[i * block.count + i] = i < axes_ ? inverse_mass_ : euler_.inverse_moment();
     }
     if (planar() || isotropic()) return;
-    const Mat3<T> rows = frames[0].rotation.transposed();
-    for (std::size_t i = 0; i < 3; ++i) {
-      const Vec3<T> row = scaled(inverse_moments_, rows.column(i));
-      for (std::size_t j = i; j < 3; ++j)
-        out[(3 + i) * 6 + 3 + j] = out[(3 + j) * 6 + 3 + i] = dot(row, rows.column(j));
-    }
+    euler_.inverse_inertia(frames[0].rotation, [&](std::size_t i, std::size_t j, const T& entry) {
+      out[(3 + i) * 6 + 3 + j] = out[(3 + j) * 6 + 3 + i] = entry;
+    });
   }
 
  private:
@@ -171,7 +161,6 @@ class Rigid final : public Model<T> {
   static void write(Vector<T>& to, std::size_t at, const Vec3<T>& x) {
     for (std::size_t i = 0; i < 3; ++i) to.set(at + i, x[i]);
   }
-  static Vec3<T> scaled(const Vec3<T>& by, const Vec3<T>& x) { return {by.x * x.x, by.y * x.y, by.z * x.z}; }
   static Quaternion<T> attitude(const Vector<T>& q) { return {q[3], read(q, 4)}; }
   static Vec3<T> in_plane(const Vector<T>& from) { return {from[0], from[1], T(0.0)}; }
 
@@ -183,52 +172,47 @@ class Rigid final : public Model<T> {
     return sum;
   }
 
-  /// Euler's equations in the principal axes.
-  Vec3<T> turning(const Vector<T>& q, const Vector<T>& v, const Vec3<T>& torque) const {
-    const Mat3<T> rotation = attitude(q).matrix();
-    const Vec3<T> spin = rotation.transposed_times(read(v, 3));
-    return rotation * scaled(inverse_moments_, rotation.transposed_times(torque) - cross(spin, scaled(moments_, spin)));
-  }
-
   Frame<T> body_frame(const Vector<T>& q, const Vector<T>& v) const {
-    if (fixed_) return {vector_of(position_), rotation_matrix(orientation_)};
+    if (fixed_ && !is_driven_) return {vector_of(position_), rotation_matrix(orientation_)};
     const bool unturned = !is_differentiated<T> && value(q[2]) == 0.0;
     if (planar())
       return {in_plane(q), unturned ? Mat3<T>{} : Mat3<T>::about_z(q[2]), in_plane(v), {T(0.0), T(0.0), v[2]}};
     return {read(q, 0), attitude(q).matrix(), read(v, 0), read(v, 3)};
   }
 
-  /// The principal moments of the solid shape, about its own centre.
-  Vec3<T> solid_inertia() const {
-    if (solid_.kind == ShapeKind::box) {
-      const Vec3<T> square = scaled(vector_of(solid_.size), vector_of(solid_.size));
-      return (mass_ / 12.0) * Vec3<T>{square.y + square.z, square.x + square.z, square.x + square.y};
-    }
-    const T r = solid_.radius[0];
-    const T length = solid_.kind == ShapeKind::capsule ? solid_.length[0] : T(0.0);
-    const T caps = mass_ * (4.0 * r) / (4.0 * r + 3.0 * length);  // Shared by volume with the cylinder.
-    const T cylinder = mass_ - caps;
-    const T across = cylinder * (length * length / 12.0 + 0.25 * r * r) +
-                     caps * (0.4 * r * r + 0.25 * length * length + 0.375 * length * r);
-    return {(0.5 * cylinder + 0.4 * caps) * r * r, across, across};
+  /// The solid shape's, in the axes that `inertia` refers to.
+  Symmetric<T> solid_inertia() const {
+    return principal_axes_ ? solid_.inertia(mass_).turned(Mat3<T>::constant(principal_axes_->transposed()))
+                           : solid_.inertia(mass_);
   }
 
-  void build_shape(ModelSetup<T>& setup) {
-    if (shape_name_.empty()) setup.fail("shape", "is missing; give \"sphere\", \"box\" or \"capsule\"");
-    const auto measure = [&](Tensor<T>& member, const char* key, bool applies, const Extents& shape) {
-      if (!applies) return setup.refuse(member, "a " + shape_name_ + " has no " + key + "; remove it");
-      if (!member.given) setup.fail(key, "is missing; a " + shape_name_ + " needs it");
-      setup.expect(member, {shape});
-    };
-    solid_.read(setup.node("shape"), axes_, measure);
+  void prepare_inertia() {
+    Symmetric<T> inertia = solid_inertia();
+    const Vec3<T> solid = inertia.diagonal;
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      inertia.diagonal[axis] = follow(inertia_, axis, solid[isotropic() ? 2 : axis]);
+    if (inertia_.given) inertia.off = {};
+    euler_.prepare(inertia, principal_axes_ ? &*principal_axes_ : nullptr);
+  }
 
-    const Vec3<double> solid = value(solid_inertia());
-    if (inertia_.given) {
-      setup.expect(inertia_, {{}, {3}});
-    } else {
-      const bool one_number = planar() || solid_.kind == ShapeKind::sphere;
+  void build_mass(ModelSetup<T>& setup) {
+    if (solid_.is_mesh() && !planar()) {
+      const Symmetric<T> inertia = solid_.inertia(mass_);
+      principal_axes_ = principal_axes({value(inertia.diagonal), value(inertia.off)});
+    }
+    const Vec3<double> solid = value(solid_inertia().diagonal), centroid = value(solid_.centroid());
+    if (!inertia_.given) {
+      const bool one_number = planar() || solid_.is_sphere();
       setup.assign_following(inertia_, one_number ? Array(solid.z) : Array{solid.x, solid.y, solid.z});
     }
+    setup.expect(inertia_, {{}, {3}});
+    if (inertia_.given && !planar() && !isotropic() && !is_physical({value(vector_of(inertia_))}))
+      setup.warn(
+          "its inertia is used as written, though no real body has it: a moment exceeds the sum of the other two");
+    if (solid_.is_mesh() && !center_key_.given)
+      setup.assign_following(center_key_,
+                             planar() ? Array{centroid.x, centroid.y} : Array{centroid.x, centroid.y, centroid.z});
+    setup.expect(center_key_, {{axes_}});
   }
 
   void build_state(ModelSetup<T>& setup) {
@@ -241,33 +225,46 @@ class Rigid final : public Model<T> {
     setup.expect(torque_, turn);
     if (!planar()) setup.set_layout(spin_, Layout::spatial);
     if (!planar()) setup.set_layout(torque_.pieces, Layout::spatial);
-    if (!fixed_) {
+    is_driven_ = fixed_ && (velocity_.given || spin_.given);
+    if (!fixed_ || is_driven_) {
       setup.coordinates(position_, velocity_);
       setup.coordinates(orientation_, spin_);
-      return;
     }
-    for (Tensor<T>* moving : {&velocity_, &spin_, &force_.pieces, &torque_.pieces}) {
-      if (value(dot(*moving, *moving)) != 0.0) setup.refuse(*moving, "a fixed body cannot move; remove it, or `fixed`");
+    for (Tensor<T>* load : {&force_.pieces, &torque_.pieces}) {
+      if (fixed_ && value(dot(*load, *load)) != 0.0)
+        setup.refuse(*load, "nothing pushes a fixed body; remove it, or `fixed`");
     }
   }
 
-  void build_points(ModelSetup<T>& setup, Block block) {
+  /// Whether it moves is settled when the scene is read, so a velocity that comes later would have no effect.
+  void check_still(const Section& section) const {
+    for (const auto& [key, rate] : {std::pair{"velocity", &velocity_}, std::pair{"angular_velocity", &spin_}}) {
+      if (rate->varied || value(dot(*rate, *rate)) != 0.0)
+        section.fail(key, "a fixed body moves only if the scene gives it a velocity; write one there, even of zeros");
+    }
+  }
+
+  std::size_t add_frame(ModelSetup<T>& setup, std::string_view name) const {
+    const std::size_t frame = setup.frame({0, fixed_ ? 0 : axes_ + turn_axes()}, name);
+    if (is_driven_) setup.drive_frame(frame);
+    return frame;
+  }
+
+  void build_points(ModelSetup<T>& setup) {
     if (point_table_ && point_table_.kind != Node::Kind::table) {
       point_table_.fail("must be a table, as in { tip = [0.35, 0, 0] }");
     }
     points_.resize(point_table_.keys.size());
     for (std::size_t i = 0; i < points_.size(); ++i) {
       setup.add(points_[i], "points." + point_table_.keys[i], {.unit = "m"});
-      setup.frame(block, point_table_.keys[i]);
+      add_frame(setup, point_table_.keys[i]);
     }
   }
 
-  std::string shape_name_;
-  Primitive<T> solid_;
-  Tensor<T> inertia_, position_, velocity_, orientation_, spin_;
+  Solid<T> solid_;
+  Tensor<T> inertia_, center_key_, position_, velocity_, orientation_, spin_;
   Signal<T> force_, torque_;
   T mass_{};
-  Vec3<T> center_;
   Node point_table_;
   std::vector<Vec3<T>> points_;
   bool fixed_ = false;
@@ -276,11 +273,13 @@ class Rigid final : public Model<T> {
   const Vec3<T>* gravity_ = nullptr;
   T inverse_mass_{};
   Vector<T> falling_;  ///< The acceleration under gravity alone.
-  Vec3<T> moments_, inverse_moments_;
-  double anisotropy_ = 0;
+  Vec3<T> center_;
+  bool is_driven_ = false;
+  std::optional<Mat3<double>> principal_axes_;  ///< Of a mesh.
+  EulerEquations<T> euler_;
 };
 
 }  // namespace
-}  // namespace saltus
+}  // namespace saltus::multibody
 
-SALTUS_PLUGIN(saltus::Rigid, "rigid", "a rigid sphere, box or capsule: each [body.NAME]");
+SALTUS_PLUGIN(saltus::multibody::Rigid, "rigid", "a rigid body: each [body.NAME]");

@@ -1,11 +1,5 @@
-if(NOT TARGET model_arm)
-  return()
-endif()
 saltus_add_tests(arm)
 
-find_library(SALTUS_MUJOCO mujoco)
-if(SALTUS_MUJOCO)
+if(TARGET saltus_mujoco)
   add_subdirectory(mujoco)
-else()
-  message(STATUS "saltus: the arm is not tested against MuJoCo; that needs libmujoco-dev")
 endif()

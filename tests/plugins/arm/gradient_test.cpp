@@ -106,9 +106,10 @@ TEST_CASE("every parameter of the mechanism has its gradient") {
       "velocity = [1, -1, 2, 1]\nlocked = { travel = 0.1 }\ntorque = [0.5, -9, 0.1, 0]\ntorque_limit = 4" + swinging);
   for (const char* simplified : {"arm.simplified=false", "arm.simplified=true"}) {
     const Scene scene = file.load({simplified});
-    const std::vector<std::string> paths{
-        "arm.bracket.mass",     "arm.jib.center_of_mass", "arm.hook.inertia", "arm.armature", "arm.base_position",
-        "arm.base_orientation", "arm.locked.travel",      "arm.torque_limit", "arm.position", "world.gravity"};
+    const std::vector<std::string> paths{"arm.bracket.mass",  "arm.jib.center_of_mass", "arm.hook.inertia",
+                                         "arm.armature",      "arm.base_position",      "arm.base_orientation",
+                                         "arm.locked.travel", "arm.torque_limit",       "arm.position",
+                                         "world.gravity",     "arm.luff.origin"};
     check_modes_agree(scene, paths, Mode::finite, 1e-4);
     // One at a time, since each must turn the kernels off by itself.
     for (const std::string& path : paths) check_modes_agree(scene, {path}, Mode::reverse, 1e-9);

@@ -54,6 +54,14 @@ TEST_CASE("without compensation a servo sags until its spring carries the weight
   CHECK(15 * (0.5 - angle) == doctest::Approx(9.8 * std::cos(angle)).epsilon(1e-8));
 }
 
+TEST_CASE("a servo compensates the file's masses, so a payload makes the arm sag") {
+  const Result result =
+      gradient(ArmScene(bar_urdf, servo).load({"arm.bar.mass=3", "world.duration=10"}), {"arm.bar.mass"});
+  CHECK(15 * (0.5 - result.loss) == doctest::Approx(4.9 * std::cos(result.loss)).epsilon(1e-8));
+  CHECK(result.gradient.at("arm.bar.mass")[0] ==
+        doctest::Approx(-4.9 * std::cos(result.loss) / (15 - 4.9 * std::sin(result.loss))).epsilon(1e-6));
+}
+
 TEST_CASE("the torque limit clamps the servo and the signal together") {
   const ArmScene file(bar_urdf, "torque = [0.4]\ntorque_limit = 0.6" + servo);
   const Result result = gradient(file.load({"world.gravity=[0, 0]"}), {"arm.torque_limit", "servo.stiffness"});

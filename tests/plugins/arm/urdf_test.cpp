@@ -1,5 +1,6 @@
 // URDFs as people have them, and the keys that refer to them.
 #include <cmath>
+#include <fstream>
 
 #include "robots.hpp"
 
@@ -49,6 +50,8 @@ TEST_CASE("a broken URDF is refused with its file, line and element") {
       {"<axis", R"(<mimic joint="ghost"/><axis)", {"robot.urdf:14", "joint 'hinge'", "ghost"}},
       {"<axis", R"(<mimic joint="hinge"/><axis)", {"robot.urdf:11", "itself"}},
       {"<axis", R"(<xacro:limits/><axis)", {"robot.urdf:14", "xacro"}},
+      {R"(value="2")", R"(value="2" value="3")", {"robot.urdf:6", "`value` twice"}},
+      {R"(xyz="1 0 0")", R"(rpy="0 0 1" quat_xyzw="0 0 0 1")", {"robot.urdf:20", "both"}},
       {"</inertial>", "", {"robot.urdf:", "XML"}},
   };
   for (const Fault& fault : faults) {
@@ -67,6 +70,10 @@ TEST_CASE("a broken URDF is refused with its file, line and element") {
   std::string many = "<robot>";
   for (int i = 0; i <= 2000; ++i) many += fmt::format("<link name='{}'/>", i);
   check_refused(many + "</robot>", "", {"2000"});
+  std::string attributes;
+  for (int i = 0; i < 200'000; ++i) attributes += fmt::format(" a{}='1'", i);
+  check_refused(replaced(bar_urdf, R"(name="tip")", R"(name="tip")" + attributes), "",
+                {"robot.urdf:10", "100 attributes"});
 }
 
 TEST_CASE("other spellings of a URDF give the same motion") {
@@ -76,6 +83,10 @@ TEST_CASE("other spellings of a URDF give the same motion") {
   CHECK(fall(replaced(bar_urdf, "0.5 0 0", ".5\t0\r\n  0 ")) == expected);
   CHECK(fall(replaced(bar_urdf, "0 0 1", "0 0 4")) == expected);
   CHECK(fall(replaced(bar_urdf, R"(upper="1")", R"(upper="inf")")) == expected);
+  CHECK(fall(replaced(bar_urdf, R"(ixx="0.01")", R"(ixx="-5e-20")")) == expected);
+  const Array turned = fall(in_hinge(R"(<origin rpy="0 0 1.5707963267948966"/>)"));
+  CHECK(std::abs(fall(in_hinge(R"(<origin quat_xyzw="0 0 2 2"/>)"))[0] - turned[0]) < 1e-14);
+  CHECK(std::abs(turned[0]) < 1e-14);
   CHECK(fall(replaced(bar_urdf, "hinge", "charnière 100%s%n")) == expected);
   CHECK(fall("\xEF\xBB\xBF<!-- generated -->\n<?xml version='1.0'?>" + bar_urdf) == expected);
   CHECK(fall(replaced(replaced(bar_urdf, "revolute", "continuous"), R"(lower="-1" upper="1")",
@@ -88,16 +99,58 @@ TEST_CASE("whatever a URDF holds acts or is named in a warning") {
   CHECK(any_contains(warnings(in_hinge("<safety_controller/>")), "<safety_controller>"));
   CHECK(any_contains(warnings(in_hinge(R"(<origin xzy="1 0 0"/>)")), "`xzy` of <origin>"));
   CHECK(any_contains(warnings(with_joint("<transmission/>")), "<transmission>"));
-  CHECK(any_contains(warnings(replaced(bar_urdf, "lower", R"(effort="5" lower)")), "`effort` of <limit>"));
-  CHECK(any_contains(warnings(replaced(bar_urdf, "revolute", "continuous")), "<limit> of a continuous joint"));
-  CHECK(any_contains(warnings(replaced(bar_urdf, R"(lower="-1")", R"(lower="1")")), "limits are equal"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, "lower", R"(velocity="5" lower)")), "`velocity` of <limit>"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, "revolute", "continuous")), "`lower` of <limit>"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, R"(lower="-1" upper="1")", "")), "limits are both zero"));
   CHECK(any_contains(warnings(replaced(bar_urdf, R"(izz="0.1")", R"(izz="0.5")")), "inertia of bar"));
   CHECK(any_contains(warnings(in_bar("<collision><geometry><cone/></geometry></collision>")), "<cone>"));
 
   const std::string mesh = R"(<collision><geometry><mesh filename="a%20b.stl"/></geometry></collision>)";
   const std::vector<std::string> of_meshes = warnings(in_bar(mesh + mesh));
   REQUIRE(of_meshes.size() == 1);
-  CHECK(contains(of_meshes[0], "meshes are skipped, on bar;"));
+  CHECK(contains(of_meshes[0], "a%20b.stl was not found"));
+}
+
+TEST_CASE("a missing collision mesh is an error only where it could touch something") {
+  const std::string urdf =
+      in_bar(R"(<collision><geometry><mesh filename="package://kit/bar.obj"/></geometry></collision>)");
+  const std::string floor = "\n[plane.floor]\nnormal = [0, 1, 0]\npoint = [0, -0.2, 0]";
+  check_refused(urdf, floor, {"scene.toml:3", "link 'bar'", "package://kit/bar.obj"});
+  CHECK(any_contains(ArmScene(urdf, "shapes = []" + floor + world).load().warnings(), "bar.obj"));
+
+  // A tetrahedron with its tip at 1 m, which comes to rest on the floor.
+  const ArmScene file(urdf, floor + world);
+  std::filesystem::create_directory(file.urdf().parent_path() / "kit");
+  std::ofstream(file.urdf().parent_path() / "kit/bar.obj")
+      << "v 1 0 0\nv 0 -.1 0\nv 0 .1 .1\nv 0 .1 -.1\nf 1 2 3\nf 1 3 4\nf 1 4 2\nf 2 4 3\n";
+  CHECK(final_value(file.load(), "arm.position")[0] == doctest::Approx(-std::asin(0.2)).epsilon(1e-6));
+  const Scene planar = file.load({"world.gravity=[0, -9.8]", "floor.normal=[0, 1]", "floor.point=[0, -0.2]"});
+  CHECK(final_value(planar, "arm.position")[0] == doctest::Approx(-std::asin(0.2)).epsilon(1e-6));
+}
+
+TEST_CASE("a joint's effort limits its torque, and equal limits hold it") {
+  const std::string rated = replaced(bar_urdf, "lower", R"(effort="0.3" lower)"), pushed = "torque = [1.2]" + world;
+  const auto speed = [&](const std::string& urdf, const std::string& limit) {
+    return final_value(ArmScene(urdf, limit + "\n" + pushed).load({"world.gravity=[0, 0, 0]"}), "arm.velocity")[0];
+  };
+  CHECK(speed(rated, "") == doctest::Approx(0.2 * 0.3 / bar_inertia));
+  CHECK(speed(replaced(rated, "revolute", "continuous"), "") == doctest::Approx(0.2 * 0.3 / bar_inertia));
+  CHECK(speed(rated, "torque_limit = [inf]") == doctest::Approx(0.2 * 1.2 / bar_inertia));
+  CHECK(speed(replaced(rated, "0.3", "0"), "") == doctest::Approx(0.2 * 1.2 / bar_inertia));
+  CHECK(fall(replaced(bar_urdf, R"(lower="-1")", R"(lower="1")"))[0] == doctest::Approx(1).epsilon(1e-9));
+}
+
+TEST_CASE("a link has its own axes, named points and a place that can be moved") {
+  const std::string urdf = replaced(bar_urdf, R"(<origin xyz="1 0 0"/>)", R"(<origin xyz="1 0 0" rpy="0 0 0.5"/>)");
+  const ArmScene file(urdf,
+                      "velocity = [2]\ntip.points.pen = [0.1, 0]\nweld.origin = [2, 0]\n"
+                      "[world]\ngravity = [0, 0]\nduration = 0.2\nsteps = 20");
+  const Scene scene = file.load();
+  CHECK(final_value(scene, "arm.tip.orientation")[0] == doctest::Approx(0.9));
+  CHECK(final_value(scene, "arm.tip.angular_velocity")[0] == doctest::Approx(2));
+  CHECK(relative_error(final_value(scene, "arm.tip.pen.position"),
+                       {2 * std::cos(0.4) + 0.1 * std::cos(0.9), 2 * std::sin(0.4) + 0.1 * std::sin(0.9)}) < 1e-12);
+  CHECK(final_value(file.load({"arm.position.hinge=0.1"}), "arm.position.hinge")[0] == doctest::Approx(0.5));
 }
 
 TEST_CASE("defaults come from the file, one number for each joint") {

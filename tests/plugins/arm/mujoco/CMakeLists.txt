@@ -1,1 +1,1 @@
-saltus_add_tests(arm_mujoco ${SALTUS_MUJOCO})
+saltus_add_tests(arm_mujoco saltus_mujoco)

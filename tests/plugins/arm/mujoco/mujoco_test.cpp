@@ -56,7 +56,7 @@ class Mujoco {
   double energy() const { return data_->energy[0] + data_->energy[1]; }
   double mass(std::size_t row, std::size_t column) const {
     std::array<double, joints * joints> matrix{};
-    mj_fullM(model_.get(), matrix.data(), data_->qM);
+    mj_fullM(model_.get(), data_.get(), matrix.data());
     return matrix[dof_[row] * joints + dof_[column]];
   }
 

@@ -1,9 +1,11 @@
 // Six-dimensional motions and forces, and the inertias that map one to the other.
 #pragma once
 
+#include <algorithm>
 #include <saltus/plugin/geometry.hpp>
+#include <utility>
 
-namespace saltus::arm {
+namespace saltus::multibody {
 
 template <class T>
 struct Pose {
@@ -25,6 +27,39 @@ Mat3<T> rotation_about(const Vec3<T>& axis, const T& angle) {
   return {{c + t.x * axis.x, xy + s.z, xz - s.y},
           {xy - s.z, c + t.y * axis.y, yz + s.x},
           {xz + s.y, yz - s.x, c + t.z * axis.z}};
+}
+
+/// Of a rotation matrix, by Shepperd's method: from the largest of w, x, y and z, which it makes positive.
+template <class T>
+Quaternion<T> quaternion_of(const Mat3<T>& m) {
+  const Mat3<double> plain = value(m);
+  const double trace = plain.x.x + plain.y.y + plain.z.z;
+  if (trace >= std::max({plain.x.x, plain.y.y, plain.z.z}))
+    return Quaternion<T>{1.0 + m.x.x + m.y.y + m.z.z, {m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x}}.normalized();
+  const std::size_t i = plain.x.x >= std::max(plain.y.y, plain.z.z) ? 0 : plain.y.y >= plain.z.z ? 1 : 2;
+  const std::size_t j = (i + 1) % 3, k = (i + 2) % 3;
+  Quaternion<T> q{m.column(j)[k] - m.column(k)[j]};
+  q.v[i] = 1.0 + m.column(i)[i] - m.column(j)[j] - m.column(k)[k];
+  q.v[j] = m.column(i)[j] + m.column(j)[i];
+  q.v[k] = m.column(i)[k] + m.column(k)[i];
+  return q.normalized();
+}
+
+template <class Numbers>
+auto vector_at(const Numbers& numbers, std::size_t first) {
+  return Vec3<std::remove_cvref_t<decltype(numbers[0])>>{numbers[first], numbers[first + 1], numbers[first + 2]};
+}
+
+template <class Numbers>
+auto quaternion_at(const Numbers& numbers, std::size_t first) {
+  return Quaternion<std::remove_cvref_t<decltype(numbers[0])>>{numbers[first], vector_at(numbers, first + 1)};
+}
+
+/// The frame that `body` carries at an offset in its own axes.
+template <class T>
+Frame<T> carried(const Frame<T>& body, const Vec3<T>& offset) {
+  const Vec3<T> arm = body.rotation * offset;
+  return {body.position + arm, body.rotation, body.velocity + cross(body.spin, arm), body.spin};
 }
 
 /// A motion (spin, and velocity at the origin) or a force (torque about the origin, and force).
@@ -75,6 +110,14 @@ struct Symmetric {
   Vec3<T> operator*(const Vec3<T>& v) const {
     return {diagonal.x * v.x + off.x * v.y + off.y * v.z, off.x * v.x + diagonal.y * v.y + off.z * v.z,
             off.y * v.x + off.z * v.y + diagonal.z * v.z};
+  }
+
+  Symmetric inverse() const {
+    const Vec3<T>& d = diagonal;
+    const Symmetric adjugate{{d.y * d.z - off.z * off.z, d.x * d.z - off.y * off.y, d.x * d.y - off.x * off.x},
+                             {off.y * off.z - off.x * d.z, off.x * off.z - off.y * d.y, off.x * off.y - off.z * d.x}};
+    const T determinant = d.x * adjugate.diagonal.x + off.x * adjugate.off.x + off.y * adjugate.off.y;
+    return {adjugate.diagonal / determinant, adjugate.off / determinant};
   }
 
   /// R S R^T
@@ -134,6 +177,12 @@ struct ArticulatedInertia {
             mixed.transposed_times(motion.angular) + linear * motion.linear};
   }
 
+  /// Subtracts a b^T, for parallel a and b.
+  void reduce(const Spatial<T>& a, const Spatial<T>& b) {
+    const ArticulatedInertia whole = std::exchange(*this, {{}, {}, {{}, {}, {}}});
+    add_reduced(whole, a, b);
+  }
+
   /// Adds child - a b^T, for parallel a and b.
   void add_reduced(const ArticulatedInertia& child, const Spatial<T>& a, const Spatial<T>& b) {
     angular = angular + (child.angular - Symmetric<T>::outer(a.angular, b.angular));
@@ -144,4 +193,4 @@ struct ArticulatedInertia {
   }
 };
 
-}  // namespace saltus::arm
+}  // namespace saltus::multibody

@@ -1,0 +1,5 @@
+if(NOT TARGET saltus_mujoco)
+  message(STATUS "saltus: robots are not tested; that needs MuJoCo 3.12")
+  return()
+endif()
+saltus_add_tests(robot saltus_mujoco)
