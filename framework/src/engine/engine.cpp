@@ -17,6 +17,7 @@ struct saltus::detail::SignalAccess {
     signal.pieces.set(signal.next_ + index, number);
   }
 };
+#include "engine/tallies.hpp"
 
 namespace saltus {
 namespace {
@@ -111,7 +112,7 @@ void Engine<T>::list_vectors() {
   for (Field<T>& field : assembly.fields) vectors.push_back(&field.now);
   if (!keeps_tallies_) return;
   for (Part<T>& part : assembly.parts) {
-    part.tally.reset(tally_size);
+    part.tally.reset(tally_length(part));
     vectors.push_back(&part.tally);
   }
 }
@@ -150,6 +151,7 @@ void Engine<T>::step(const Tick& tick, bool is_last) {
 template <class T>
 void Engine<T>::remember_states() {
   if (!assembly.stepping.empty()) self_stepping_.remember();
+  if (keeps_tallies_) open_tallies(assembly);
 }
 
 template <class T>
@@ -164,7 +166,7 @@ void Engine<T>::let_models_step(const Tick& tick) {
 
 template <class T>
 void Engine<T>::tally_contacts(const Tick& tick) {
-  if (keeps_tallies_) update_tallies(assembly, stepper.record, tick.length);
+  if (keeps_tallies_) close_tallies(assembly, stepper.record, tick.length);
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-// What a step's contacts leave for the user: the list of impacts, and each part's contact force and latest impact.
+// The list of impacts that a rollout leaves for the user.
 #pragma once
 
 #include <saltus/simulate.hpp>
@@ -16,27 +16,6 @@ inline std::array<std::string, 2> names_of(const Topology& topology, const Conta
   if (id.second != ContactId::no_shape) return {topology.shape_name(id.first), topology.shape_name(id.second)};
   const PartInfo& part = *topology.parts[topology.rows[id.first].part];
   return {part.name, part.name + '.' + part.rows[topology.rows[id.first].local].name};
-}
-
-template <class T>
-void update_tallies(Assembly<T>& assembly, const StepRecord<T>& record, double step) {
-  for (Part<T>& part : assembly.parts) {
-    for (std::size_t axis = 0; axis < 3; ++axis) part.tally.set(axis, T(0.0));
-  }
-  for (const auto& push : record.pushes) {
-    const auto [first, second] = parts_of(assembly.topology, push.id);
-    for (std::size_t axis = 0; first != second && axis < 3; ++axis) {
-      const T force = push.impulse[axis] / step;
-      assembly.parts[first].tally.add(axis, -force);
-      assembly.parts[second].tally.add(axis, force);
-    }
-  }
-  for (const auto& hit : record.hits) {
-    for (const std::size_t part : parts_of(assembly.topology, hit.id)) {
-      assembly.parts[part].tally.set(tally_time, hit.time);
-      assembly.parts[part].tally.set(tally_impulse, hit.impulse);
-    }
-  }
 }
 
 class ImpactList {

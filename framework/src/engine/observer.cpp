@@ -1,6 +1,27 @@
 #include "engine/observer.hpp"
 
+#include "scene/results.hpp"
+
 namespace saltus::inline engine {
+namespace {
+
+template <class T>
+void read_applied_torque(Assembly<T>& assembly, Coupling<T>& state, Part<T>& driven, Vector<T>& out) {
+  const auto clear_forces = [&] {
+    for (Part<T>& part : assembly.parts) {
+      for (Vector<T>* forces : {&part.force, &part.drive, &part.drive_damping}) forces->resize(0);
+    }
+  };
+  clear_forces();
+  for (Part<T>& part : assembly.parts) {
+    if (std::ranges::count(part.coupled, driven.id) > 0) part.model->exert(state);
+  }
+  driven.model->applied_torque(
+      {driven.q[0], driven.v[0], driven.force, driven.drive, driven.drive_damping, driven.added_inertia}, out);
+  clear_forces();
+}
+
+}  // namespace
 
 template <class T>
 const Vector<T>& Observer<T>::read(const Selection& selection, Vector<T>& buffer) {
@@ -44,7 +65,11 @@ const Vector<T>& Observer<T>::read_whole(const Entry& entry, std::size_t id, Vec
       return fill([&](std::size_t i) { return part().frames()[source.index].velocity[i]; });
     case Kind::result:
       buffer.resize(count);
-      part().model->observe(source.index, part().q[0], part().v[0], buffer);
+      if (is_applied_torque(source)) {
+        read_applied_torque(assembly_, mechanics_.at_current_state(), part(), buffer);
+      } else {
+        part().model->observe(source.index, part().q[0], part().v[0], buffer);
+      }
       return buffer;
     case Kind::energy:
       break;

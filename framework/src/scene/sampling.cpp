@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "formats/recording/read.hpp"
+#include "scene/results.hpp"
 
 namespace saltus::inline scene {
 namespace {
@@ -40,8 +41,8 @@ std::shared_ptr<const Recording> own_recording(const Table& table, const Node& f
 
 void Schedule::note(const Source& source) {
   using From = Source::Kind;
-  const bool is_force = source.kind == From::tally && source.index == 0;
-  reads_signal = reads_signal || source.kind == From::signal;
+  const bool is_force = is_step_mean(source);
+  reads_signal = reads_signal || source.kind == From::signal || is_applied_torque(source);
   reads_force = reads_force || is_force;
   reads_other = reads_other || (source.kind != From::signal && source.kind != From::parameter && !is_force);
   reads_jump =

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "scene/assembly.hpp"
+#include "scene/results.hpp"
 #include "scene/sampling.hpp"
 
 namespace saltus::inline scene {
@@ -164,8 +165,9 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   void lack_shapes(std::string_view key, std::string_view message) override { lacks_.emplace_back(key, message); }
   void report_contact_force(std::size_t frame) override {
     FrameInfo& info = part_.frame_infos.at(frame);
-    info.tally = tally_size + 3 * part_.tallied_frames++;
+    info.tally = first_frame_tally + per_frame_tally * part_.tallied_frames++;
     spatial_result(info.name + ".contact_force", "N", {Source::Kind::tally, part_.id, info.tally});
+    spatial_result(info.name + ".contact_impulse", "N s", {Source::Kind::tally, part_.id, info.tally + 3});
   }
   void collide(std::size_t frame, std::size_t other_frame) override {
     part_.colliding_frames.emplace_back(std::min(frame, other_frame), std::max(frame, other_frame));
@@ -226,8 +228,14 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
       if (made.source.kind == Source::Kind::signal && !made.dropped) part_.signal_entries.push_back(id);
     }
     if (steps_itself_) assembly_.stepping.push_back(part_.id);
+    if (has_acceleration(part_))
+      rate_result("acceleration", part_.joints.empty() ? "m/s^2" : "rad/s^2 or m/s^2",
+                  {Source::Kind::tally, part_.id, tally_acceleration(part_)});
+    if (!part_.joints.empty())
+      rate_result("applied_torque", "N m or N", {Source::Kind::result, part_.id, applied_torque_result});
     if (part_.shape_frames.empty() && part_.rows.empty()) return;
     spatial_result("contact_force", "N", {Source::Kind::tally, part_.id, 0});
+    spatial_result("contact_impulse", "N s", {Source::Kind::tally, part_.id, tally_contact_impulse});
     this->table().result("impact_time", {}, {.unit = "s"}, {Source::Kind::tally, part_.id, tally_time});
     this->table().result("impact_impulse", {}, {.unit = "N s"}, {Source::Kind::tally, part_.id, tally_impulse});
   }
@@ -253,6 +261,12 @@ class ModelBinder final : public Binder<T, ModelSetup<T>> {
   }
   void spatial_result(std::string_view key, std::string_view unit, Source source) {
     this->table().result(key, {this->dimension()}, {.unit = unit, .layout = Layout::spatial}, source);
+  }
+  /// With a number for each of the model's first velocity.
+  void rate_result(std::string_view key, std::string_view unit, Source source) {
+    const Quantity& velocity = this->table().entry(part_.velocity_entries[0]).quantity;
+    const std::size_t id = this->table().result(key, velocity.shape, {.unit = unit, .layout = velocity.layout}, source);
+    this->table().entry(id).quantity.labels = velocity.labels;
   }
   const Part<T>& couple(const Node& reference, const std::string& name) {
     const Part<T>& other_part = neighbours_.built_part(reference, name);
