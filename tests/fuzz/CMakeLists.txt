@@ -3,9 +3,10 @@ cmake_minimum_required(VERSION 3.25)
 project(saltus_fuzz LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
-foreach(package Eigen3 fmt nlohmann_json tinyxml2 urdfdom)
+foreach(package Eigen3 assimp fmt nlohmann_json pugixml)
   find_package(${package} REQUIRED)
 endforeach()
+find_library(QHULL_LIBRARY qhull_r REQUIRED)
 
 set(core ${CMAKE_CURRENT_SOURCE_DIR}/../../framework)
 set(plugins ${core}/../plugins)
@@ -15,11 +16,13 @@ list(FILTER sources EXCLUDE REGEX "(recording/write|abridged).cpp$")
 add_library(readers STATIC ${sources} ${core}/src/scene/schema.cpp ${core}/src/base/error.cpp
                            ${core}/src/base/files.cpp ${core}/src/jobs/learn/checkpoint.cpp
                            ${plugins}/common/network/weights.cpp ${plugins}/model/gns/data_set.cpp
-                           ${plugins}/model/arm/urdf.cpp ${plugins}/model/arm/urdf_outline.cpp)
+                           ${plugins}/common/multibody/urdf.cpp ${plugins}/common/multibody/urdf_document.cpp
+                           ${plugins}/common/mesh/mesh.cpp ${plugins}/common/mesh/convex_mesh.cpp
+                           ${plugins}/common/mesh/qhull.cpp ${core}/src/geometry/hull.cpp)
 target_include_directories(readers PUBLIC ${core}/include ${core}/src ${plugins} ${plugins}/common)
 target_include_directories(readers SYSTEM PUBLIC ${format_includes})
 target_link_libraries(readers PUBLIC fmt::fmt ${format_libraries} Eigen3::Eigen
-                                     nlohmann_json::nlohmann_json tinyxml2::tinyxml2 urdfdom::urdfdom_model)
+                                     nlohmann_json::nlohmann_json pugixml::pugixml assimp::assimp ${QHULL_LIBRARY})
 target_compile_definitions(readers PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(readers PUBLIC -O1 -gline-tables-only
                                       -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)

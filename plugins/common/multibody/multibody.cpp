@@ -191,7 +191,16 @@ double Multibody<T>::longest_step(Coupling<T>& state) {
 
 template <class T>
 bool Multibody<T>::solve_mass(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) {
-  if (!x.empty()) equations_.solve(tree_.group_of(block), q, added_inertia, x);
+  if (x.empty()) return true;
+  if (const Group& group = tree_.group_of(block); group.block.count == block.count) {
+    equations_.solve(group, q, added_inertia, x);
+    return true;
+  }
+  for (std::size_t done = 0; done < x.size();) {  // It was asked about several blocks at once.
+    const Group& group = tree_.group_of({block.first + done % block.count});
+    equations_.solve(group, q, added_inertia, x.subspan(done, group.block.count));
+    done += group.block.count;
+  }
   return true;
 }
 

@@ -68,6 +68,9 @@ TEST_CASE("the torque limit clamps the servo and the signal together") {
   CHECK(result.loss == doctest::Approx(0.125).epsilon(1e-10));
   CHECK(result.gradient.at("arm.torque_limit")[0] == doctest::Approx(0.125 / bar_inertia).epsilon(1e-10));
   CHECK(result.gradient.at("servo.stiffness")[0] == 0);
+  const Scene weightless = file.load({"world.gravity=[0, 0]"});
+  CHECK(final_value(weightless, "arm.applied_torque")[0] == 0.6);
+  CHECK(final_value(weightless, "arm.acceleration.hinge")[0] == doctest::Approx(0.6 / bar_inertia));
 }
 
 TEST_CASE("a stiffness that the step cannot follow gets a message about steps") {

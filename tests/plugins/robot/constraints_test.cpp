@@ -88,6 +88,7 @@ TEST_CASE("flat feet, cylinders and meshes rest on the floor, which carries thei
     CHECK(final_value(scene, "robot.foot.position")[2] == near(0.1));
     CHECK(final_value(scene, "robot.foot.contact_force")[2] == near(3 * g, 1e-5));
     CHECK(final_value(scene, "robot.floor.contact_force")[2] == near(-3 * g, 1e-5));
+    CHECK(final_value(scene, "robot.contact_impulse")[2] == near(3 * g * 0.2, 1e-5));
     CHECK(final_value(scene, "robot.hat.contact_force")[2] == 0);
   }
 }

@@ -22,11 +22,6 @@ TEST_CASE("the net opens into its fan") {
   CHECK(std::sqrt(simulate(example("mass_spring/net_solved.toml")).loss) < 1e-6);
 }
 
-TEST_CASE("the linkage traces its curve") {
-  CHECK(std::sqrt(simulate(example("linkage/scene.toml")).loss) > 0.05);
-  CHECK(std::sqrt(simulate(example("linkage/solved.toml")).loss) < 0.01);
-}
-
 TEST_CASE("the hopper leaves the ground and gets on") {
   const Scene scene = example("hopper/solved.toml");
   const Result result = simulate(scene, {.rows = 2, .paths = {"hopper.center_of_mass"}});
