@@ -15,4 +15,14 @@ TEST_CASE("the linkage traces its curve") {
   CHECK(std::sqrt(simulate(example("linkage/solved.toml")).loss) < 0.01);
 }
 
+TEST_CASE("the quadruped stands, and jumps to its height") {
+  const Scene scene = example("quadruped/solved.toml");
+  const Array heights =
+      simulate(scene, {.rows = 13, .paths = {"dog.trunk.position.z"}}).trajectory.values.at("dog.trunk.position.z");
+  CHECK(heights[0] < 0.13);
+  CHECK(std::abs(heights[5] - 0.27) < 0.005);
+  CHECK(std::abs(heights[12] - 0.6) < 0.005);
+  CHECK(std::abs(final_value(scene, "dog.trunk.velocity.z")[0]) < 0.05);
+}
+
 }  // namespace saltus::test
