@@ -2,8 +2,8 @@
 """Converts a public graph network data set into plain arrays that `saltus train` reads.
 
 SOURCE holds metadata.json beside train.npz, valid.npz and test.npz, whose members are pickled
-pairs of positions and particle types. Each archive becomes a folder of OUT with metadata.json,
-NAME.position.npy and NAME.type.npy.
+positions, particle types and perhaps material properties. Each archive becomes a folder of OUT with
+metadata.json, NAME.position.npy, NAME.type.npy and NAME.material.npy.
 
 A pickle can run any code, so this one is read without NumPy and may name nothing but the few
 functions that rebuild an array; each of those is replaced by an inert stand-in.
@@ -105,15 +105,33 @@ def read_member(stream: IO[bytes]) -> Any:
     return ArrayUnpickler(io.BytesIO(stream.read())).load()
 
 
-def trajectories(item: Any) -> list[tuple[Array, Array]]:
-    """The pairs of positions and types in a member, which holds one or a list of them."""
+def trajectories(item: Any) -> list[dict[str, Array]]:
+    """The trajectories in a member, which holds one or a list of them."""
     parts = item.data if isinstance(item, Array) else item
     if not isinstance(parts, (list, tuple)) or not parts:
         raise DataError("it holds no pair of positions and types")
     if not is_positions(parts[0]):
-        return [pair for part in parts for pair in trajectories(part)]
+        return [one for part in parts for one in trajectories(part)]
     starts = [index for index, part in enumerate(parts) if is_positions(part)]
-    return [(parts[index], types_for(parts[index], parts[index + 1])) for index in starts]
+    return [trajectory(*parts[start:end]) for start, end in zip(starts, [*starts[1:], len(parts)], strict=True)]
+
+
+def trajectory(positions: Array, *rest: Any) -> dict[str, Array]:
+    """Its arrays, by the word in their files' names."""
+    if len(rest) not in (1, 2):
+        raise DataError(f"its positions are followed by {len(rest)} items, not by types and perhaps a material")
+    arrays = {"position": positions, "type": types_for(positions, rest[0])}
+    if len(rest) == 2 and rest[1] is not None:
+        arrays["material"] = material_of(rest[1])
+    return arrays
+
+
+def material_of(item: Any) -> Array:
+    """Properties as an array; some sets give a number or a list."""
+    if isinstance(item, Array):
+        return item
+    shape, numbers = ((len(item),), item) if isinstance(item, (list, tuple)) else ((), [item])
+    return array_of(shape, Dtype("f8"), False, struct.pack(f"<{len(numbers)}d", *numbers))
 
 
 def is_positions(item: Any) -> bool:
@@ -148,10 +166,10 @@ def convert(archive: Path, metadata: Path, folder: Path) -> int:
                 if member.file_size > LARGEST_MEMBER:
                     raise DataError("it is larger than 4 GiB")
                 with members.open(member) as stream:
-                    pairs = trajectories(read_member(stream))
-                for positions, types in pairs:
-                    (staging / f"{count:05}.position.npy").write_bytes(positions.to_npy())
-                    (staging / f"{count:05}.type.npy").write_bytes(types.to_npy())
+                    found = trajectories(read_member(stream))
+                for arrays in found:
+                    for word, array in arrays.items():
+                        (staging / f"{count:05}.{word}.npy").write_bytes(array.to_npy())
                     count += 1
         shutil.copyfile(metadata, staging / "metadata.json")
         staging.rename(folder)

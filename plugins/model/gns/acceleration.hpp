@@ -8,8 +8,8 @@
 
 namespace saltus::gns {
 
-/// (position, frame velocities, gravity, bounds) -> acceleration. It saves only its inputs and runs again for the
-/// transpose, so a long rollout holds the activations of one frame.
+/// (position, frame velocities, gravity, bounds, material) -> acceleration. It saves only its inputs and runs again for
+/// the transpose, so a long rollout holds the activations of one frame.
 class Acceleration final : public Kernel {
  public:
   void use(const Trained* trained, std::span<const int> types) {
@@ -21,7 +21,7 @@ class Acceleration final : public Kernel {
     const auto kept = [&](std::size_t k) -> std::span<const double> {
       return arena != nullptr ? arena->copy(inputs[k]) : inputs[k];
     };
-    pass_.particles = {kept(0), kept(1), kept(2), kept(3)};
+    pass_.particles = {kept(0), kept(1), kept(2), kept(3), kept(4)};
     traced_ = arena != nullptr ? arena->store(pass_.particles) : nullptr;
     predictor().forward(trained_->weights.data(), arena != nullptr, pass_);
     for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
@@ -38,13 +38,14 @@ class Acceleration final : public Kernel {
       pass_.output_change.row(0)[row] =
           static_cast<float>(moments().deviation[axis] * output_adjoints[0][number] / unit);
     });
-    predictor().backward(trained_->weights.data(), pass_, unit,
-                         {input_adjoints[0], input_adjoints[1], input_adjoints[2], input_adjoints[3]}, nullptr);
+    predictor().backward(
+        trained_->weights.data(), pass_, unit,
+        {input_adjoints[0], input_adjoints[1], input_adjoints[2], input_adjoints[3], input_adjoints[4]}, nullptr);
   }
 
   void tangent(const void* saved, Inputs changes, Outputs output_changes) const override {
     retrace(saved);
-    predictor().tangent(trained_->weights.data(), pass_, {changes[0], changes[1], changes[2], changes[3]});
+    predictor().tangent(trained_->weights.data(), pass_, {changes[0], changes[1], changes[2], changes[3], changes[4]});
     for_numbers([&](std::size_t row, std::size_t number, std::size_t axis) {
       output_changes[0][number] = moments().deviation[axis] * pass_.output_change.row(0)[row];
     });

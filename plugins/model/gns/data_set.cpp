@@ -18,17 +18,37 @@ constexpr std::uintmax_t most_bytes = std::uintmax_t{8} << 30U;
 struct Metadata {
   double frame_time = 0, radius = 0;
   Array bounds;
+  bool has_material = false;
 };
 
-Metadata read_metadata(const fs::path& file, std::size_t dimension) {
+/// The settings may stand in two parts: "rollout" for the test set, and "train" for the others. A null is no setting.
+nlohmann::json settings_in(const fs::path& file) {
+  // Copying a value recurses, so what is deeper than any setting is dropped.
+  const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) { return depth <= 8; };
+  const nlohmann::json json = nlohmann::json::parse(read_text(file), shallow);
+  std::error_code ignored;
+  const bool testing =
+      fs::weakly_canonical(file, ignored).parent_path().filename() == "test" || !json.contains("train");
+  const char* part = testing && json.contains("rollout") ? "rollout" : "train";
+  nlohmann::json settings = nlohmann::json::object();
+  for (const nlohmann::json* source : {&json, json.contains(part) ? &json[part] : &json}) {
+    for (const char* key : {"dim", "dt", "default_connectivity_radius", "bounds", "material_feature_len"}) {
+      if (source->contains(key) && !source->at(key).is_null()) settings[key] = source->at(key);
+    }
+  }
+  return settings;
+}
+
+Metadata read_metadata(const fs::path& file, std::size_t dimension, double frame_time) {
   const auto fail = [&](const std::string& message) { throw InputError(file.string() + ": " + message); };
   Metadata metadata;
   try {
-    const auto json = nlohmann::json::parse(read_text(file));
-    if (json.at("dim").get<double>() != static_cast<double>(dimension)) {
+    const nlohmann::json json = settings_in(file);
+    if (json.contains("dim") && json.at("dim").get<double>() != static_cast<double>(dimension)) {
       fail(fmt::format("dim is {}, but the scene is {}D", json.at("dim").dump(), dimension));
     }
-    metadata.frame_time = json.at("dt").get<double>();
+    metadata.frame_time = json.value("dt", frame_time);
+    metadata.has_material = json.value("material_feature_len", 0.0) > 0;
     if (!(metadata.frame_time > 0)) fail("dt must be positive");
     metadata.radius = json.value("default_connectivity_radius", 0.0);
     if (metadata.radius < 0) fail("default_connectivity_radius must be positive");
@@ -40,7 +60,7 @@ Metadata read_metadata(const fs::path& file, std::size_t dimension) {
     }
     if (metadata.bounds.size() != 2 * dimension) fail("bounds must have one row for each axis");
   } catch (const nlohmann::json::exception& error) {
-    fail(fmt::format("it must be JSON with the numbers dim and dt ({})", error.what()));
+    fail(fmt::format("it must be JSON, with numbers for dim, dt and bounds ({})", error.what()));
   }
   return metadata;
 }
@@ -81,8 +101,8 @@ bool is_data_set(const fs::path& path) {
   return fs::exists(path / "metadata.json", ignored);
 }
 
-DataSet read_data_set(const fs::path& folder, const std::string& model, std::size_t dimension) {
-  const Metadata metadata = read_metadata(folder / "metadata.json", dimension);
+DataSet read_data_set(const fs::path& folder, const std::string& model, std::size_t dimension, double frame_time) {
+  const Metadata metadata = read_metadata(folder / "metadata.json", dimension, frame_time);
   DataSet data{.radius = metadata.radius};
   for (const std::string& name : trajectory_names(folder)) {
     const std::string position_file = name + std::string(position_suffix), type_file = name + ".type.npy";
@@ -102,6 +122,15 @@ DataSet read_data_set(const fs::path& folder, const std::string& model, std::siz
         throw InputError(fmt::format("{}: it must hold one type for each of the {} particles",
                                      (folder / type_file).string(), position.shape[1]));
       }
+    }
+    if (const std::string material_file = name + ".material.npy"; fs::exists(folder / material_file)) {
+      Array& material = recording.values[model + ".material"] = read_array(folder, material_file);
+      material.shape.insert(material.shape.begin(), 1);
+    } else if (metadata.has_material && data.warnings.empty()) {
+      data.warnings.push_back(
+          fmt::format("{}: metadata.json speaks of material properties, but there is no {}; if the archive has them, "
+                      "convert it again",
+                      folder.string(), material_file));
     }
     data.recordings.push_back(std::move(recording));
   }

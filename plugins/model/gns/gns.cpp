@@ -8,6 +8,7 @@
 
 #include "acceleration.hpp"
 #include "body/rows.hpp"
+#include "material.hpp"
 #include "network/stored_settings.hpp"
 #include "particle_learner.hpp"
 
@@ -29,6 +30,7 @@ class Gns final : public Model<T> {
     p.add(center_, "center_of_mass", {.initial = 0, .unit = "m", .layout = Layout::spatial, .help = "computed"});
     p.add(bounds_, "bounds", {.unit = "m", .help = "the walls, [lower, upper] for each axis; default: as trained"});
     p.option(type_table_, "types", "0 to 8, one for all or one each; 3 is an obstacle");
+    p.add(material_, "material", {.help = "properties, for all particles or a row each; default: the mean as trained"});
     p.add(drive_, "obstacle_velocity", {.unit = "m/s", .layout = Layout::spatial, .help = "a row for each particle"});
     p.option(settings_.radius, "radius", {.unit = "m", .range = positive, .help = "of a particle's neighbourhood"});
     p.option(settings_.history, "history", {.range = up_to(longest_history), .help = "past velocities seen"});
@@ -51,6 +53,7 @@ class Gns final : public Model<T> {
     build_state(setup);
     build_types(setup);
     build_bounds(setup);
+    build_material(setup);
     kernel_.use(trained_.get(), types_);
     setup.steps_itself(true);
   }
@@ -63,6 +66,9 @@ class Gns final : public Model<T> {
     }
     gravity_input_.resize(axes_);
     for (std::size_t axis = 0; axis < axes_; ++axis) gravity_input_.set(axis, (*gravity_)[axis]);
+    material_input_.resize(types_.size() * material_layout_.properties);
+    for (std::size_t i = 0; i < material_input_.size(); ++i)
+      material_input_.set(i, material_[material_layout_.source(i)]);
     find_center(position_, center_);
   }
 
@@ -82,7 +88,7 @@ class Gns final : public Model<T> {
     const std::size_t size = x.size();
     recall(step.now(velocity_id_), step.now(launch_id_), past);
     for (Vector<T>* out : {&acceleration_, &next_position_, &next_velocity_}) out->resize(size);
-    apply<T>(kernel_, {&x, &moves_, &gravity_input_, &bounds_}, {&acceleration_});
+    apply<T>(kernel_, {&x, &moves_, &gravity_input_, &bounds_, &material_input_}, {&acceleration_});
 
     next_past_.resize(past.size());
     for (std::size_t i = 0; i < size; ++i) {
@@ -107,6 +113,10 @@ class Gns final : public Model<T> {
     subject.width = width_key_;
     for (std::size_t i = 0; i < axes_; ++i) subject.gravity.push_back(value((*gravity_)[i]));
     for (std::size_t i = 0; i < bounds_.size(); ++i) subject.bounds.push_back(value(bounds_[i]));
+    if (material_.given) {
+      subject.material = Array::filled(material_.shape, 0.0);
+      for (std::size_t i = 0; i < material_.size(); ++i) subject.material[i] = value(material_[i]);
+    }
     learner_ = make_learner(std::move(subject));
     return learner_.get();
   }
@@ -190,6 +200,29 @@ class Gns final : public Model<T> {
     }
   }
 
+  void build_material(ModelSetup<T>& setup) {
+    const Moments known = trained_ ? trained_->predictor.normalization().material : Moments{};
+    const std::size_t properties = known.mean.size();
+    if (properties == 0 && (trained_ || !material_.given)) {
+      return setup.refuse(material_, "the weights were trained without material properties; remove it");
+    }
+    if (!material_.given) setup.assign(material_, properties == 1 ? Array(known.mean[0]) : Array(known.mean));
+    const std::optional<MaterialLayout> layout = material_layout(material_.shape, types_.size(), properties);
+    if (!layout) {
+      setup.fail("material", fmt::format("give the {}properties once for all particles, or in a row for each of the {}",
+                                         trained_ ? fmt::format("{} ", properties) : "", types_.size()));
+    }
+    material_layout_ = *layout;
+    for (std::size_t i = 0; i < material_.size() && properties > 0; ++i) {
+      const std::size_t k = i % properties;
+      if (obstacle(i / properties * axes_) && layout->each) continue;
+      if (std::abs(value(material_[i]) - known.mean[k]) <= 3 * known.deviation[k]) continue;
+      return setup.warn(
+          fmt::format("material has {:.6g}, but the weights were trained at {:.6g} with a deviation of {:.3g}",
+                      value(material_[i]), known.mean[k], known.deviation[k]));
+    }
+  }
+
   /// Sets moves_ to the last frames' velocities.
   void recall(const Vector<T>& velocity, const Vector<T>& launch, const Vector<T>& past) {
     const double dt = settings_.frame_time;
@@ -215,7 +248,7 @@ class Gns final : public Model<T> {
 
   Node weights_, type_table_, position_key_, width_key_;
   Settings settings_;
-  Tensor<T> position_, velocity_, past_, center_, launch_, bounds_;
+  Tensor<T> position_, velocity_, past_, center_, launch_, bounds_, material_;
   Signal<T> drive_;
 
   std::string name_;
@@ -224,11 +257,12 @@ class Gns final : public Model<T> {
   const Vec3<T>* gravity_ = nullptr;
   std::shared_ptr<const Trained> trained_;
   std::vector<int> types_;
+  MaterialLayout material_layout_;
   StateId position_id_, velocity_id_, past_id_, center_id_, launch_id_;
   Acceleration kernel_;
   std::unique_ptr<Learner> learner_;
-  Vector<T> gravity_input_, moves_, acceleration_, next_position_, next_velocity_, next_past_, next_center_,
-      spent_launch_;
+  Vector<T> gravity_input_, material_input_, moves_, acceleration_, next_position_, next_velocity_, next_past_,
+      next_center_, spent_launch_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "data_set.hpp"
+#include "material.hpp"
 #include "network/statistics.hpp"
 #include "network/stored_settings.hpp"
 
@@ -21,7 +22,7 @@ struct Clip {
   const double* frames = nullptr;
   std::size_t frame_count = 0, frame_size = 0;
   std::vector<int> types;
-  std::vector<double> gravity, bounds;
+  std::vector<double> gravity, bounds, material;
 };
 
 struct Example {
@@ -37,7 +38,8 @@ class ParticleLearner final : public Learner {
 
   std::vector<Recording> read(const std::filesystem::path& path) override {
     if (!is_data_set(path)) return {};
-    DataSet data = read_data_set(path, subject_.name, axes_);
+    DataSet data = read_data_set(path, subject_.name, axes_, subject_.settings.frame_time);
+    warnings_.insert(warnings_.end(), data.warnings.begin(), data.warnings.end());
     if (!subject_.radius_given && data.radius > 0) subject_.settings.radius = data.radius;
     return std::move(data.recordings);
   }
@@ -80,7 +82,7 @@ class ParticleLearner final : public Learner {
       read_example(clip, example.frame, scratch);
       if (part == Part::training && subject_.settings.noise > 0) add_noise(clip, random, scratch);
       Pass& pass = scratch.pass;
-      pass.particles = {scratch.position, scratch.velocity, clip.gravity, clip.bounds};
+      pass.particles = {scratch.position, scratch.velocity, clip.gravity, clip.bounds, clip.material};
       pass.types = clip.types;
       predictor_->forward(weights.data(), !gradient.empty(), pass);
       compare(scratch.target, pass, total);
@@ -89,8 +91,12 @@ class ParticleLearner final : public Learner {
     return total;
   }
   std::vector<std::string> conclude(std::span<float> /*weights*/) const override {
-    if (subject_.bounds.empty() || subject_.bounds == clips_.front().bounds) return {};
-    return {fmt::format("the data have walls of their own, which training used in place of {}.bounds", subject_.name)};
+    std::vector<std::string> warnings = warnings_;
+    if (!subject_.bounds.empty() && subject_.bounds != clips_.front().bounds) {
+      warnings.push_back(
+          fmt::format("the data have walls of their own, which training used in place of {}.bounds", subject_.name));
+    }
+    return warnings;
   }
 
   std::string file(std::span<const float> weights) const override {
@@ -113,6 +119,34 @@ class ParticleLearner final : public Learner {
                       "is {:.6g} s; they must be the same",
                       stretch.recording->name, row, row + 1, gap, subject_.name, frame_time));
     }
+  }
+
+  /// A row for each particle: the recording's own, or else the scene's. All must have as many properties.
+  std::vector<double> material_of(const Recording& recording, std::size_t particles) {
+    Array given = subject_.material;
+    if (const auto own = recording.values.find(subject_.name + ".material"); own != recording.values.end()) {
+      given = own->second;
+      if (!given.shape.empty()) given.shape.erase(given.shape.begin());  // Its first row serves.
+    }
+    if (subject_.trained) properties_ = subject_.trained->predictor.properties();
+    const auto layout =
+        given.size() == 0 ? MaterialLayout{} : material_layout(given.shape, particles, properties_.value_or(0));
+    if (!properties_ && layout) properties_ = layout->properties;
+    if (!layout || layout->properties != properties_ || layout->properties > most_properties) {
+      throw InputError(fmt::format(
+          "{}: its material has {}, but each of its {} particles needs {} properties, as in the weights or the other "
+          "data",
+          recording.name,
+          given.size() == 0 ? "no properties" : fmt::format("the shape [{}]", fmt::join(given.shape, ", ")), particles,
+          properties_ && *properties_ <= most_properties ? fmt::to_string(*properties_)
+                                                         : fmt::format("at most {}", most_properties)));
+    }
+    std::vector<double> rows(particles * layout->properties);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = given[layout->source(i)];
+    if (!std::ranges::all_of(rows, [](double x) { return std::isfinite(x); })) {
+      throw InputError(fmt::format("{}: {}.material is missing in its first row", recording.name, subject_.name));
+    }
+    return rows;
   }
 
   void add_clip(const Stretch& stretch, std::vector<Example>& examples) {
@@ -143,6 +177,7 @@ class ParticleLearner final : public Learner {
       throw InputError(fmt::format("{}: each of its {} particles needs a type from 0 to 8", recording.name, count));
     }
     clip.types.assign(types.begin(), types.end());
+    clip.material = material_of(recording, count);
     if (!std::all_of(clip.frames, clip.frames + stretch.rows * size, [](double x) { return std::isfinite(x); })) {
       throw InputError(fmt::format("{}: {} needs every position in every row", recording.name, subject_.name));
     }
@@ -152,7 +187,8 @@ class ParticleLearner final : public Learner {
   }
 
   Normalization measure(std::span<const Clip> clips) const {
-    std::vector<network::Statistic> velocity(axes_), acceleration(axes_), gravity(axes_);
+    std::vector<network::Statistic> velocity(axes_), acceleration(axes_), gravity(axes_),
+        material(properties_.value_or(0));
     for (const Clip& clip : clips) {
       const double* const x = clip.frames;
       const std::size_t size = clip.frame_size;
@@ -162,6 +198,9 @@ class ParticleLearner final : public Learner {
         acceleration[i % axes_].add(x[i] - 2 * x[i - size] + x[i - 2 * size]);
       }
       for (std::size_t axis = 0; axis < axes_; ++axis) gravity[axis].add(clip.gravity[axis]);
+      for (std::size_t i = 0; i < clip.material.size(); ++i) {
+        if (clip.types[i / material.size()] != obstacle_type) material[i % material.size()].add(clip.material[i]);
+      }
     }
     // Free fall has no deviation, and there may be no noise either: hence the floors.
     const auto moments = [](const std::vector<network::Statistic>& statistics, double noise, double floor) {
@@ -174,8 +213,15 @@ class ParticleLearner final : public Learner {
     };
     const double noise = subject_.settings.noise, floor = 1e-6 * subject_.settings.radius;
     constexpr double least_gravity_deviation = 0.01;  // m/s^2
+    Moments properties = moments(material, 0.0, 0.0);
+    for (std::size_t k = 0; k < material.size(); ++k) {
+      // A property has any unit, so its floor is relative.
+      double& deviation = properties.deviation[k];
+      deviation = std::max(deviation, 0.01 * std::abs(properties.mean[k]));
+      if (deviation == 0) deviation = 1;
+    }
     return {moments(velocity, noise, floor), moments(acceleration, noise, floor),
-            moments(gravity, 0.0, least_gravity_deviation)};
+            moments(gravity, 0.0, least_gravity_deviation), properties};
   }
 
   void read_example(const Clip& clip, std::size_t frame, Scratch& scratch) const {
@@ -228,6 +274,8 @@ class ParticleLearner final : public Learner {
   std::array<std::vector<Example>, 2> examples_;  ///< For training and for validation.
   std::optional<Predictor> predictor_;
   std::vector<double> known_types_;
+  std::optional<std::size_t> properties_;  ///< Of the material; the first clip settles it.
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ struct Subject {
   // For recordings that do not have their own.
   std::vector<int> types;
   std::vector<double> gravity, bounds;
-  Node width;  ///< For messages.
+  Array material;  ///< Empty if the scene gives none.
+  Node width;      ///< For messages.
 };
 
 std::unique_ptr<Learner> make_learner(Subject subject);

@@ -1,5 +1,6 @@
 // A node's features: its normalised velocities, its distances to the walls over the radius (clipped to +-1), the
-// normalised gravity, and the embedding of its type. An edge's: the displacement over the radius, and its length.
+// normalised gravity, the embedding of its type, and any normalised properties of its material.
+// An edge's: the displacement over the radius, and its length.
 #include "predictor.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +22,7 @@ struct Place {
   Owner owner;
   std::size_t index;
 };
-enum class Input { position, velocity, gravity, bounds };
+enum class Input { position, velocity, gravity, bounds, material };
 using Feature = Place<network::Matrix network::GraphValues::*>;
 
 template <class Number>
@@ -29,7 +30,8 @@ Number* find(const Particles<Number>& particles, Place<Input> place) {
   const std::span<Number> numbers = place.owner == Input::position   ? particles.position
                                     : place.owner == Input::velocity ? particles.velocity
                                     : place.owner == Input::gravity  ? particles.gravity
-                                                                     : particles.bounds;
+                                    : place.owner == Input::bounds   ? particles.bounds
+                                                                     : particles.material;
   return numbers.empty() ? nullptr : &numbers[place.index];
 }
 
@@ -49,8 +51,9 @@ Predictor::Predictor(const Settings& settings, Normalization normalization)
       walls_at_(history_ * axes_),
       gravity_at_(walls_at_ + 2 * axes_),
       type_at_(gravity_at_ + axes_),
+      material_at_(type_at_ + embedding_size),
       embedding_(layout_.add("type_embedding.weight", {type_count, embedding_size})),
-      network_({.node_features = type_at_ + embedding_size,
+      network_({.node_features = material_at_ + properties(),
                 .edge_features = axes_ + 1,
                 .outputs = axes_,
                 .width = static_cast<std::size_t>(settings.width),
@@ -66,8 +69,9 @@ std::vector<float> Predictor::initial_weights(std::uint64_t seed) const {
   std::uniform_real_distribution<float> draw(-0.5F, 0.5F);
   std::generate_n(&weights[embedding_], type_count * embedding_size, [&] { return draw(random); });
   network_.initialize(weights, random);
-  // Data at a single gravity say nothing of its effect, which must then be none and not a random one.
+  // Data at one gravity or of one material say nothing of its effect, which must then be none and not a random one.
   for (std::size_t axis = 0; axis < axes_; ++axis) network_.node_encoder().ignore_input(weights, gravity_at_ + axis);
+  for (std::size_t k = 0; k < properties(); ++k) network_.node_encoder().ignore_input(weights, material_at_ + k);
   return weights;
 }
 
@@ -92,13 +96,16 @@ void Predictor::node_features(const float* weights, const Pass& pass, std::size_
   }
   const auto type = static_cast<std::size_t>(pass.types[particle]);
   std::copy_n(weights + embedding_ + type * embedding_size, embedding_size, out + type_at_);
+  for (std::size_t k = 0; k < properties(); ++k) {
+    out[material_at_ + k] = normalized(in.material[particle * properties() + k], normalization_.material, k);
+  }
 }
 
 void Predictor::forward(const float* weights, bool keep, Pass& pass) const {
   const std::span<const double> position = pass.particles.position;
   connect(position, axes_, settings_.radius, pass.order, pass.graph);
   auto& [nodes, edges] = pass.features;
-  nodes.resize(pass.order.size(), type_at_ + embedding_size);
+  nodes.resize(pass.order.size(), material_at_ + properties());
   for (std::size_t node = 0; node < nodes.rows(); ++node)
     node_features(weights, pass, pass.order[node], nodes.row(node));
   edges.resize(pass.graph.senders.index.size(), axes_ + 1);
@@ -118,7 +125,7 @@ void Predictor::forward(const float* weights, bool keep, Pass& pass) const {
 
 /// Calls visit(feature, input, d feature / d input) for each term of the features' Jacobian.
 template <class Visit>
-void Predictor::for_slopes(const Pass& pass, Visit visit) const {
+void Predictor::for_derivatives(const Pass& pass, Visit visit) const {
   const network::Matrix &nodes = pass.features.nodes, &edges = pass.features.edges;
   const double per_radius = 1.0 / settings_.radius;
   for (std::size_t node = 0; node < nodes.rows(); ++node) {
@@ -133,11 +140,15 @@ void Predictor::for_slopes(const Pass& pass, Visit visit) const {
       }
       visit(feature(gravity_at_ + axis), {Input::gravity, axis}, 1.0 / normalization_.gravity.deviation[axis]);
     }
+    for (std::size_t k = 0; k < properties(); ++k) {
+      visit(feature(material_at_ + k), {Input::material, particle * properties() + k},
+            1.0 / normalization_.material.deviation[k]);
+    }
     for (std::size_t wall = 0; wall < 2 * axes_; ++wall) {
       if (std::abs(wall_distance(pass, particle, wall)) >= 1.0) continue;
-      const double slope = wall % 2 == 0 ? per_radius : -per_radius;
-      visit(feature(walls_at_ + wall), {Input::position, particle * axes_ + wall / 2}, slope);
-      visit(feature(walls_at_ + wall), {Input::bounds, wall}, -slope);
+      const double derivative = wall % 2 == 0 ? per_radius : -per_radius;
+      visit(feature(walls_at_ + wall), {Input::position, particle * axes_ + wall / 2}, derivative);
+      visit(feature(walls_at_ + wall), {Input::bounds, wall}, -derivative);
     }
   }
   for (std::size_t edge = 0; edge < edges.rows(); ++edge) {
@@ -150,9 +161,9 @@ void Predictor::for_slopes(const Pass& pass, Visit visit) const {
     const double length = edges.row(edge)[axes_];
     for (std::size_t axis = 0; axis < axes_; ++axis) {
       const double along = length > 0.0 ? edges.row(edge)[axis] / length : 0.0;
-      for (const auto& [end, slope] : {std::pair(sender, per_radius), std::pair(receiver, -per_radius)}) {
-        visit(feature(axis), {Input::position, end * axes_ + axis}, slope);
-        visit(feature(axes_), {Input::position, end * axes_ + axis}, slope * along);
+      for (const auto& [end, derivative] : {std::pair(sender, per_radius), std::pair(receiver, -per_radius)}) {
+        visit(feature(axis), {Input::position, end * axes_ + axis}, derivative);
+        visit(feature(axes_), {Input::position, end * axes_ + axis}, derivative * along);
       }
     }
   }
@@ -167,20 +178,22 @@ void Predictor::backward(const float* weights, Pass& pass, double unit, const Pa
         gradient + embedding_ + static_cast<std::size_t>(pass.types[pass.order[node]]) * embedding_size;
     for (std::size_t i = 0; i < embedding_size; ++i) embedding[i] += pass.feature_changes.nodes.row(node)[type_at_ + i];
   }
-  if (adjoints.position.empty() && adjoints.velocity.empty() && adjoints.gravity.empty() && adjoints.bounds.empty()) {
+  if (adjoints.position.empty() && adjoints.velocity.empty() && adjoints.gravity.empty() && adjoints.bounds.empty() &&
+      adjoints.material.empty()) {
     return;
   }
-  for_slopes(pass, [&](Feature feature, Place<Input> input, double slope) {
-    if (double* const adjoint = find(adjoints, input)) *adjoint += unit * slope * find(pass.feature_changes, feature);
+  for_derivatives(pass, [&](Feature feature, Place<Input> input, double derivative) {
+    if (double* const adjoint = find(adjoints, input))
+      *adjoint += unit * derivative * find(pass.feature_changes, feature);
   });
 }
 
 void Predictor::tangent(const float* weights, Pass& pass, const Particles<const double>& changes) const {
   pass.feature_changes.nodes.reset(pass.features.nodes.rows(), pass.features.nodes.columns());
   pass.feature_changes.edges.reset(pass.features.edges.rows(), pass.features.edges.columns());
-  for_slopes(pass, [&](Feature feature, Place<Input> input, double slope) {
+  for_derivatives(pass, [&](Feature feature, Place<Input> input, double derivative) {
     if (const double* const change = find(changes, input)) {
-      find(pass.feature_changes, feature) += static_cast<float>(slope * *change);
+      find(pass.feature_changes, feature) += static_cast<float>(derivative * *change);
     }
   });
   network_.tangent(weights, pass.graph, pass.feature_changes, pass.trace, pass.output_change);

@@ -12,7 +12,7 @@ namespace saltus::gns {
 
 inline constexpr int type_count = 9;
 inline constexpr int obstacle_type = 3;
-inline constexpr int widest = 1024, most_layers = 8, most_blocks = 64, longest_history = 32;
+inline constexpr int widest = 1024, most_layers = 8, most_blocks = 64, longest_history = 32, most_properties = 64;
 
 inline bool is_type(double number) { return number >= 0 && number < type_count && number == static_cast<int>(number); }
 
@@ -33,6 +33,7 @@ struct Moments {
 
 struct Normalization {
   Moments velocity, acceleration, gravity;
+  Moments material;  ///< For each property; empty if the network takes none.
 };
 
 /// The numbers that a prediction depends on, or their changes or adjoints. An empty one of those is left out.
@@ -42,6 +43,7 @@ struct Particles {
   std::span<Number> velocity;  ///< [frames ago][particle][axis]: differences of successive positions.
   std::span<Number> gravity;   ///< m/s^2
   std::span<Number> bounds;    ///< [axis][lower, upper]; empty without walls.
+  std::span<Number> material;  ///< [particle][property]
 };
 
 /// One evaluation. Its matrices have a row for each node, and node i is the particle order[i].
@@ -61,6 +63,7 @@ class Predictor {
 
   const Settings& settings() const { return settings_; }
   const Normalization& normalization() const { return normalization_; }
+  std::size_t properties() const { return normalization_.material.mean.size(); }
   const network::WeightLayout& layout() const { return layout_; }
   std::vector<float> initial_weights(std::uint64_t seed) const;
 
@@ -75,14 +78,14 @@ class Predictor {
 
  private:
   template <class Visit>
-  void for_slopes(const Pass& pass, Visit visit) const;
+  void for_derivatives(const Pass& pass, Visit visit) const;
   void node_features(const float* weights, const Pass& pass, std::size_t particle, float* out) const;
   double wall_distance(const Pass& pass, std::size_t particle, std::size_t wall) const;
 
   Settings settings_;
   Normalization normalization_;
   std::size_t axes_, history_;
-  std::size_t walls_at_, gravity_at_, type_at_;  ///< Where they start among a node's features.
+  std::size_t walls_at_, gravity_at_, type_at_, material_at_;  ///< Where they start among a node's features.
   network::WeightLayout layout_;
   std::size_t embedding_;
   network::GraphNetwork network_;

@@ -102,6 +102,17 @@ TEST_CASE("a pickled data set is refused as it is, and trains once converted") {
   write_file(folder.path() / "pickled/train/metadata.json", R"({"dim": 3, "dt": 0.01})");
   CHECK(contains(train_on("pickled/train").err, "dim is 3"));
 
+  write_file(folder.path() / "pickled/train/metadata.json", R"({"material_feature_len": 1, "dt": null})");
+  const Outcome bare = train_on("pickled/train");
+  CHECK(bare.status == 0);
+  CHECK(contains(bare.err, "no 00000.material.npy"));
+
+  REQUIRE(convert("material").status == 0);
+  REQUIRE(train_on("material/train").status == 0);
+  CHECK(Scene::load(folder.path() / "out/scene.toml").get("sand.material") == Array(0.5));
+  std::filesystem::remove(folder.path() / "material/train/00003.material.npy");
+  CHECK(contains(train_on("material/train").err, "as in the weights or the other data"));
+
   const Outcome foreign = convert("foreign");
   CHECK(foreign.status == 2);
   CHECK(contains(foreign.err, "datetime.date"));

@@ -201,5 +201,34 @@ TEST_CASE("weights know the type that they were trained on") {
   CHECK(any_contains(Scene(plain).configure("sand.types", "0").warnings(), "not trained on particles of type 0"));
 }
 
+TEST_CASE("a network learns what a material does, and its gradient reaches the material") {
+  // The property is a sideways acceleration, so that x gains material * t^2 / 2.
+  std::vector<Recording> recordings = free_fall(2);
+  for (std::size_t k = 0; k < recordings.size(); ++k) {
+    const double material = k % 2 == 0 ? 2 : 6;
+    recordings[k].values["sand.material"] = Array{material};
+    Array& position = recordings[k].values["sand.position"];
+    for (std::size_t i = 0; i < position.size(); i += 2)
+      position[i] += material * std::pow(recordings[k].time[i / 8], 2) / 2;
+  }
+  const Scratch folder;
+  const Scene blank = untrained(2).configure("sand.noise", "0");
+  Scene scene = with_weights(blank, train(blank, recordings, {.iterations = 400, .rate = 1e-2}), folder.path() / "w");
+  for (const double material : {2.0, 6.0}) {
+    CHECK(std::abs(final_positions(scene.set("sand.material", material))[0] - (0.1 + 0.005 * material)) < 1e-3);
+  }
+  CHECK(final_positions(scene) == final_positions(Scene(scene).configure("sand.material", "[6, 6, 6, 6]")));
+
+  const auto loss_at = [&](double material) { return simulate(scene.set("sand.material", material)).loss; };
+  const double difference = (loss_at(4.01) - loss_at(3.99)) / 0.02;
+  for (const Mode mode : {Mode::forward, Mode::reverse}) {
+    const Result result = gradient(scene.set("sand.material", 4.0), {"sand.material"}, {.mode = mode});
+    CHECK(relative_error(result.gradient.at("sand.material"), difference) < 0.02);
+  }
+  CHECK(contains(error_of([&] { simulate(Scene(scene).configure("sand.material", "[1, 2]")); }),
+                 "give the 1 properties"));
+  CHECK(contains(error_of([&] { simulate(rough(2, folder).configure("sand.material", "1")); }), "without material"));
+}
+
 }  // namespace
 }  // namespace saltus

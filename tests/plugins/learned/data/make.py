@@ -1,4 +1,4 @@
-"""Writes the two tiny data sets beside this file, in the layout of the public graph network data. Needs NumPy."""
+"""Writes the tiny data sets beside this file, in the layout of the public graph network data. Needs NumPy."""
 
 import datetime
 import json
@@ -21,9 +21,19 @@ def falling(particles: int) -> np.ndarray:
     return pair
 
 
+def with_material(particles: int) -> np.ndarray:
+    """The same with a friction for each particle, or with one for all."""
+    triple = np.empty(3, object)
+    triple[0], triple[1] = falling(particles)
+    triple[2] = np.full(particles, 0.5) if particles % 2 else 0.5
+    return triple
+
+
 for name, members in {
+    "material": [with_material(particles) for particles in range(2, 8)],
     "pickled": [falling(particles) for particles in range(2, 8)],
     "foreign": [np.array([datetime.date(2020, 7, 1), 0], object)],
 }.items():
-    (HERE / name / "metadata.json").write_text(json.dumps(METADATA) + "\n")
+    metadata = {"train": METADATA, "rollout": METADATA | {"dt": 1}} if name == "material" else METADATA
+    (HERE / name / "metadata.json").write_text(json.dumps(metadata) + "\n")
     np.savez_compressed(HERE / name / "train.npz", *members)
