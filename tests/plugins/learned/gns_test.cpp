@@ -213,14 +213,16 @@ TEST_CASE("a network learns what a material does, and its gradient reaches the m
   }
   const Scratch folder;
   const Scene blank = untrained(2).configure("sand.noise", "0");
-  Scene scene = with_weights(blank, train(blank, recordings, {.iterations = 400, .rate = 1e-2}), folder.path() / "w");
+  Scene scene =
+      with_weights(blank, train(blank, recordings, {.iterations = 1500, .batch = 4, .rate = 1e-2, .final_rate = 1e-4}),
+                   folder.path() / "w");
   for (const double material : {2.0, 6.0}) {
     CHECK(std::abs(final_positions(scene.set("sand.material", material))[0] - (0.1 + 0.005 * material)) < 1e-3);
   }
   CHECK(final_positions(scene) == final_positions(Scene(scene).configure("sand.material", "[6, 6, 6, 6]")));
 
   const auto loss_at = [&](double material) { return simulate(scene.set("sand.material", material)).loss; };
-  const double difference = (loss_at(4.01) - loss_at(3.99)) / 0.02;
+  const double difference = (loss_at(4.001) - loss_at(3.999)) / 0.002;
   for (const Mode mode : {Mode::forward, Mode::reverse}) {
     const Result result = gradient(scene.set("sand.material", 4.0), {"sand.material"}, {.mode = mode});
     CHECK(relative_error(result.gradient.at("sand.material"), difference) < 0.02);
