@@ -39,12 +39,16 @@ bool counts_from_zero(const Row& row, std::size_t first) {
   return first < row.filled();
 }
 
-/// Names that differ only in a last w, x, y or z are components, and go in that order.
+/// Names that differ only in a last w, x, y or z are components.
+bool is_component(const std::string& name, const std::string& first) {
+  return !name.empty() && name.substr(0, name.size() - 1) == first.substr(0, first.size() - 1) &&
+         std::string_view("wxyz").find(name.back()) != npos;
+}
+
 void order_components(const std::vector<std::string>& names, std::vector<ArrayLayout::Column>& columns) {
   std::string letters;
   for (const std::string& name : names) {
-    if (name.empty() || name.substr(0, name.size() - 1) != names[0].substr(0, names[0].size() - 1)) return;
-    if (std::string_view("wxyz").find(name.back()) == npos || letters.find(name.back()) != npos) return;
+    if (!is_component(name, names[0]) || letters.find(name.back()) != npos) return;
     letters += name.back();
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -262,6 +266,10 @@ class LayoutReader {
                                 in_quotes(cell), fault));
       }
       column.scale = scale;
+    }
+    const std::string next = lower_case(split_unit(cell_of(header, layout_.columns.back().cell + 1)).name);
+    if (!layout_.skips(layout_.columns.back().cell + 1) && is_component(next, names[0])) {
+      table_.fail(sample_[0].line, fmt::format("column {}: a number is missing", in_quotes(next)));
     }
     order_components(names, layout_.columns);
   }

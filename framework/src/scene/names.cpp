@@ -11,6 +11,7 @@ namespace {
 
 constexpr long newest_format = 1;
 constexpr std::size_t most_named_tables = 100'000;
+constexpr std::size_t most_planes = 1000;  ///< Each is endless, so one body can touch them all.
 
 void check_format(const Node& format) {
   if (format && format.as_integer(1, std::numeric_limits<int>::max()) > newest_format) {
@@ -49,6 +50,9 @@ std::vector<NamedTable> named_tables(const Node& root) {
     if (members && members.kind != Node::Kind::table) members.fail(fmt::format("write each one as [{}.NAME]", group));
     if (tables.size() + members.keys.size() > most_named_tables) {
       members.fail(fmt::format("a scene may have at most {} named tables", most_named_tables));
+    }
+    if (group == "plane" && members.keys.size() > most_planes) {
+      members.fail(fmt::format("a scene may have at most {} planes; make walls of fixed boxes", most_planes));
     }
     const auto first = group == "model" ? 0 : static_cast<long>(tables.size());
     for (std::size_t i = 0; i < members.keys.size(); ++i) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/limits.hpp"
+#include "formats/document/array_in.hpp"
 #include "formats/text.hpp"
 #include "scene/signals.hpp"
 
@@ -40,11 +42,25 @@ Node replacing(Node node, double from, double to) {
 }
 
 /// As Node::as_array(), which takes finite numbers only.
-Array array_with_infinities(const Node& node) {
+Array array_with_infinities(const Node& node, std::string_view unit) {
   constexpr double infinity = std::numeric_limits<double>::infinity(), stand_in = std::numeric_limits<double>::max();
-  Array numbers = replacing(node, infinity, stand_in).as_array();
+  Array numbers = array_in(replacing(node, infinity, stand_in), unit);
   std::ranges::replace(numbers.data, stand_in, infinity);
   return numbers;
+}
+
+/// A signal's one value is copied into each of its `pieces`. Too many for one signal are refused elsewhere.
+std::size_t size_once_repeated(const Array& value, double pieces) {
+  const bool listed = !value.shape.empty() && static_cast<double>(value.shape[0]) == pieces;
+  const double size = static_cast<double>(value.size()) * pieces;
+  return !listed && pieces > 1 && size <= most_numbers ? static_cast<std::size_t>(size) : value.size();
+}
+
+void count_numbers(Reading& reading, const Node& written, std::size_t added, std::size_t removed = 0) {
+  constexpr std::size_t most_in_scene = std::size_t{1} << 28U;
+  reading.numbers = reading.numbers + added - removed;
+  if (reading.numbers <= most_in_scene) return;
+  written.fail(fmt::format("with this, the scene has over {} numbers; use fewer or smaller arrays", most_in_scene));
 }
 
 }  // namespace
@@ -69,8 +85,8 @@ const Node& Table::node_of(std::size_t id) const {
 
 std::shared_ptr<const Array> Table::numbers_in(const Node& node, const Spec& spec) const {
   const auto read = [&]() -> std::shared_ptr<const void> {
-    auto numbers =
-        std::make_shared<const Array>(spec.range.allows_infinity ? array_with_infinities(node) : node.as_array());
+    auto numbers = std::make_shared<const Array>(spec.range.allows_infinity ? array_with_infinities(node, spec.unit)
+                                                                            : array_in(node, spec.unit));
     if (const std::string fault = range_fault(*numbers, spec.range); !fault.empty()) node.fail(fault);
     return numbers;
   };
@@ -106,6 +122,8 @@ std::size_t Table::parameter(std::string_view key, const Spec& spec, Form form) 
     if (!spec.initial && (form == Form::number || form == Form::vector)) required_.emplace_back(key);
     made.initial = std::make_shared<const Array>(form == Form::number ? Array(spec.initial.value_or(0.0)) : Array());
   }
+  const Node& pieces = form == Form::signal && found != nullptr ? node(fmt::format("{}.pieces", key)) : node_;
+  count_numbers(reading_, found != nullptr ? *found : node_, size_once_repeated(*made.initial, pieces.number));
   made.quantity.shape = made.quantity.shape_in_time = made.initial->shape;
   return reading_.schema.add(std::move(made));
 }
@@ -129,6 +147,8 @@ std::size_t Table::result(std::string_view key, const Extents& shape, const Spec
 
 void Table::assign(std::size_t id, Array numbers) {
   Entry& target = entry(id);
+  if (target.quantity.role != Quantity::Role::signal)
+    count_numbers(reading_, node_, numbers.size(), target.initial->size());
   target.quantity.shape = target.quantity.shape_in_time = numbers.shape;
   target.initial = std::make_shared<const Array>(std::move(numbers));
 }

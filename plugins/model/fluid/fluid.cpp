@@ -6,6 +6,7 @@
 
 #include <saltus/sdk.hpp>
 
+#include "body/scene_share.hpp"
 #include "picture/picture.hpp"
 #include "picture/tensor.hpp"
 #include "step.hpp"
@@ -31,6 +32,10 @@ class Fluid final : public Model<T> {
     p.option(advection_, "advection", "linear, or cubic: less diffusive, and may overshoot");
     p.option(density_advection_, "density_advection", "linear or cubic, for the density alone; default: as advection");
     p.option(precision_, "precision", "float64, or float32: faster");
+  }
+
+  double share_of_limit() const override {
+    return share_of_scene(resolution_ ? count_in(resolution_) : 128 * 128, most_cells);
   }
 
   void build(ModelSetup<T>& setup) override {

@@ -8,6 +8,7 @@
 
 #include "acceleration.hpp"
 #include "body/rows.hpp"
+#include "body/scene_share.hpp"
 #include "material.hpp"
 #include "network/stored_settings.hpp"
 #include "particle_learner.hpp"
@@ -38,6 +39,10 @@ class Gns final : public Model<T> {
     p.option(settings_.width, "width", {.range = up_to(widest), .help = "of each layer"});
     p.option(settings_.layers, "layers", {.range = up_to(most_layers), .help = "hidden, in each MLP"});
     p.option(settings_.noise, "noise", {.unit = "m", .range = non_negative, .help = "in training, a frame"});
+  }
+
+  double share_of_limit() const override {
+    return share_of_scene(bytes_in(weights_) / sizeof(float), network::most_weights);
   }
 
   void build(ModelSetup<T>& setup) override {

@@ -62,7 +62,8 @@ class ParticleLearner final : public Learner {
     for (std::size_t k = 0; k < training_clips && !known_types_.empty(); ++k) {
       for (const int type : clips_[k].types) known_types_[type] = 1;
     }
-    return {.weights = trained != nullptr ? trained->weights : predictor_->initial_weights(lesson.seed),
+    return {.weights =
+                trained != nullptr ? trained->weights : predictor_->initial_weights(lesson.seed, constant_properties_),
             .training_examples = examples_[0].size(),
             .validation_examples = examples_[1].size(),
             .iterations = 100'000,
@@ -186,7 +187,7 @@ class ParticleLearner final : public Learner {
     clips_.push_back(std::move(clip));
   }
 
-  Normalization measure(std::span<const Clip> clips) const {
+  Normalization measure(std::span<const Clip> clips) {
     std::vector<network::Statistic> velocity(axes_), acceleration(axes_), gravity(axes_),
         material(properties_.value_or(0));
     for (const Clip& clip : clips) {
@@ -217,6 +218,7 @@ class ParticleLearner final : public Learner {
     for (std::size_t k = 0; k < material.size(); ++k) {
       // A property has any unit, so its floor is relative.
       double& deviation = properties.deviation[k];
+      if (deviation <= 1e-6 * std::abs(properties.mean[k])) constant_properties_.push_back(k);
       deviation = std::max(deviation, 0.01 * std::abs(properties.mean[k]));
       if (deviation == 0) deviation = 1;
     }
@@ -275,6 +277,7 @@ class ParticleLearner final : public Learner {
   std::optional<Predictor> predictor_;
   std::vector<double> known_types_;
   std::optional<std::size_t> properties_;  ///< Of the material; the first clip settles it.
+  std::vector<std::size_t> constant_properties_;
   std::vector<std::string> warnings_;
 };
 

@@ -63,7 +63,7 @@ Predictor::Predictor(const Settings& settings, Normalization normalization)
   layout_.check_size();
 }
 
-std::vector<float> Predictor::initial_weights(std::uint64_t seed) const {
+std::vector<float> Predictor::initial_weights(std::uint64_t seed, std::span<const std::size_t> constant) const {
   std::vector<float> weights(layout_.size());
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<float> draw(-0.5F, 0.5F);
@@ -71,7 +71,7 @@ std::vector<float> Predictor::initial_weights(std::uint64_t seed) const {
   network_.initialize(weights, random);
   // Data at one gravity or of one material say nothing of its effect, which must then be none and not a random one.
   for (std::size_t axis = 0; axis < axes_; ++axis) network_.node_encoder().ignore_input(weights, gravity_at_ + axis);
-  for (std::size_t k = 0; k < properties(); ++k) network_.node_encoder().ignore_input(weights, material_at_ + k);
+  for (const std::size_t k : constant) network_.node_encoder().ignore_input(weights, material_at_ + k);
   return weights;
 }
 

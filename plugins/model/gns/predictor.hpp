@@ -65,7 +65,8 @@ class Predictor {
   const Normalization& normalization() const { return normalization_; }
   std::size_t properties() const { return normalization_.material.mean.size(); }
   const network::WeightLayout& layout() const { return layout_; }
-  std::vector<float> initial_weights(std::uint64_t seed) const;
+  /// `constant` lists the material's properties that are the same throughout the data.
+  std::vector<float> initial_weights(std::uint64_t seed, std::span<const std::size_t> constant) const;
 
   /// Sets pass.output from its particles and types. `keep` allows the derivatives below.
   void forward(const float* weights, bool keep, Pass& pass) const;

@@ -3,6 +3,7 @@
 // A step is shorter than a frame only between the rows of a recording.
 #include <saltus/sdk.hpp>
 
+#include "body/scene_share.hpp"
 #include "network/stored_settings.hpp"
 #include "perceptron.hpp"
 #include "residual_learner.hpp"
@@ -23,6 +24,11 @@ class Residual final : public Model<T> {
     p.add(mean_, "input_mean", {.help = "default: the file's"});
     p.add(deviation_, "input_deviation", {.range = positive, .help = "default: the file's"});
     p.add(scale_, "output_scale", {.help = "default: the file's"});
+  }
+
+  double share_of_limit() const override {
+    const double untrained = std::pow(settings_.width, 2) * (settings_.layers - 1);
+    return share_of_scene(file_ ? bytes_in(file_) / sizeof(float) : untrained, network::most_weights);
   }
 
   void build(ModelSetup<T>& setup) override {

@@ -4,6 +4,7 @@
 
 #include "acceleration_kernel.hpp"
 #include "body/rows.hpp"
+#include "body/scene_share.hpp"
 #include "fastest_mode.hpp"
 #include "grid.hpp"
 
@@ -36,6 +37,13 @@ class Springs final : public Model<T> {
     p.add(force_, "force", {.unit = "N", .layout = Layout::spatial, .help = "one row for each particle"});
     p.option(pin_list_, "pinned", "indices of particles that do not move");
     p.add(radius_, "radius", {.unit = "m", .range = positive, .help = "if given, particles collide as spheres"});
+  }
+
+  double share_of_limit() const override {
+    constexpr double bytes_a_spring = 16;
+    const double particles = grid_ ? count_in(grid_["count"]) : static_cast<double>(position_.size()) / 3;
+    return std::max(share_of_scene(particles, most_particles),
+                    share_of_scene(bytes_in(spring_list_) / bytes_a_spring, most_springs));
   }
 
   void build(ModelSetup<T>& setup) override {

@@ -27,6 +27,7 @@ TEST_CASE("a spreadsheet's error is a missing number, and no comment") {
     CHECK(contains(error("f\n1\n" + cell + "\n3\n"), "a.csv:3:"));
   }
   CHECK(contains(error("f\n1.5\n\"\"\n3.5\n"), "a.csv:3: this row's number is missing"));
+  CHECK(contains(error("fx,fy\n1,\n2,\n"), "a.csv:2: column 'fy': a number is missing"));
   CHECK(contains(error("a,1\nb,\nc,3\n"), "a.csv:2: this row's number is missing"));
 }
 

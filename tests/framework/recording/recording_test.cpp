@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
 #include <saltus/recording.hpp>
@@ -237,6 +239,44 @@ TEST_CASE("a trajectory reads back whatever its body is called") {
     CHECK(read_recordings(scene, {scratch.write("a.csv", trajectory_csv(scene, trajectory))})[0].values ==
           trajectory.values);
   }
+}
+
+TEST_CASE("a continuous joint's angle is unwrapped, and a slide's position is not") {
+  const Scratch scratch;
+  const std::string inertial =
+      "<inertial><mass value='1'/><inertia ixx='1' iyy='1' izz='1' ixy='0' ixz='0' iyz='0'/></inertial>";
+  scratch.write("cart.urdf", "<robot name='cart'><link name='rail'/><link name='cart'>" + inertial +
+                                 "</link><link name='wheel'>" + inertial + R"(</link>
+    <joint name='slide' type='prismatic'><parent link='rail'/><child link='cart'/><limit lower='-9' upper='9' effort='1' velocity='1'/></joint>
+    <joint name='axle' type='continuous'><parent link='cart'/><child link='wheel'/></joint></robot>)");
+  const Scene scene = Scene::load(scratch.write(
+      "cart.toml", "world = { duration = 1, steps = 1 }\nmodel.cart = { type = 'arm', urdf = 'cart.urdf' }"));
+  // Slowly; over a gap of several turns; and over half a turn a row, which only the velocity can tell.
+  for (const auto& [speed, gap, logs_speed] :
+       {std::tuple(1.0, false, false), std::tuple(-2.0, true, false), std::tuple(5.0, false, true)}) {
+    std::string csv =
+        std::string("time,cart.position.0,cart.position.1,") + (logs_speed ? "cart.velocity.1\n" : "other\n");
+    Array expected(Extents{}, {});
+    for (int t = 0; t < 20; t += gap && t == 5 ? 8 : 1) {
+      const double slide = t % 2 == 0 ? -2 : 2;
+      csv += fmt::format("{},{},{},{}\n", t, slide, std::remainder(speed * t, 2 * std::numbers::pi), speed);
+      expected.data.insert(expected.data.end(), {slide, speed * t});
+    }
+    CHECK(relative_error(read_recordings(scene, {scratch.write("a.csv", csv)})[0].values.at("cart.position"),
+                         expected) < 1e-14);
+  }
+}
+
+TEST_CASE("a spreadsheet's serial dates are not taken for seconds") {
+  const std::string rows = ",ball.position.x\n45429.5,1\n45429.50001,2\n";
+  CHECK(contains(error("time" + rows), "looks like a spreadsheet's dates"));
+  CHECK(read("time (days)" + rows)[0].time[1] == doctest::Approx(0.864));
+}
+
+TEST_CASE("the unit of an array's file must suit its parameter") {
+  const Scratch scratch;
+  const std::string file = scratch.write("f.csv", "fx (lb),fy (lb)\n1,2\n").string();
+  CHECK(contains(error_of([&] { Scene::parse(planar, {{"ball.force=" + file}}); }), "does not convert to N"));
 }
 
 }  // namespace

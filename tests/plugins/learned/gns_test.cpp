@@ -33,10 +33,10 @@ Scene untrained(std::size_t axes) {
 }
 
 /// Parabolas, from the closed form.
-std::vector<Recording> free_fall(std::size_t axes) {
+std::vector<Recording> free_fall(std::size_t axes, std::size_t count = 10) {
   std::mt19937_64 random(1);
   std::uniform_real_distribution<double> draw(0, 1);
-  std::vector<Recording> recordings(10);
+  std::vector<Recording> recordings(count);
   for (Recording& recording : recordings) {
     constexpr std::size_t frames = 12;
     Array& position = recording.values["sand.position"] = Array::filled({frames, 4, axes}, 0.0);
@@ -202,8 +202,8 @@ TEST_CASE("weights know the type that they were trained on") {
 }
 
 TEST_CASE("a network learns what a material does, and its gradient reaches the material") {
-  // The property is a sideways acceleration, so that x gains material * t^2 / 2.
-  std::vector<Recording> recordings = free_fall(2);
+  // The property is a sideways acceleration. With one past velocity, nothing else tells of it.
+  std::vector<Recording> recordings = free_fall(2, 100);
   for (std::size_t k = 0; k < recordings.size(); ++k) {
     const double material = k % 2 == 0 ? 2 : 6;
     recordings[k].values["sand.material"] = Array{material};
@@ -212,12 +212,14 @@ TEST_CASE("a network learns what a material does, and its gradient reaches the m
       position[i] += material * std::pow(recordings[k].time[i / 8], 2) / 2;
   }
   const Scratch folder;
-  const Scene blank = untrained(2).configure("sand.noise", "0");
+  const Scene blank =
+      untrained(2).configure("sand.noise", "0").configure("sand.history", "1").configure("sand.width", "16");
   Scene scene =
-      with_weights(blank, train(blank, recordings, {.iterations = 1500, .batch = 4, .rate = 1e-2, .final_rate = 1e-4}),
+      with_weights(blank, train(blank, recordings, {.iterations = 1500, .batch = 4, .rate = 3e-3, .final_rate = 1e-5}),
                    folder.path() / "w");
   for (const double material : {2.0, 6.0}) {
-    CHECK(std::abs(final_positions(scene.set("sand.material", material))[0] - (0.1 + 0.005 * material)) < 1e-3);
+    const double travel = 55 * material * frame_time * frame_time;  // u += a, x += u, ten times from rest.
+    CHECK(std::abs(final_positions(scene.set("sand.material", material))[0] - (0.1 + travel)) < 1e-3);
   }
   CHECK(final_positions(scene) == final_positions(Scene(scene).configure("sand.material", "[6, 6, 6, 6]")));
 

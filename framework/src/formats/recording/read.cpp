@@ -57,6 +57,17 @@ class Clock {
     previous_ = cell;
   }
 
+  /// A spreadsheet that has lost a date's format shows days since 1900. As seconds, the whole log would be a blink.
+  void refuse_serial_dates() const {
+    constexpr double year_2000 = 36526, year_2100 = 73051;
+    if (start_->is_timestamp || column_.scale || start_->number < year_2000 || start_->number > year_2100 ||
+        recording_.time.back() > 0.05)
+      return;
+    table_.fail(header_.row.line, fmt::format("the column {} looks like a spreadsheet's dates, in days; put (days) or "
+                                              "(s) after its name, or set `scale` under [recording]",
+                                              in_quotes(name_)));
+  }
+
  private:
   [[noreturn]] void fail(const Row& row, std::string_view message) const {
     table_.fail(row.line,
@@ -124,6 +135,7 @@ class RowReader {
           fmt::format("a recording needs at least 2 rows of numbers under its header, not {}{}", recording_.time.size(),
                       commented_rows_ > 0 ? "; rows that start with # or % are comments" : ""));
     }
+    clock_.refuse_serial_dates();
     refuse_empty_columns();
     for (const Series& series : quantities_) tidy(*series.quantity, recording_);
     report_missing();

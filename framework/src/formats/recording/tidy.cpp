@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <span>
 
 namespace saltus::inline formats {
@@ -33,20 +34,43 @@ void tidy_quaternions(const std::string& path, Recording& recording) {
       fmt::format("{}: {} is no rotation in {} of the rows, and is left out there", recording.name, path, unusable));
 }
 
-/// An angle that jumps by over half a turn, yet stays within one turn, was wrapped.
-void unwrap(std::vector<double>& angles) {
+/// One number of a recorded path, row by row.
+struct Series {
+  Array* rows = nullptr;
+  std::size_t index = 0;
+
+  double& operator[](std::size_t row) const { return (*rows)[row * (rows->size() / rows->shape[0]) + index]; }
+};
+
+/// An angle that stays within one turn may have been wrapped. Each row gets the whole turns that bring it nearest to
+/// where it was heading: by its recorded `rate` if there is one, and over a gap by its last change.
+void unwrap(Series angle, Series rate, const std::vector<double>& time) {
   constexpr double turn = 2 * std::numbers::pi;
   double lowest = HUGE_VAL;
   double highest = -HUGE_VAL;
-  for (const double angle : angles) {
-    lowest = std::fmin(lowest, angle);
-    highest = std::fmax(highest, angle);
+  for (std::size_t row = 0; row < time.size(); ++row) {
+    lowest = std::fmin(lowest, angle[row]);
+    highest = std::fmax(highest, angle[row]);
   }
   if (highest - lowest > 1.001 * turn) return;
-  double previous = std::nan("");
-  for (double& angle : angles) {
-    if (std::abs(angle - previous) > turn / 2) angle -= turn * std::round((angle - previous) / turn);
-    if (!std::isnan(angle)) previous = angle;
+  std::optional<std::size_t> last;
+  double last_change = 0, last_interval = HUGE_VAL;
+  for (std::size_t row = 0; row < time.size(); ++row) {
+    if (std::isnan(angle[row])) continue;
+    if (last) {
+      const double interval = time[row] - time[*last];
+      double expected = interval > 2.5 * last_interval ? last_change * interval / last_interval : 0.0;
+      if (rate.rows != nullptr) {
+        // The rate counts only where the angle bears it out: it may be noisy, or have jumped in an impact.
+        const double by_rate = (rate[row] + rate[*last]) / 2 * interval;
+        if (std::abs(std::remainder(angle[row] - angle[*last] - by_rate, turn)) < turn / 8) expected = by_rate;
+      }
+      const double turns = std::round((angle[row] - angle[*last] - expected) / turn);
+      if (std::isfinite(turn * turns)) angle[row] -= turn * turns;
+      last_change = angle[row] - angle[*last];
+      last_interval = interval;
+    }
+    last = row;
   }
 }
 
@@ -62,7 +86,11 @@ void hold_over_gaps(Array& signal) {
 void tidy(const Quantity& quantity, Recording& recording) {
   if (quantity.layout == Layout::quaternion) tidy_quaternions(quantity.path, recording);
   Array& values = recording.values.at(quantity.path);
-  if (quantity.layout == Layout::angle && values.size() == values.shape[0]) unwrap(values.data);
+  const auto recorded = recording.values.find(quantity.rate);
+  Array* rates =
+      recorded != recording.values.end() && recorded->second.shape == values.shape ? &recorded->second : nullptr;
+  if (quantity.layout == Layout::angle && values.size() == values.shape[0]) unwrap({&values}, {rates}, recording.time);
+  for (const std::size_t index : quantity.periodic) unwrap({&values, index}, {rates, index}, recording.time);
   if (quantity.role == Quantity::Role::signal) hold_over_gaps(values);
 }
 

@@ -5,7 +5,7 @@
 
 namespace saltus::inline formats {
 
-/// Gives a quaternion unit length and a steady sign, unwraps an angle, and holds a signal over its gaps.
+/// Gives a quaternion unit length and a steady sign, unwraps angles, and holds a signal over its gaps.
 void tidy(const Quantity& quantity, Recording& recording);
 
 }  // namespace saltus::inline formats
