@@ -4,6 +4,7 @@ project(saltus VERSION 0.1.0 DESCRIPTION "Differentiable physics with right grad
 option(SALTUS_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SALTUS_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(SALTUS_BUILD_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
+option(SALTUS_WITH_FLUID "Build the fluid plugin, which links FFTW (GPL)" ON)
 option(SALTUS_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -20,7 +20,11 @@ if(SALTUS_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# Asking for 3.4 would refuse 5, and Eigen 3.4 refuses a range that holds both.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "saltus needs Eigen 3.4 or later, not ${Eigen3_VERSION}")
+endif()
 find_package(Ceres 2.1 REQUIRED)
 find_package(fmt REQUIRED)
 

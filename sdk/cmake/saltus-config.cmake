@@ -1,6 +1,6 @@
 # find_package(saltus) gives the library saltus::saltus, the program saltus::cli, and saltus_add_plugin().
 include(CMakeFindDependencyMacro)
-find_dependency(Eigen3 3.4 NO_MODULE)
+find_dependency(Eigen3 NO_MODULE)
 
 # A plugin needs one header of Ceres and none of its libraries, which are slow to find.
 find_path(SALTUS_CERES_INCLUDE_DIR ceres/jet.h)

@@ -1,4 +1,7 @@
 # FFTW is under the GPL, and only this plugin links it. The rest of saltus builds without it.
+if(NOT SALTUS_WITH_FLUID)
+  return()
+endif()
 find_package(hwy CONFIG QUIET)
 find_path(FFTW_INCLUDE_DIR fftw3.h)
 find_library(FFTW_DOUBLE_LIBRARY fftw3)

@@ -128,7 +128,8 @@ const std::string& Node::as_text() const {
 }
 
 const std::string& Node::as_choice(std::initializer_list<std::string_view> choices) const {
-  if (kind != Kind::text) fail_kind(*this, fmt::format("one of \"{}\"", fmt::join(choices, "\", \"")));
+  if (kind != Kind::text)
+    fail_kind(*this, fmt::format("one of \"{}\"", fmt::join(choices.begin(), choices.end(), "\", \"")));
   if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
     fail(in_quotes(text) + " is unknown" + suggestion(text, std::vector<std::string>(choices.begin(), choices.end())));
   }
