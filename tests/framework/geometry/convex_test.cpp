@@ -169,9 +169,15 @@ TEST_CASE("a hull rests on the corners of the common polygon") {
     check_rests(below, placed(cube, {0, 0, 2}, {0, 0, 0.3}), 8);
     check_rests(below, placed(cube, {0.5, 0, 2}), 4);
     check_rests(below, placed(cube, {0.5, 0.3, 2}), 4);
-    check_rests(below, placed(drum, {1, 0, 1.25}), 34);
+    check_rests(below, placed(drum, {1, 0, 1.25}), 8);
   }
-  check_rests(Solid{ShapeKind::plane}, placed(drum, {0, 0, 0.25}), 64);
+  check_rests(Solid{ShapeKind::plane}, placed(drum, {0, 0, 0.25}), 8);
+  // However slightly it tips, its lowest corner is offered.
+  const Solid floor{ShapeKind::plane}, tipped = placed(drum, {0, 0, 0.25}, {1e-7, 2e-7, 0});
+  double least = 1.0;
+  for (const std::uint32_t id : features_of(floor, tipped))
+    least = std::min(least, proximity(floor, tipped, false, id).gap);
+  CHECK(least < separation(floor, tipped, false) + 1e-8 * 0.25);
 }
 
 TEST_CASE("a hull or a cylinder does not trip on the side of a level tile") {

@@ -5,8 +5,8 @@
 
 namespace saltus::inline geometry::collision::convex {
 
-/// Directions with a larger cosine than this lie beside each other: they are within 0.05 rad.
-inline constexpr double beside = 0.99875;
+/// Directions with a larger cosine than this lie beside each other: they are within 0.01 rad.
+inline constexpr double beside = 0.99995;
 
 /// The least of measure(i, half, local) over i < count. It is found in doubles, and only that one is differentiated.
 template <class T, class Measure>

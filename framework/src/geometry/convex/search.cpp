@@ -265,6 +265,44 @@ void find_on_plane(const Solid& plane, const Solid& shape, bool planar, double m
   features.insert(features.end(), found.begin(), found.end());
 }
 
+/// A flat face of many corners needs few of them to lie on, and the solver's time grows as the cube of their number. So
+/// of those from `start` on that are level with the deepest, eight are kept that lie far apart. One that is left out
+/// comes back as soon as it is deeper than they are.
+void thin_out(const Solid& a, const Solid& b, bool planar, std::size_t start, std::vector<std::uint32_t>& features) {
+  constexpr std::size_t many = 16, few = 8;
+  if (features.size() - start <= many) return;
+  struct Corner : Proximity<double> {
+    std::uint32_t id = 0;
+    double distance = boundless;  ///< To the nearest that is kept.
+  };
+  std::vector<Corner> level;
+  for (const std::uint32_t id : std::span(features).subspan(start)) level.push_back({proximity(a, b, planar, id), id});
+  const Corner deepest = std::ranges::min(level, {}, [](const Corner& corner) { return corner.gap; });
+  const double size = pair_size(a, b, planar);
+  std::erase_if(level, [&](const Corner& corner) {
+    return corner.gap > deepest.gap + border * size || norm(corner.normal - deepest.normal) > 1e-4;
+  });
+  if (level.size() <= many) return;
+
+  double least_kept = boundless;
+  for (std::size_t kept = 0; kept < few; ++kept) {
+    auto furthest = level.begin();
+    for (auto next = level.begin(); next != level.end(); ++next) {
+      if (next->distance > 1.0001 * furthest->distance) furthest = next;  // Rounding does not break a tie.
+    }
+    const Corner chosen = *furthest;
+    level.erase(furthest);
+    least_kept = std::min(least_kept, chosen.gap);
+    for (Corner& corner : level) corner.distance = std::min(corner.distance, norm(corner.point - chosen.point));
+  }
+  const auto is_left_out = [&](std::uint32_t id) {
+    const auto found = std::ranges::lower_bound(level, id, {}, &Corner::id);
+    return found != level.end() && found->id == id && found->gap > least_kept - round_border * size;
+  };
+  features.erase(std::remove_if(features.begin() + static_cast<std::ptrdiff_t>(start), features.end(), is_left_out),
+                 features.end());
+}
+
 /// A margin that takes in the nearest feature and little else.
 double just_over(const RoughAxis& rough, const Solid& a, const Solid& b, bool planar) {
   return rough.at_most + 1e-4 * pair_size(a, b, planar);
@@ -273,13 +311,18 @@ double just_over(const RoughAxis& rough, const Solid& a, const Solid& b, bool pl
 }  // namespace
 
 void find_features(const Solid& a, const Solid& b, bool planar, double margin, std::vector<std::uint32_t>& features) {
-  if (a.kind == ShapeKind::plane) return find_on_plane(a, b, planar, margin, features);
+  const std::size_t start = features.size();
+  if (a.kind == ShapeKind::plane) {
+    find_on_plane(a, b, planar, margin, features);
+    return thin_out(a, b, planar, start, features);
+  }
   const RoughAxis rough = rough_axis(a, b, planar, margin);
   if (!(rough.gap < margin)) return;
   if (a.kind == ShapeKind::ellipsoid || b.kind == ShapeKind::ellipsoid || b.kind == ShapeKind::sphere) {
     Search(a, b, planar, rough, std::min(margin, just_over(rough, a, b, planar))).append_best(features);
   } else {
     Search(a, b, planar, rough, margin).append_all(features);
+    thin_out(a, b, planar, start, features);
   }
 }
 
