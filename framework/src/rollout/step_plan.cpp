@@ -113,8 +113,8 @@ void StepPlan::add_controls(const Scene& scene, const std::vector<std::string>& 
   const Schema& schema = program->schema();
   for (const std::string& path : paths) {
     const std::size_t offset = layout.control_size;
-    if (scene.describe(whole_path(scene, path)).role == Quantity::Role::signal) {
-      Selection selection = schema.observed(path);
+    if (Selection selection = schema.observed(path);
+        schema.entries[selection.entry].source.kind == Source::Kind::signal) {
       append(layout.controls, layout.control_size, path, selection.quantity.shape_in_time);
       inputs.controls.push_back({std::move(selection), offset, layout.control_size - offset});
       inputs.start.resize(layout.control_size);

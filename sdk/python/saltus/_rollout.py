@@ -8,8 +8,9 @@ import numpy as np
 
 from saltus import _core
 from saltus._errors import InputError
-from saltus._function import Function, Library, flattened
+from saltus._function import Function, Library, Slice, flattened
 from saltus._scene import Scene, core_of
+from saltus._simulator import Variant
 from saltus._values import Paths, Shape, as_path, as_paths
 
 T = TypeVar("T")
@@ -32,12 +33,15 @@ def _reshaped(scene: Scene, path: str, shape: Shape) -> Scene:
 
 
 @lru_cache(maxsize=16)
-def _function(scene: Scene, inputs: tuple[tuple[str, Shape], ...], outputs: tuple[str, ...]) -> Function:
+def _function(
+    scene: Scene, inputs: tuple[tuple[str, Shape], ...], outputs: tuple[str, ...]
+) -> tuple[Function, list[Slice]]:
     for path, shape in inputs:
         scene = _reshaped(scene, path, shape)
     paths = [path for path, _ in inputs]
     forward, transposed = (_core.rollout_operation(core_of(scene), paths, outputs, flag) for flag in (False, True))
-    return Function(forward, transposed, None)
+    reader = Variant(_core.Simulator.make(core_of(scene), (), (), outputs, 1, None))
+    return Function(forward, transposed, None), reader.outputs
 
 
 def rollout(
@@ -53,8 +57,6 @@ def rollout(
         raise InputError("a rollout takes a dictionary of inputs by path, and a list of outputs; neither may be empty")
     arrays: dict[str, Any] = {as_path(path): library.array(path, value) for path, value in inputs.items()}
     shapes = tuple((path, tuple(array.shape)) for path, array in arrays.items())
-    flat = apply(_function(scene, shapes, paths), [flattened(library, p, arrays[p], shape) for p, shape in shapes])
-    return {
-        path: rows.reshape((scene.steps + 1, *scene.describe(path).shape_in_time))
-        for path, rows in zip(paths, flat, strict=True)
-    }
+    function, slices = _function(scene, shapes, paths)
+    flat = apply(function, [flattened(library, path, arrays[path], shape) for path, shape in shapes])
+    return {each.path: rows.reshape((scene.steps + 1, *each.shape)) for each, rows in zip(slices, flat, strict=True)}

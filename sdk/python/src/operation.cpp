@@ -153,8 +153,8 @@ Operation rollout_operation(const Scene& scene, const std::vector<std::string>& 
   Operation operation;
   const auto rows = static_cast<std::size_t>(scene.steps()) + 1;
   for (const std::string& path : inputs) operation.input_sizes.push_back(scene.get(path).size());
-  for (const std::string& path : outputs)
-    operation.output_sizes.push_back(rows * element_count(scene.describe(path).shape_in_time));
+  const Simulator reader(scene, {.outputs = outputs});
+  for (const Slice& output : reader.layout().outputs) operation.output_sizes.push_back(rows * output.count);
   const auto scene_at = [scene, inputs](Inputs in) {
     Scene changed = scene;
     for (std::size_t k = 0; k < inputs.size(); ++k) {

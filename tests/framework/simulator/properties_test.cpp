@@ -172,8 +172,8 @@ TEST_CASE("the units of length and mass scale the result, and change nothing els
   for (const Recipe& plain : recipes()) {
     const Result expected = gradient(RandomScene(plain).scene, wrt);
     for (const auto& [length, mass] : {std::pair{1e-3, 1.0}, {1e3, 1.0}, {1.0, 1e-6}, {1.0, 1e6}}) {
-      INFO(name_of(plain), ", lengths times ", length, ", masses times ", mass);
       const Recipe recipe{plain.seed, plain.contact, plain.integrator, length, mass};
+      INFO(name_of(plain), ", lengths times ", recipe.length, ", masses times ", recipe.mass);
       const Result result = gradient(RandomScene(recipe).scene, wrt);
       CHECK(result.impacts.size() == expected.impacts.size());
       CHECK(result.approximate_steps == expected.approximate_steps);

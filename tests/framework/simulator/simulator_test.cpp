@@ -53,6 +53,9 @@ TEST_CASE("a signal that is no control follows the count of steps, and its perio
   }
   CHECK(x.back() == 250);
   CHECK(simulator.layout().tangent_size == 6);
+  const Simulator lifted(scene, {.controls = {"ball.force.y"}, .substeps = 15});
+  const Flat after = lifted.step(lifted.initial_state(), Flat{24}).next;
+  CHECK(relative_error({after[3], after[4]}, {1.05, 0.3}) < 1e-12);
   CHECK(Simulator(scene, {.controls = {"ball.force"}}).layout().state_size == 6);
 }
 
