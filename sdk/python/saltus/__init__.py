@@ -3,6 +3,7 @@
 `saltus.torch`, `saltus.jax` and `saltus.gym` load when first used, and need those libraries.
 """
 
+import os
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -62,6 +63,10 @@ def thread_count() -> int:
 def install_prefix() -> Path:
     """The folder with `bin`, `lib` and `include`. A plugin builds with it as CMAKE_PREFIX_PATH."""
     return Path(_core.__file__).parent
+
+
+if (_units := install_prefix() / "udunits" / "udunits2.xml").is_file():
+    os.environ.setdefault("UDUNITS2_XML_PATH", str(_units))
 
 
 def __getattr__(name: str) -> ModuleType:
