@@ -93,12 +93,14 @@ StepPlan::StepPlan(const Scene& scene, const SimulatorOptions& options, bool fro
   engine.start(as_given, {}, engine.assembly.timeline, pass->log, false);
   warnings = program->schema().warnings;
   engine.notes.append_to(warnings);
-  for (std::string& warning : variable_warnings(whole, paths)) warnings.push_back(std::move(warning));
 
   add_controls(whole, options.controls);
   add_parameters(whole, options.parameters);
   add_outputs(options.outputs);
   check_inputs(from_scene);
+  paths.clear();
+  for (const Variable& variable : inputs.variables) paths.push_back(variable.selection.quantity.path);
+  for (std::string& warning : variable_warnings(whole, paths)) warnings.push_back(std::move(warning));
   Vector<double> buffer;
   for (const Variable& control : inputs.controls)
     std::ranges::copy(engine.observer.read(control.selection, buffer).values(), &inputs.start[control.offset]);
