@@ -4,6 +4,7 @@ import re
 import runpy
 
 import numpy as np
+import torch
 
 from scenes import ROOT
 
@@ -23,6 +24,17 @@ def test_the_manual(monkeypatch):
 
 def test_ilqr_swings_the_pole_up():
     assert abs(example("ilqr.py")["main"]()).max() < 0.02
+
+
+def test_the_policy_learns_to_stay_up():
+    script = example("policy.py")
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    hopper = script["Hopper"](ROOT / "examples/python/hopper.toml", 2)
+    actor = script["idle_actor"](hopper)
+    assert script["evaluate"](hopper, actor)[0] < 1
+    script["train"](hopper, actor, 49)
+    assert script["evaluate"](hopper, actor)[0] > 2
 
 
 def test_the_residual_closes_most_of_the_gap():

@@ -7,7 +7,7 @@ from scenes import ROOT, ball
 
 
 @pytest.mark.filterwarnings("ignore:.*infinity")
-@pytest.mark.parametrize("file", ["cart_pole.toml"])
+@pytest.mark.parametrize("file", ["cart_pole.toml", "hopper.toml"])
 def test_check_env(file):
     check_env(saltus.gym.Env(ROOT / "examples/python" / file, reset_noise=0.01), skip_render_check=True)
 
