@@ -99,7 +99,8 @@ TEST_CASE("an ellipsoid rocks at the frequency of its curvature") {
 TEST_CASE("a box from a file slides off a table as a box does") {
   const Scratch folder;
   std::string corners;
-  for (int i = 0; i < 8; ++i) corners += fmt::format("v {} {} {}\n", i % 2 * 0.25, i / 2 % 2 * 0.125, i / 4 * 0.125);
+  for (int i = 0; i < 8; ++i)
+    corners += fmt::format("v {} {} {}\n", (i & 1) * 0.25, (i & 2) * 0.0625, (i & 4) * 0.03125);
   folder.write("box.obj", corners + "f 1 3 4 2\nf 5 6 8 7\n");
   const auto slide = [&](const std::string& shape) {
     const std::string motion = "position = [0.3, 0, 0.0625]\nvelocity = [1.2, 0.2, 0]\nangular_velocity = [0, 0, 2]";
