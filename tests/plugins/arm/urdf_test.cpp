@@ -122,7 +122,7 @@ TEST_CASE("a missing collision mesh is an error only where it could touch someth
   const ArmScene file(urdf, floor + world);
   std::filesystem::create_directory(file.urdf().parent_path() / "kit");
   std::ofstream(file.urdf().parent_path() / "kit/bar.obj")
-      << "v 1 0 0\nv 0 -.1 0\nv 0 .1 .1\nv 0 .1 -.1\nf 1 2 3\nf 1 3 4\nf 1 4 2\nf 2 4 3\n";
+      << "v 1 0 0\nv 0 -0.1 0\nv 0 0.1 0.1\nv 0 0.1 -0.1\nf 1 2 3\nf 1 3 4\nf 1 4 2\nf 2 4 3\n";
   CHECK(final_value(file.load(), "arm.position")[0] == doctest::Approx(-std::asin(0.2)).epsilon(1e-6));
   const Scene planar = file.load({"world.gravity=[0, -9.8]", "floor.normal=[0, 1]", "floor.point=[0, -0.2]"});
   CHECK(final_value(planar, "arm.position")[0] == doctest::Approx(-std::asin(0.2)).epsilon(1e-6));

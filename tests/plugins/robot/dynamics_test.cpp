@@ -89,7 +89,10 @@ TEST_CASE("from a keyframe a robot moves as in MuJoCo") {
   const Array expected = numbers(mujoco.data->qpos, mujoco.model->nq);
   CHECK(relative_error(final_value(creature({"integrator.type=rk4", "world.step=5e-4"}), "robot.position"), expected) <
         1e-7);
-  CHECK(relative_error(final_value(creature(), "robot.position"), expected) < 1e-4);
+  // The default integrator is of second order, with ball joints and implicit damping too.
+  const double coarse = relative_error(final_value(creature(), "robot.position"), expected);
+  const double fine = relative_error(final_value(creature({"world.step=0.001"}), "robot.position"), expected);
+  CHECK(coarse / fine == doctest::Approx(16).epsilon(0.05));
   CHECK(creature().steps() == 25);
 }
 
