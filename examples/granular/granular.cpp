@@ -4,6 +4,7 @@
 //   example_granular shipped OUT    judges the weights beside this file
 //   example_granular ablation OUT   trains briefly, with one setting changed at a time
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <saltus/learn.hpp>

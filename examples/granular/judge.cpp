@@ -1,6 +1,7 @@
 #include "judge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <saltus/simulate.hpp>

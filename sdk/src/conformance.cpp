@@ -1,5 +1,6 @@
 // Which checks each kind of plugin gets.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 #include <saltus/plugin/files.hpp>

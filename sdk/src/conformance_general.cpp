@@ -1,5 +1,6 @@
 // The kit's checks that suit any scene.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

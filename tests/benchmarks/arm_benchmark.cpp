@@ -1,6 +1,7 @@
 // A driven chain of 7 and of 70 joints over 1000 steps: the cost should grow in step with the joints.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <fstream>

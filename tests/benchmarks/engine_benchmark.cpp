@@ -1,6 +1,7 @@
 // Ratios of times, each pair measured in the same run: the cost of a gradient, and how costs grow.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <cmath>

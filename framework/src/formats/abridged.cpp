@@ -1,6 +1,7 @@
 #include "formats/abridged.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "formats/image.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <png.h>
 #include <turbojpeg.h>
 

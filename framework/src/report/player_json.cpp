@@ -1,5 +1,6 @@
 // The motion as data for the page. Long lists of coordinates are float32, in base64.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

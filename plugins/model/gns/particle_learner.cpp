@@ -4,6 +4,7 @@
 #include "particle_learner.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,6 @@
 // The servo, torque limits and the longest step, against closed forms.
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "robots.hpp"

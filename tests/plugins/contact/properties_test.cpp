@@ -1,4 +1,6 @@
 // Seeded properties of the contact models, on bodies of random shape that collide in free space.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <random>
 

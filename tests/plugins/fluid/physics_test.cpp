@@ -1,4 +1,6 @@
 // The fluid against closed forms.
+#include <fmt/ranges.h>
+
 #include "smoke.hpp"
 
 namespace saltus::test {

@@ -1,4 +1,5 @@
 // Pictures as targets, and optimize on grids.
+#include <algorithm>
 #include <saltus/optimize.hpp>
 
 #include "smoke.hpp"

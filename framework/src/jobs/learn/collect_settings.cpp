@@ -1,6 +1,7 @@
 #include "jobs/learn/collect_settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // Finds the model that learns, and splits its data.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,5 @@
 // The arm against MuJoCo, which reads the same URDF with its own parser.
+#include <fmt/ranges.h>
 #include <mujoco/mujoco.h>
 
 #include <array>
