@@ -5,7 +5,6 @@
 #include <saltus/threads.hpp>
 
 #include "formats/image.hpp"
-#include "report/folder.hpp"
 #include "report/gif.hpp"
 #include "report/motion.hpp"
 
@@ -13,7 +12,7 @@ namespace saltus::inline report {
 namespace {
 
 /// Of one film in the page. A larger one shows fewer of its frames.
-constexpr std::size_t film_bytes = 3'000'000;
+constexpr std::size_t film_bytes = 1'500'000;
 
 bool is_picture(const Extents& shape) { return shape.size() == 2 || (shape.size() == 3 && shape[2] == 3); }
 
@@ -64,8 +63,8 @@ Array side_by_side(const Array& left, const Array& right) {
   return both;
 }
 
-void add_pictures(const DrawnMotion& motion, const std::string& path, Report& report, std::vector<Film>& films) {
-  const std::string stem = file_stem(path);
+void add_pictures(const DrawnMotion& motion, const std::string& path, const std::string& stem, Report& report,
+                  std::vector<Film>& films) {
   const Trajectory& trajectory = motion.after.result.trajectory;
   std::vector<Array> pictures = frames_of(trajectory.values.at(path));
   const double white = std::max(1.0, *std::max_element(pictures[0].data.begin(), pictures[0].data.end()));
@@ -88,24 +87,24 @@ void add_pictures(const DrawnMotion& motion, const std::string& path, Report& re
   report.add_file(stem + ".gif", to_gif(pictures));
   report.add_file(stem + ".final.png", film.frames.back());
 
-  for (const DrawnMotion::Target& target : motion.grid_targets) {
-    if (target.of != path || target.value.shape != pictures.back().shape) continue;
-    const Array wanted = dimmed(target.value, white);
+  for (const DrawnMotion::LossView& loss : motion.losses) {
+    if (loss.of != path || !loss.is_target || loss.levels[0].shape != pictures.back().shape) continue;
+    const Array wanted = dimmed(loss.levels[0], white);
     films.push_back(film_of("target", {0.0}, {wanted}));
-    report.add_image(stem + ".target", path + " at the end, and its target", side_by_side(pictures.back(), wanted));
+    report.add_image(path + ".target", path + " at the end, and its target", side_by_side(pictures.back(), wanted));
   }
 }
 
 }  // namespace
 
-std::vector<Film> add_grids(const DrawnMotion& motion, Report& report) {
+std::vector<Film> add_grids(const DrawnMotion& motion, Report& report, FileNames& names) {
   std::vector<Film> films;
   for (const auto& [path, rows] : motion.after.result.trajectory.values) {
-    const Quantity quantity = motion.scene.describe(path);
+    const Quantity& quantity = motion.paths.at(path).quantity;
     if (quantity.layout != Layout::grid || quantity.role != Quantity::Role::state) continue;
-    report.add_array(file_stem(path), motion.scene.get(path));
-    report.add_array(file_stem(path) + ".final", motion.after.result.final.at(path));
-    if (is_picture(quantity.shape_in_time)) add_pictures(motion, path, report, films);
+    report.add_array(path, motion.scene.get(path));
+    report.add_array(path + ".final", motion.after.result.final.at(path));
+    if (is_picture(quantity.shape_in_time)) add_pictures(motion, path, names.stem_of(path), report, films);
   }
   return films;
 }

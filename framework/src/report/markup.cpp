@@ -1,11 +1,9 @@
 #include "report/markup.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <boost/locale/utf.hpp>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <iterator>
 
 namespace saltus::inline report {
@@ -27,39 +25,7 @@ std::string cleaned(std::string_view text) {
 }  // namespace
 
 std::string escape_markup(std::string_view text) {
-  std::string escaped;
-  for (const char letter : cleaned(text)) {
-    switch (letter) {
-      case '&':
-        escaped += "&amp;";
-        break;
-      case '<':
-        escaped += "&lt;";
-        break;
-      case '>':
-        escaped += "&gt;";
-        break;
-      case '"':
-        escaped += "&quot;";
-        break;
-      default:
-        escaped += letter;
-    }
-  }
-  return escaped;
-}
-
-std::string quote_json(std::string_view text) {
-  constexpr std::string_view special = "\"\\<>&\n\t";
-  std::string quoted = "\"";
-  for (const char letter : cleaned(text)) {
-    if (special.find(letter) == std::string_view::npos) {
-      quoted += letter;
-    } else {
-      quoted += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    }
-  }
-  return quoted + '"';
+  return boost::property_tree::xml_parser::encode_char_entities(cleaned(text));
 }
 
 std::string base64(std::string_view bytes) {
@@ -67,13 +33,6 @@ std::string base64(std::string_view bytes) {
   using Digits = base64_from_binary<transform_width<const char*, 6, 8>>;
   std::string text(Digits(bytes.data()), Digits(bytes.data() + bytes.size()));
   return text.append((3 - bytes.size() % 3) % 3, '=');
-}
-
-const char* palette_color(std::size_t index) {
-  // Yellow is left out, as too pale on white.
-  constexpr std::array colors = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                 "#e69f00", "#56b4e9", "#333333", "#8c6d31"};
-  return colors[index % colors.size()];
 }
 
 }  // namespace saltus::inline report

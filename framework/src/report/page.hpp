@@ -19,11 +19,11 @@ class Page {
   /// If there are `times`, a click on a row moves the animation to its time.
   void add_table(const std::string& title, const std::vector<std::string>& header,
                  const std::vector<std::vector<std::string>>& rows, const std::vector<double>& times = {});
-  /// Replaces an earlier one of the same file.
-  void add_plot(const std::string& file, const std::string& svg_markup);
+  /// Replaces an earlier one of the same file, if it has one. The JSON is from plot_json().
+  void add_plot(const std::string& file, const std::string& json);
   void add_image(const std::string& file, const std::string& caption, const std::string& png);
-  /// What assets/player.js animates.
-  void set_motion(std::string json) { motion_ = std::move(json); }
+  /// From motion_json().
+  void set_motion(std::string json, bool has_shapes);
   void add_file(const std::string& name) { files_.insert(name); }
 
   std::string html() const;
@@ -39,8 +39,11 @@ class Page {
   std::string title_, motion_;
   std::vector<Block> figures_, warnings_, blocks_;
   std::set<std::string> files_;
+  bool has_plots_ = false, has_shapes_ = false;
 };
 
+/// An absolute path in `text` loses its folders, which are no business of whoever gets the page.
+std::string without_folders(std::string text);
 std::string png_address(const std::string& png);
 
 }  // namespace saltus::inline report

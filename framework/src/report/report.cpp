@@ -11,10 +11,12 @@
 #include "formats/document/document.hpp"
 #include "formats/image.hpp"
 #include "formats/npy.hpp"
-#include "report/figure.hpp"
+#include "report/file_names.hpp"
 #include "report/folder.hpp"
 #include "report/motion.hpp"
 #include "report/page.hpp"
+#include "report/page_data.hpp"
+#include "report/svg.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus {
@@ -59,25 +61,15 @@ struct Report::Impl {
     const DrawnMotion motion = record_motion(before, after);
     if (motion.has_shapes()) {
       page.add_figure("impacts", std::to_string(motion.after.result.impacts.size()));
-      const std::string svg = paths_svg(motion);
-      report.add_file("paths.svg", svg);
-      page.add_plot("paths.svg", svg);
+      report.add_file("paths.svg", paths_svg(motion));
     }
     page.add_figure("steps", fmt::format("{} in {:g} s", after.steps(), after.duration()));
-    const std::vector<Film> films = add_grids(motion, report);
-    add_histories(motion, report, page);
-    if (motion.has_shapes() || !films.empty()) page.set_motion(player_json(motion, films));
+    const std::vector<Film> films = add_grids(motion, report, names);
+    add_histories(motion, report, page, names);
+    if (motion.has_shapes() || !films.empty()) page.set_motion(motion_json(motion, films), motion.has_shapes());
   }
 
-  /// Two paths may differ only in what a file's name cannot hold.
-  std::string name_for(const std::string& stem, const char* ending) {
-    std::string name = file_stem(stem) + ending;
-    for (int count = 2; stems.try_emplace(name, stem).first->second != stem; ++count)
-      name = fmt::format("{}.{}{}", file_stem(stem), count, ending);
-    return name;
-  }
-
-  std::map<std::string, std::string> stems;  ///< By the name of their file.
+  FileNames names;
   OutputFolder folder;
   Page page;
   std::mutex files_mutex;
@@ -111,14 +103,13 @@ void Report::add_table(std::string title, std::vector<std::string> header, std::
 }
 
 void Report::add_plot(const std::string& stem, const Plot& plot) {
-  const std::string name = impl_->name_for(stem, ".svg");
-  const std::string svg = to_svg(plot);
-  add_file(name, svg);
-  impl_->page.add_plot(name, svg);
+  const std::string name = impl_->names.stem_of(stem) + ".svg";
+  add_file(name, to_svg(plot));
+  impl_->page.add_plot(name, plot_json(plot));
 }
 
 void Report::add_image(const std::string& stem, std::string caption, const Array& grid) {
-  const std::string name = impl_->name_for(stem, ".png");
+  const std::string name = impl_->names.stem_of(stem) + ".png";
   const std::string png = to_png(grid);
   add_file(name, png);
   impl_->page.add_image(name, caption, png);
@@ -145,7 +136,7 @@ void Report::add_scene(const Scene& scene) {
 }
 
 void Report::add_array(const std::string& stem, const Array& array) {
-  add_file(impl_->name_for(stem, ".npy"), to_npy(array));
+  add_file(impl_->names.stem_of(stem) + ".npy", to_npy(array));
 }
 
 void Report::add_file(const std::string& name, std::string_view contents) { write_file(file(name), contents); }

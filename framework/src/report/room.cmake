@@ -1,17 +1,32 @@
 find_package(GIF 5 REQUIRED)
-target_link_libraries(saltus_core PRIVATE GIF::GIF)
+find_package(meshoptimizer REQUIRED)
+target_link_libraries(saltus_core PRIVATE GIF::GIF meshoptimizer::meshoptimizer)
+
+find_path(SALTUS_THREE_DIR build/three.min.js PATH_SUFFIXES share/javascript/three lib/node_modules/three REQUIRED
+  DOC "The folder of three.js r111, which holds build/ and examples/js/")
+find_path(SALTUS_CHART_DIR chart.min.js PATH_SUFFIXES share/javascript/chart.js lib/node_modules/chart.js/dist REQUIRED
+  DOC "The folder of Chart.js 3.9, which holds chart.min.js")
+
+# Sets `variable` to the text of these files of a folder.
+function(saltus_read_assets variable folder)
+  set(all "")
+  foreach(name IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} text)
+    string(APPEND all "${text}\n")
+  endforeach()
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
 
 # The page's style and scripts are built into the library, so that a report needs no other file.
 block()
-  foreach(asset page.css geometry.js camera.js shapes.js stage.js player.js)
-    set(file ${CMAKE_CURRENT_LIST_DIR}/assets/${asset})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    file(READ ${file} text)
-    if(asset MATCHES "\\.css$")
-      string(APPEND page_style "${text}")
-    else()
-      string(APPEND page_script "${text}")
-    endif()
-  endforeach()
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/assets/assets.hpp.in generated/report/assets.hpp @ONLY)
+  set(assets ${CMAKE_CURRENT_LIST_DIR}/assets)
+  saltus_read_assets(page_style ${assets} page.css)
+  saltus_read_assets(page_script ${assets} data.js plots.js player.js)
+  saltus_read_assets(stage_script ${assets} solids.js figure.js stage.js)
+  saltus_read_assets(chart_script ${SALTUS_CHART_DIR} chart.min.js)
+  saltus_read_assets(three_script ${SALTUS_THREE_DIR} build/three.min.js examples/js/controls/OrbitControls.js
+    examples/js/lines/LineSegmentsGeometry.js examples/js/lines/LineMaterial.js examples/js/lines/LineSegments2.js)
+  configure_file(${assets}/assets.cpp.in generated/report/assets.cpp @ONLY)
+  target_sources(saltus_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated/report/assets.cpp)
 endblock()

@@ -1,7 +1,9 @@
 // A rollout as something to draw.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <saltus/plugin/appearance.hpp>
 #include <saltus/scene.hpp>
 #include <string>
 #include <vector>
@@ -9,31 +11,63 @@
 namespace saltus::inline rollout {
 
 struct Animation {
-  using Point = std::array<double, 3>;
-
-  struct Solid {
-    std::string name;  ///< Its body, plane, model or link.
-    std::string kind;  ///< sphere, capsule (along its x), box or plane (whose normal is its z).
-    double radius = 0;
-    Point half{};  ///< A box's half edges; a capsule's caps are centred at +-half[0].
-    bool fixed = false;
-    std::vector<Point> position;             ///< One for each time, or a single one if fixed.
-    std::vector<std::array<Point, 3>> axes;  ///< Its x, y and z axes, likewise.
+  struct Pose {
+    Vec3<double> position;
+    Quaternion<double> orientation;
   };
 
-  /// A particle, a link's origin or a named point that a line ends on, or that has nothing else to show it.
-  struct Marker {
-    std::string name;
-    std::vector<Point> position;  ///< One for each time.
+  /// A model's frame, or a particle.
+  struct Body {
+    std::string name;  ///< `ball`, `arm.hand`. Particles have their model's.
+    bool moves = true;
+    bool marked = false;      ///< Drawn as a dot: it has nothing else to show it.
+    std::vector<Pose> poses;  ///< One for each time, or a single one if it does not move.
+
+    const Pose& at(std::size_t instant) const { return poses[std::min(instant, poses.size() - 1)]; }
+  };
+
+  /// One shape, on each of some bodies of one name.
+  struct Solid {
+    Visual look;  ///< A hull is given as a mesh, and a plane's axes are orthonormal.
+    std::vector<std::size_t> bodies;
+    bool covered = false;  ///< A collision shape, with a visual in its place.
+  };
+
+  /// Where targets would put one model's bodies, from `first` on.
+  struct TargetPose {
+    std::size_t first = 0;
+    std::vector<Pose> poses;
+  };
+
+  struct Contact {
+    Vec3<double> point, force;  ///< On the shape that moves, or on the later one if both do.
+    bool sticks = false;
   };
 
   std::vector<double> time;
+  std::vector<std::vector<Contact>> contacts;  ///< For each time, the strongest of the step that ends then.
+  std::vector<Body> bodies;
   std::vector<Solid> solids;
-  std::vector<Marker> markers;
-  std::vector<std::array<std::size_t, 2>> lines;  ///< Between markers.
+  std::vector<std::array<std::size_t, 2>> lines;  ///< Between bodies.
+  std::vector<TargetPose> targets;
+  std::size_t stride = 1;  ///< Of a crowd of particles, only every so many is a body.
 };
 
-/// At most `frames` instants, evenly spread from the start to the end. Grids are in simulate()'s trajectory.
-SALTUS_API Animation animate(const Scene& scene, std::size_t frames);
+struct AnimationOptions {
+  /// What a path should be at some time. Those that are a model's coordinates give a TargetPose.
+  struct Target {
+    std::string path;
+    Array value;
+    double time = 0;
+  };
+
+  std::size_t numbers = 0;  ///< About how many the poses may take. A larger motion gets fewer instants.
+  std::vector<Target> targets;
+};
+
+/// The instants are evenly spread from the start to the end. Grids are in simulate()'s trajectory.
+Animation animate(const Scene& scene, const AnimationOptions& options);
+
+Animation::Pose pose_of(const Vec3<double>& position, const Mat3<double>& rotation);
 
 }  // namespace saltus::inline rollout

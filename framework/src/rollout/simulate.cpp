@@ -7,17 +7,6 @@ namespace {
 
 constexpr double most_trajectory_numbers = 5e8;
 
-std::vector<std::string> default_paths(const Scene& scene) {
-  std::vector<std::string> paths;
-  for (const Quantity& quantity : scene.quantities()) {
-    if (quantity.role == Quantity::Role::state || (quantity.role == Quantity::Role::signal && quantity.given) ||
-        quantity.path.ends_with(".contact_force") || quantity.path == "world.energy") {
-      paths.push_back(quantity.path);
-    }
-  }
-  return paths;
-}
-
 /// With `times`, it keeps a row for each of them, at the nearest step boundary.
 Result record(const Scene& scene, const SimulateOptions& options, const std::vector<double>& times) {
   const std::shared_ptr<Program> program = SceneAccess::program(scene);
@@ -66,6 +55,17 @@ Result record(const Scene& scene, const SimulateOptions& options, const std::vec
 }
 
 }  // namespace
+
+std::vector<std::string> rollout::default_paths(const Scene& scene) {
+  std::vector<std::string> paths;
+  for (const Quantity& quantity : scene.quantities()) {
+    if (quantity.role == Quantity::Role::state || (quantity.role == Quantity::Role::signal && quantity.given) ||
+        quantity.path.ends_with(".contact_force") || quantity.path == "world.energy") {
+      paths.push_back(quantity.path);
+    }
+  }
+  return paths;
+}
 
 Result simulate(const Scene& scene, const SimulateOptions& options) { return record(scene, options, {}); }
 

@@ -33,37 +33,48 @@ void check_page_of(const Scene& before, const Scene& after) {
   report.write();
 
   const std::string driver = contents_of(source_file("tests/framework/report/drive_page.js"));
+  const std::string listener =
+      "<script>const errors = []; onerror = console.error = (text) => errors.push(text);</script>";
+  std::string html = contents_of(scratch.path() / "report.html");
   const auto page =
-      scratch.write("driven.html", contents_of(scratch.path() / "report.html") + "<script>" + driver + "</script>");
+      scratch.write("driven.html", html.insert(html.find("</head>"), listener) + "<script>" + driver + "</script>");
   const Outcome outcome =
-      run_command({browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+      run_command({browser, "--headless", "--no-sandbox", "--use-angle=swiftshader", "--enable-unsafe-swiftshader",
+                   "--window-size=1200,700", "--disable-background-networking",
                    "--user-data-dir=" + (scratch.path() / "profile").string(), "--enable-logging=stderr", "--dump-dom",
                    "file://" + page.string() + "#t=0"});
   REQUIRE(contains(outcome.out, "<title>"));
-  CHECK(outcome.out.substr(outcome.out.find("<title>"), 25) == "<title>failed: []</title>");
-  CHECK_MESSAGE(!contains(outcome.err, ":CONSOLE"), outcome.err);
+  const std::size_t title = outcome.out.find("<title>");
+  CHECK_MESSAGE(outcome.out.substr(title, outcome.out.find("</title>") - title) == "<title>failed: []", outcome.err);
 }
 
 }  // namespace
 
 TEST_CASE("a planar report can be played and moved" * doctest::skip(browser.empty())) {
-  const Scene before = Scene::load(source_file("tests/framework/cli/bounce.toml"));
+  const Scene before = Scene::parse(R"(
+    world = { gravity = [0, -9.8], duration = 0.5, steps = 50 }
+    contact = { friction = 0.1 }
+    plane.ground = { normal = [0, 1] }
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 0.5], velocity = [1, 0] }
+    body."</script><blink>" = { shape = "box", size = [0.2, 0.1], position = [-1, 0.05] }
+    loss.miss = { type = "target", of = "ball.position", value = [1, 0.5] })");
   check_page_of(before, Scene(before).set("ball.velocity", {3, -4}));
 }
 
 TEST_CASE("a report in 3D can be played and turned" * doctest::skip(browser.empty())) {
   const Scene before = Scene::parse(R"(
     world = { gravity = [0, 0, -9.8], duration = 0.5, steps = 50 }
-    contact = { restitution = 0.5, friction = 0.3 }
+    contact = { friction = 0.3 }
     plane.ground = { normal = [0, 0, 1] }
     body.ball = { shape = "sphere", radius = 0.1, position = [0, 0, 0.5], velocity = [1, 0, 0] }
     body.crate = { shape = "box", size = [0.2, 0.3, 0.1], position = [0, 1, 0.5], angular_velocity = [1, 2, 0] }
     body.rod = { shape = "capsule", radius = 0.05, length = 0.3, position = [0, -1, 0.5] }
+    loss.miss = { type = "target", of = "ball.position", value = [1, 0, 0.5] }
     [model.net]
     type = "spring"
     position = [[1, 0, 1], [1.2, 0, 1]]
     springs = [[0, 1]]
     stiffness = 10
     pinned = [0])");
-  check_page_of(before, Scene(before).set("ball.velocity", {-1, 0, 0}));
+  check_page_of(before, Scene(before).set("ball.velocity", {3, 0, 0}));
 }

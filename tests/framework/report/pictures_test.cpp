@@ -1,12 +1,17 @@
 // Plots, and the pictures of grids.
 #include <gif_lib.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <saltus/report.hpp>
+#include <sstream>
 
 #include "formats/image.hpp"
 #include "formats/npy.hpp"
-#include "report/figure.hpp"
+#include "report/plot.hpp"
+#include "report/svg.hpp"
+#include "report/thin_mesh.hpp"
 #include "support/support.hpp"
 
 using namespace saltus;
@@ -14,14 +19,31 @@ using namespace saltus::test;
 
 namespace {
 
-/// The value of an attribute in each of the figure's dots.
-std::vector<double> dots(const std::string& svg, const std::string& attribute) {
+/// One coordinate, 0 or 1, of each dot of the figure's first series.
+std::vector<double> dots(const std::string& svg, int axis) {
+  const std::size_t start = svg.find("d=\"", svg.find("clip-path=")) + 3;
+  std::istringstream commands(svg.substr(start, svg.find('"', start) - start));
   std::vector<double> values;
-  for (std::size_t at = svg.find(" " + attribute + "=\""); at != std::string::npos;) {
-    values.push_back(std::stod(svg.substr(at + attribute.size() + 3, 12)));
-    at = svg.find(" " + attribute + "=\"", at + 1);
-  }
+  std::array<double, 2> dot{};
+  for (char letter = 0; commands >> letter >> dot[0] >> dot[1] >> letter >> letter;) values.push_back(dot.at(axis));
   return values;
+}
+
+/// The names in a folder that end so.
+std::vector<std::string> files_ending(const std::filesystem::path& folder, const std::string& ending) {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().string().ends_with(ending)) names.push_back(entry.path().filename());
+  }
+  return names;
+}
+
+/// Returns the page.
+std::string report_motion(const Scene& scene, const Scratch& scratch) {
+  Report report(scratch.path(), "motion");
+  report.add_motion(scene);
+  report.write();
+  return contents_of(scratch.path() / "report.html");
 }
 
 }  // namespace
@@ -31,8 +53,8 @@ TEST_CASE("a power law is a straight line on logarithmic axes, and what they can
       to_svg({.series = {{"", {1, 10, 100, 1000, -1}, {1, 1e-2, 1e-4, 0, 1}, Series::Style::points}},
               .log_x = true,
               .log_y = true});
-  const std::vector<double> x = dots(svg, "cx");
-  const std::vector<double> y = dots(svg, "cy");
+  const std::vector<double> x = dots(svg, 0);
+  const std::vector<double> y = dots(svg, 1);
   REQUIRE(x.size() == 3);
   CHECK(x[1] == doctest::Approx((x[0] + x[2]) / 2).epsilon(1e-3));
   CHECK(y[1] == doctest::Approx((y[0] + y[2]) / 2).epsilon(1e-3));
@@ -41,8 +63,7 @@ TEST_CASE("a power law is a straight line on logarithmic axes, and what they can
 
 TEST_CASE("equal scales draw a square as a square") {
   const std::string svg = to_svg({.series = {{"", {0, 2}, {5, 7}, Series::Style::points}}, .equal_scales = true});
-  CHECK(dots(svg, "cx")[1] - dots(svg, "cx")[0] ==
-        doctest::Approx(dots(svg, "cy")[0] - dots(svg, "cy")[1]).epsilon(1e-3));
+  CHECK(dots(svg, 0)[1] - dots(svg, 0)[0] == doctest::Approx(dots(svg, 1)[0] - dots(svg, 1)[1]).epsilon(1e-3));
 }
 
 TEST_CASE("awkward data gives a finite figure") {
@@ -98,16 +119,102 @@ TEST_CASE("a grid gives frames, a GIF, its end beside its target, and its veloci
   DGifCloseFile(gif, nullptr);
 }
 
-TEST_CASE("a target is marked with a cross only if it has weight") {
+TEST_CASE("a target is marked only if it has weight") {
   const Scene scene = Scene::parse(R"(
         world = { duration = 1, steps = 2 }
         body.ball = { shape = "sphere", radius = 0.1, position = [0, 1], velocity = [1, 0] }
         loss.miss = { type = "target", of = "ball.position", value = [2, 1] })");
   for (const double weight : {0.0, 1.0}) {
     const Scratch scratch;
-    Report report(scratch.path(), "ball");
-    report.add_motion(Scene(scene).set("miss.weight", weight));
-    report.write();
-    CHECK(contains(contents_of(scratch.path() / "paths.svg"), "l10 10m0 -10l-10 10") == (weight > 0));
+    report_motion(Scene(scene).set("miss.weight", weight), scratch);
+    CHECK(contains(contents_of(scratch.path() / "paths.svg"), ">target<") == (weight > 0));
   }
+}
+
+TEST_CASE("a thinned line keeps its ends, a spike of one point and a gap") {
+  std::vector<double> y(100'000, 1.0);
+  y[31'415] = 7;
+  y[60'001] = -2;
+  y[77'777] = NAN;
+  const Series thin = thinned({.series = {{"", {}, y}}}).series[0];
+  CHECK(thin.y.size() <= 2000);
+  CHECK(std::ranges::is_sorted(thin.x));
+  for (const double x : {0, 31'415, 60'001, 77'777, 99'999}) CHECK(std::ranges::count(thin.x, x) == 1);
+}
+
+TEST_CASE("a thinned mesh keeps its volume, though no two triangles shared a vertex") {
+  constexpr int sides = 100;
+  TriangleMesh ball;
+  for (int cell = 0; cell < sides * sides; ++cell) {
+    for (const int corner : {0, 2, 3, 0, 3, 1}) {
+      const double azimuth = 2 * std::numbers::pi * ((cell % sides + corner % 2) % sides) / sides;
+      const int ring = cell / sides + corner / 2;
+      const double polar = std::numbers::pi * (ring + 0.1) / (sides + 0.2);
+      for (const double x :
+           {std::sin(polar) * std::cos(azimuth), std::sin(polar) * std::sin(azimuth), std::cos(polar)}) {
+        ball.vertices.push_back(static_cast<float>(x));
+      }
+      ball.triangles.push_back(ball.triangles.size());
+    }
+  }
+  const TriangleMesh thin = thin_mesh(ball, 1000);
+  CHECK(thin.triangles.size() <= 6000);
+  CHECK(thin.vertices.size() < thin.triangles.size());
+  const auto vertex = [&](std::size_t i) {
+    const float* at = &thin.vertices.at(3 * std::size_t{thin.triangles[i]});
+    return Vec3<double>{at[0], at[1], at[2]};
+  };
+  double volume = 0;
+  for (std::size_t i = 0; i < thin.triangles.size(); i += 3)
+    volume += dot(vertex(i), cross(vertex(i + 1), vertex(i + 2))) / 6;
+  CHECK(volume == doctest::Approx(4 * std::numbers::pi / 3).epsilon(0.03));
+}
+
+TEST_CASE("each body gets a plot of its own, whatever its name") {
+  const std::string long_name(250, 'n');
+  for (const auto& [first, second] :
+       {std::pair<std::string, std::string>{"a/b", "a_b"}, {long_name, long_name + "x"}}) {
+    Scene scene = Scene::parse("world = { duration = 1, steps = 2 }\nbody.'" + first +
+                               "' = { shape = 'sphere', radius = 0.1, position = [0, 0], velocity = [1, 0] }\nbody.'" +
+                               second + "' = { shape = 'sphere', radius = 0.1, position = [0, 1], velocity = [2, 0] }");
+    const Scratch scratch;
+    report_motion(scene, scratch);
+    std::vector<std::string> plots;
+    for (const std::string& name : files_ending(scratch.path(), ".svg"))
+      plots.push_back(contents_of(scratch.path() / name));
+    CHECK(any_contains(plots, ">" + first + ".position<"));
+    CHECK(any_contains(plots, ">" + second + ".position<"));
+  }
+}
+
+TEST_CASE("a page names files without their folders") {
+  const Scratch scratch;
+  std::filesystem::create_directory(scratch.path() / "my logs");
+  const std::string file = scratch.write("my logs/run.csv", "").string();
+  Report report(scratch.path() / "out", file);
+  report.add_warning(file + ":3: 2 m/s, a / b, /no/such/folder");
+  report.add_note("arm.urdf='" + file + "'");
+  report.add_plot("plot", {.title = file, .series = {{file, {}, {1}}}});
+  report.write();
+  const std::string page = contents_of(scratch.path() / "out/report.html");
+  CHECK_FALSE(contains(page, scratch.path().filename().string()));
+  CHECK(contains(page, ">run.csv:3: 2 m/s, a / b, /no/such/folder<"));
+}
+
+TEST_CASE("a page of long series and a large motion stays small") {
+  std::string particles;
+  for (int i = 0; i < 900; ++i) particles += "[" + std::to_string(i) + ", 0, 0],";
+  const Scene scene = Scene::parse(
+      "world = { duration = 1, steps = 200, gravity = [1, 2, -9] }\n"
+      "model.dust = { type = 'spring', springs = [[0, 1]], stiffness = 1, position = [" +
+      particles + "] }");
+  std::vector<double> noise(100'000);
+  for (std::size_t i = 0; i < noise.size(); ++i) noise[i] = std::sin(static_cast<double>(i * i));
+  const Scratch scratch;
+  Report report(scratch.path(), "large");
+  report.add_motion(scene, scene);
+  report.add_plot("fit", {.series = {{"", {}, noise, Series::Style::points}, {"", {}, noise}}});
+  report.write();
+  CHECK(std::filesystem::file_size(scratch.path() / "report.html") < 4'000'000);
+  CHECK(std::filesystem::file_size(scratch.path() / "fit.svg") < 100'000);
 }
