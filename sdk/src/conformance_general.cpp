@@ -43,6 +43,7 @@ class Measured {
       // Without rolling or spinning friction the contacts have no such rows, and a law need not know them.
       const bool turns = quantity.path.ends_with(".rolling_friction") || quantity.path.ends_with(".spinning_friction");
       if (turns && scene.get(quantity.path)[0] == 0.0) continue;
+      if (std::isinf(largest(scene.get(quantity.path)))) continue;  // A limit that is absent cannot be nudged.
       inputs.push_back(quantity);
       if (quantity.role != Quantity::Role::state) continue;
       Extents shape = quantity.shape;

@@ -34,7 +34,7 @@ void Evaluator::check_ranges(std::span<const double> x) const {
   for (const Variable& variable : request.variables) {
     const Quantity& quantity = variable.selection.quantity;
     for (const double number : x.subspan(variable.offset, variable.count)) {
-      if (!std::isfinite(number) || !quantity.range.contains(number))
+      if (!(std::isfinite(number) || quantity.range.allows_infinity) || !quantity.range.contains(number))
         throw InputError(quantity.path + ": " + range_fault(number, quantity.range));
     }
   }
