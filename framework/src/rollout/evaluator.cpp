@@ -107,6 +107,10 @@ void Evaluator::finite_gradient(std::span<const double> x, std::span<double> slo
     require_movable(scene_, variable.selection.quantity.path);
     const Range& range = variable.selection.quantity.range;
     for (std::size_t i = variable.offset; i < variable.offset + variable.count; ++i) {
+      if (std::isinf(x[i])) {  // A limit that is absent.
+        slope[i] = 0.0;
+        continue;
+      }
       const double step = 1e-6 * (range.excludes_lower ? std::abs(x[i]) : std::max(1.0, std::abs(x[i])));
       const double above = range.contains(x[i] + step) ? x[i] + step : x[i];
       const double below = range.contains(x[i] - step) ? x[i] - step : x[i];
