@@ -1,6 +1,7 @@
 // Seeded piles of mixed shapes that fall into a corner.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <saltus/simulate.hpp>

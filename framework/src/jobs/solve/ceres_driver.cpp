@@ -32,8 +32,10 @@ class Callback final : public ceres::IterationCallback {
   ceres::CallbackReturnType operator()(const ceres::IterationSummary& summary) override {
     if (summary.iteration == 0) return ceres::SOLVER_CONTINUE;
     search_.end_iteration();
-    const bool done = referee_({summary.iteration, summary.step_is_successful,
-                                summary.step_is_valid ? summary.step_norm : HUGE_VAL, summary.cost_change});
+    // Ceres 2.2 leaves the norm at zero up to its first successful step.
+    const bool measured = summary.step_is_valid && summary.step_norm > 0;
+    const bool done = referee_(
+        {summary.iteration, summary.step_is_successful, measured ? summary.step_norm : HUGE_VAL, summary.cost_change});
     return done || !search_.running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
   }
 
