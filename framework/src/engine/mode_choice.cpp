@@ -17,6 +17,8 @@ constexpr double least_jump = 1e-2;
 constexpr double followed_share = 0.7;
 /// Of a step: the shortest segments that follow a slip throughout, that follow an event, and that lead up to a stop.
 constexpr double shortest_followed = 0.25, shortest_graded = 1.0 / 64, last_approach = 1.0 / 16;
+/// In a segment, a point of contact may travel this share of its size over both shapes.
+constexpr double travelled_share = 0.2;
 /// A segment may be this many times the time in which a slip would stop.
 constexpr double overshoot = 1.25;
 /// Within so many segments of a stop, friction also leans on the slip at the start, by this weight. Then it keeps its
@@ -178,8 +180,20 @@ void ModeChoice::keep_closed(bool has_roles) {
                                                        contact.resting_speed(island_.step_length()))
                                             : 0.0,
                       .deceleration = dot(mode.direction, acceleration),
-                      .agility = norm(acceleration) + friction * term.surface_mobility});
+                      .agility = norm(acceleration) + friction * term.surface_mobility,
+                      .travel_time = travel_time(i)});
   }
+}
+
+/// Between nearly parallel edges the point of contact moves far faster than the bodies do.
+double ModeChoice::travel_time(std::size_t index) const {
+  const Contact<double>& contact = problem_->contacts[index];
+  if (!between_shapes(contact) || contact.id.second == ContactId::no_shape) return boundless;
+  const auto& end = problem_->frame(index).ends[0];
+  const auto speed_over = [&](std::uint32_t shape) {
+    return norm(end.point_rate - island_.shapes().placed(shape).velocity_at(end.point));
+  };
+  return contact.size / std::min(speed_over(contact.id.first), speed_over(contact.id.second));
 }
 
 bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
@@ -248,6 +262,7 @@ double ModeChoice::longest_segment(double since_event) const {
   const double h = island_.step_length();
   double longest = std::numeric_limits<double>::infinity();
   for (const Load& load : loads_) {
+    longest = std::min(longest, std::max(travelled_share * load.travel_time, shortest_graded * h));
     if (load.friction_rows != 2 || !(load.friction > 0.0 && load.slip > 0.0)) continue;
     const double turning = followed_share * load.slip / load.agility;
     longest = std::min(

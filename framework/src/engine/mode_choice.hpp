@@ -25,9 +25,10 @@ class ModeChoice {
     double size = 0;
     std::size_t friction_rows = 0;
     bool has_normal = false, has_extent = false;
-    double slip = 0;          ///< Its speed; zero if it sticks or only starts to slide.
-    double deceleration = 0;  ///< Of the slip.
-    double agility = 0;       ///< How fast its acceleration and its own friction could change the slip.
+    double slip = 0;                 ///< Its speed; zero if it sticks or only starts to slide.
+    double deceleration = 0;         ///< Of the slip.
+    double agility = 0;              ///< How fast its acceleration and its own friction could change the slip.
+    double travel_time = boundless;  ///< s: in which its point would travel its size over both shapes.
   };
 
   explicit ModeChoice(Island<double>& island) : island_(island) {}
@@ -62,6 +63,7 @@ class ModeChoice {
   void measure_scales();
   void keep_closed(bool has_roles);
   double rung_below(double time) const;
+  double travel_time(std::size_t index) const;
 
   Island<double>& island_;
   Problem<double>* problem_ = nullptr;

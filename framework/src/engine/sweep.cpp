@@ -163,7 +163,8 @@ void Sweep::examine_gap(const ContactId& id, const Gap& before, const Gap& after
   const bool flies = before.applies && rise > 0.0 && before.size + 0.5 * rise * top > 4.0 * noise;
   if (flies && splittable) return split(top);
   const double level = start - tolerated_sinking * before.scale;
-  if (after.size >= level) return;
+  // One that sinks with the located contact is found no more exactly than that, and must not take turns with it.
+  if (after.size >= (located_ ? level - 2.0 * noise : level)) return;
   if (splittable && !before.applies) return split(0.5);
   cross(level, true);
 }
