@@ -206,7 +206,7 @@ Finding check_energy(const std::vector<Scene>& scenes) {
 
 Finding check_audit(const Scene& scene, const std::vector<std::string>& wrt) {
   const Audit found = audit(scene, wrt);
-  const auto is_caveat = [](const std::string& warning) { return warning.find("toi") != std::string::npos; };
+  const auto is_caveat = [](const std::string& warning) { return warning.starts_with("gradients through "); };
   const bool warns = std::ranges::any_of(found.result.warnings, is_caveat);
   std::vector<PathAudit> paths = found.paths;  // The wrong ones go last, next to the remark on them.
   std::stable_partition(paths.begin(), paths.end(),
@@ -217,9 +217,7 @@ Finding check_audit(const Scene& scene, const std::vector<std::string>& wrt) {
     verdicts.push_back(fmt::format("{} is {}", path.path, verdict_name(path.verdict)));
     wrong = wrong || path.verdict == Verdict::wrong;
   }
-  const char* remark = !wrong  ? ""
-                       : warns ? ", as expected without toi; users are warned"
-                               : ", with no gradient_caveat()";
+  const char* remark = !wrong ? "" : warns ? ", as its gradient_caveat() warns" : ", with no gradient_caveat()";
   return {!wrong || warns, fmt::format("{}{}", fmt::join(verdicts, ", "), remark)};
 }
 

@@ -33,10 +33,10 @@ double length(std::span<const double> x) { return std::sqrt(std::inner_product(x
 
 void warn_of_contact_model(const Assembly<double>& assembly, std::vector<std::string>& warnings) {
   if (const std::string caveat = assembly.contact->gradient_caveat(); !caveat.empty()) {
-    warnings.push_back(
-        fmt::format("gradients through {} can be wrong however short the step: {}. Set contact.type = \"toi\" "
-                    "for right ones, or check them with `saltus audit`",
-                    assembly.contact_label, caveat));
+    warnings.push_back(fmt::format(
+        "gradients through {} can be wrong however short the step: {}. {} them with `saltus audit`",
+        assembly.contact_label, caveat,
+        assembly.contact->locates_events() ? "Check" : "Set contact.type = \"toi\" for right ones, or check"));
   } else if (!assembly.contact->locates_events()) {
     warnings.push_back(
         fmt::format("{} does not locate where contacts begin and end, so the gradient's error may be of first order in "

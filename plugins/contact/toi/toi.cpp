@@ -23,6 +23,14 @@ class TimeOfImpact final : public ContactModel<T> {
   Overlaps overlaps() const override { return Overlaps::removed; }
   bool locates_events() const override { return true; }
 
+  /// The law's own. What every impulse law says of its stepping does not hold here.
+  std::string gradient_caveat() const override {
+    const auto* law = dynamic_cast<const ImpulseContact<T>*>(law_);
+    if (law == nullptr) return {};
+    const std::string caveat = law->gradient_caveat();
+    return caveat == law->ImpulseContact<T>::gradient_caveat() ? "" : "its law is " + law_name_ + ", and " + caveat;
+  }
+
   void step(World<T>& world, double h) override {
     using Kind = typename Event<T>::Kind;
     for (T left(h);;) {

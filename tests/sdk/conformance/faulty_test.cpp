@@ -54,6 +54,21 @@ TEST_CASE("the kit catches a dropped derivative, added energy and a wide cone") 
   CHECK(contains(failures("pump"), "energy: it adds"));
 }
 
+template <class T>
+struct Candid final : ImpulseContact<T> {
+  void solve(ContactProblem<T>& problem, std::span<T> impulses) override { solver.solve(problem, impulses); }
+  std::string gradient_caveat() const override { return "its table has steps"; }
+  CoulombSolver<T> solver;
+};
+
+TEST_CASE("toi passes on its law's own caveat") {
+  register_plugin<Candid>("candid");
+  Scene scene = Scene::load(source_file("examples/rough_throw/rough_throw.toml"));
+  CHECK(gradient(scene, {"ball.velocity"}).warnings.empty());
+  scene.configure("contact.toi.law", "candid");
+  CHECK(any_contains(gradient(scene, {"ball.velocity"}).warnings, "its table has steps"));
+}
+
 /// Foam that stiffens exponentially, and knows nothing of the step.
 template <class T>
 class Foam final : public ForceContact<T> {
