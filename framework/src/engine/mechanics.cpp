@@ -198,6 +198,18 @@ template <class T>
 }
 
 template <class T>
+void Mechanics<T>::displace_damped(const T& s, Rate x, Rate y) {
+  if (!any_damped_) return;
+  for (Part<T>* part : *parts_) {
+    if (is_damped_[part->id] == 0) continue;
+    const Vector<T>&plus = part->v[rate_index(x)], &minus = part->v[rate_index(y)];
+    difference_.resize(part->velocity_count);
+    for (std::size_t i = 0; i < part->velocity_count; ++i) difference_.set(i, plus[i] - minus[i]);
+    part->model->displace(part->q[0], part->q[0], s, difference_);
+  }
+}
+
+template <class T>
 [[gnu::noinline]] void Mechanics<T>::constrain_stage(std::size_t result) {
   const auto exchange_states = [&] {
     for (Part<T>* part : *parts_) {

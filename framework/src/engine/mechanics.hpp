@@ -49,6 +49,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   void estimate_error(Rate first, Rate last, const T& h) override;
   void combine(Rate out, Rate x, const T& s, Rate y) override;
   void displace(Position out, Position from, const T& h, Rate velocity) override;
+  void displace_damped(const T& s, Rate x, Rate y) override;
 
   const Vector<T>& position(std::size_t model) override { return assembly_.parts[model].q[at_]; }
   const Vector<T>& velocity(std::size_t model) override { return assembly_.parts[model].v[moving_]; }
@@ -86,6 +87,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   StageConstraint* constraint_ = nullptr;
   ErrorEstimate estimate_;
   std::vector<std::vector<double>> free_accelerations_;
+  Vector<T> difference_;
   const Parts<T>* parts_ = nullptr;
   std::size_t at_ = 0, moving_ = 0;
   std::uint64_t stage_ = 0;

@@ -21,6 +21,9 @@ struct Verlet final : Integrator<T> {
     d.combine(predicted, d.v, half, first);
     d.accelerate_implicitly(last, d.q, predicted, lead, -2.0 * lead, first);
     d.combine(d.v, d.v, half, last);
+    // So q has moved at the mean of the two implicit velocities. A stiff damper stops those, but reverses the half
+    // step's.
+    d.displace_damped(lead * half, last, first);
     d.estimate_error(first, last, h);
   }
 

@@ -33,6 +33,8 @@ class Dynamics {
   virtual void combine(Rate out, Rate x, const T& s, Rate y) = 0;
   /// out = from, moved for the time h at a constant velocity. Rotations do not commute: order matters.
   virtual void displace(Position out, Position from, const T& h, Rate velocity) = 0;
+  /// Moves q by s (x - y), in the models that declare damping only.
+  virtual void displace_damped(const T& s, Rate x, Rate y) = 0;
   /// Gives the core the accelerations at the start and at the end of the advance, which must stay in their
   /// vectors. From them it judges whether h was too long.
   virtual void estimate_error(Rate first, Rate last, const T& h) = 0;
