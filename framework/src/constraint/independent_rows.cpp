@@ -5,8 +5,8 @@
 namespace saltus::inline constraint {
 namespace {
 
-/// A smaller pivot is rounding. A body that carries a billion times its mass still has a larger one.
-constexpr double least_pivot = 1e-11;
+/// A smaller pivot is rounding, which a robot's ill-conditioned mass matrix takes up to 1e-11 in a redundant row.
+constexpr double least_pivot = 1e-9;
 
 }  // namespace
 

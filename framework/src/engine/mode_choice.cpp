@@ -19,6 +19,8 @@ constexpr double followed_share = 0.7;
 constexpr double shortest_followed = 0.25, shortest_graded = 1.0 / 64, last_approach = 1.0 / 16;
 /// In a segment, a point of contact may travel this share of its size over both shapes.
 constexpr double travelled_share = 0.2;
+/// It races if it is so many times faster than both shapes, and would travel its size within so many steps.
+constexpr double racing_speed = 30, racing_steps = 100;
 /// A segment may be this many times the time in which a slip would stop.
 constexpr double overshoot = 1.25;
 /// Within so many segments of a stop, friction also leans on the slip at the start, by this weight. Then it keeps its
@@ -193,7 +195,15 @@ double ModeChoice::travel_time(std::size_t index) const {
   const auto speed_over = [&](std::uint32_t shape) {
     return norm(end.point_rate - island_.shapes().placed(shape).velocity_at(end.point));
   };
-  return contact.size / std::min(speed_over(contact.id.first), speed_over(contact.id.second));
+  const double speed = std::min(speed_over(contact.id.first), speed_over(contact.id.second));
+  const auto speed_of = [&](std::uint32_t shape) { return island_.shapes().placed(shape).speed; };
+  if (speed > racing_speed * (speed_of(contact.id.first) + speed_of(contact.id.second)) &&
+      racing_steps * island_.step_length() * speed > contact.size) {
+    island_.warn(
+        "a point of contact races along edges that are nearly parallel, so the motion and its gradient are "
+        "ill-conditioned; check them with `saltus audit`");
+  }
+  return contact.size / speed;
 }
 
 bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
