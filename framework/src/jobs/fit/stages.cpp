@@ -1,4 +1,4 @@
-#include "jobs/solve/stages.hpp"
+#include "jobs/fit/stages.hpp"
 
 #include <fmt/format.h>
 

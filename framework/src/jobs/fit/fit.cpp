@@ -5,9 +5,9 @@
 #include <cmath>
 #include <saltus/fit.hpp>
 
-#include "jobs/solve/predict.hpp"
-#include "jobs/solve/stages.hpp"
-#include "jobs/solve/uncertainty.hpp"
+#include "jobs/fit/predict.hpp"
+#include "jobs/fit/stages.hpp"
+#include "jobs/fit/uncertainty.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus {

@@ -1,4 +1,4 @@
-#include "jobs/solve/predict.hpp"
+#include "jobs/fit/predict.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "base/share.hpp"
-#include "jobs/solve/misfit.hpp"
+#include "jobs/fit/misfit.hpp"
 #include "jobs/solve/outcome.hpp"
 #include "rollout/simulate.hpp"
 #include "scene/inspect.hpp"

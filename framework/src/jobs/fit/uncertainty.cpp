@@ -1,4 +1,4 @@
-#include "jobs/solve/uncertainty.hpp"
+#include "jobs/fit/uncertainty.hpp"
 
 #include <Eigen/SVD>
 #include <algorithm>

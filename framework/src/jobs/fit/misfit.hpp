@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/recording/handling.hpp"
-#include "jobs/solve/initial_state.hpp"
+#include "jobs/fit/initial_state.hpp"
 #include "jobs/solve/linearize.hpp"
 #include "rollout/objective.hpp"
 

@@ -1,4 +1,4 @@
-#include "jobs/solve/misfit.hpp"
+#include "jobs/fit/misfit.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "jobs/solve/misfit.hpp"
+#include "jobs/fit/misfit.hpp"
 #include "jobs/solve/outcome.hpp"
 
 namespace saltus::inline jobs {

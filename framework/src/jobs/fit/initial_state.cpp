@@ -1,4 +1,4 @@
-#include "jobs/solve/initial_state.hpp"
+#include "jobs/fit/initial_state.hpp"
 
 #include <fmt/format.h>
 
