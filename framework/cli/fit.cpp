@@ -24,6 +24,39 @@ Rows variable_rows(const Scene& before, const Fit& fitted) {
   return rows;
 }
 
+/// Those that are no single number, which the table of the variables has already.
+Rows combination_rows(const Fit& fitted) {
+  constexpr std::size_t most_terms = 3;
+  Rows rows;
+  for (const auto& [terms, value, error] : fitted.determined) {
+    if (terms.size() == 1) continue;
+    std::string sum = terms.front().first;
+    for (std::size_t i = 1; i < std::min(terms.size(), most_terms); ++i) {
+      sum += fmt::format(" {} {:.3g} {}", terms[i].second < 0 ? '-' : '+', std::abs(terms[i].second), terms[i].first);
+    }
+    if (terms.size() > most_terms) sum += fmt::format(" and {} more", terms.size() - most_terms);
+    rows.push_back({brief(value), fmt::format("{:.2g}", error), sum});
+  }
+  return rows;
+}
+
+void add_uncertainty(Json& json, const Fit& fitted) {
+  json["standard_error"] = fitted.standard_error;
+  json["explains_data"] = fitted.explains_data;
+  json["rank"] = fitted.rank();
+  json["undetermined"] = fitted.undetermined;
+  json["determined"] = Json::array();
+  for (const auto& [terms, value, error] : fitted.determined) {
+    Json combination;
+    for (const auto& [name, coefficient] : terms) combination["terms"][name] = coefficient;
+    combination["value"] = value;
+    combination["standard_error"] = error;
+    json["determined"].push_back(combination);
+  }
+  json["covariance"]["names"] = fitted.names;
+  json["covariance"]["matrix"] = fitted.covariance;
+}
+
 class FitCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -50,8 +83,7 @@ class FitCommand final : public Command {
     json["loss"] = fitted.loss;
     json["initial_loss"] = fitted.initial_loss;
     json["variables"] = fitted.variables;
-    json["standard_error"] = fitted.standard_error;
-    json["undetermined"] = fitted.undetermined;
+    add_uncertainty(json, fitted);
     json["evaluations"] = fitted.evaluations;
     json["converged"] = fitted.converged();
     json["stop"] = name_of(fitted.stop);
@@ -60,7 +92,11 @@ class FitCommand final : public Command {
     const std::vector<std::string> header{"variable", "guess", "fitted", "standard error", "unit"};
     const Rows rows = variable_rows(scene, fitted);
     session.table(header, rows);
+    const std::vector<std::string> combination_header{"value", "standard error", "determined only as"};
+    const Rows combinations = combination_rows(fitted);
+    if (!combinations.empty()) session.table(combination_header, combinations);
     show_errors(session, fitted.evaluation, recordings);
+    if (is_finished(fitted.stop)) session.field("rank", fmt::format("{} of {}", fitted.rank(), fitted.names.size()));
     session.field("loss", fmt::format("{} before, {} after", brief(fitted.initial_loss), brief(fitted.loss)));
     session.field("stopped", fitted.reason);
 
@@ -70,6 +106,8 @@ class FitCommand final : public Command {
       report.add_figure("loss after", brief(fitted.loss));
       report.add_note(fitted.reason);
       report.add_table("Variables", header, rows);
+      if (!combinations.empty()) report.add_table("Combinations", combination_header, combinations);
+      report.add_array("covariance", fitted.covariance);
       report_predictions(report, fitted.evaluation, recordings);
     });
     session.save(is_finished(fitted.stop));

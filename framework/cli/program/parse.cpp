@@ -40,7 +40,7 @@ class Parser : public Arguments {
   }
 
   void wrt() override {
-    repeatable(option("--wrt", "P,Q", "The paths to vary (default: [optimize] variables)",
+    repeatable(option("--wrt", "P,Q", "The paths to vary; * stands for any word (default: [optimize] variables)",
                       [this](Text text) { read_paths(text, common_.wrt); }));
   }
 

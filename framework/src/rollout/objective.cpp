@@ -54,6 +54,9 @@ void Objective::residuals(const double* x, double* out) {
 void Objective::residuals(const Jet* x, Jet* out) {
   impl_->copy_residuals(impl_->evaluate(x, true).scorer.residuals, out);
 }
+const std::vector<std::size_t>& Objective::channels(std::span<const double> x) {
+  return impl_->evaluate(x, true).scorer.channels;
+}
 
 Result Objective::result() const { return impl_->result(); }
 bool Objective::touched() const { return impl_->touched(); }

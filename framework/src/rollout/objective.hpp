@@ -40,6 +40,8 @@ class SALTUS_API Objective {
   /// The loss is the sum of their squares. The two overloads make a functor for Ceres' automatic differentiation.
   void residuals(const double* x, double* out);
   void residuals(const ceres::Jet<double, 4>* x, ceres::Jet<double, 4>* out);
+  /// For each residual at x, a label that it shares with the same number of the same loss at other instants.
+  const std::vector<std::size_t>& channels(std::span<const double> x);
 
   /// Of the latest rollout: loss, final state, impacts and warnings, those about gradients included.
   Result result() const;

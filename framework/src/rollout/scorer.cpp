@@ -21,6 +21,7 @@ template <class T>
 void Scorer<T>::start() {
   total = T(0.0);
   residuals.clear();
+  channels.clear();
   only_squares = true;
   counts.assign(assembly_.losses.size(), 0);
 }
@@ -86,6 +87,9 @@ void Scorer<T>::evaluate(LossPart<T>& part, std::size_t& count, double share) {
   index_ = count++;
   sum_ = T(0.0);
   part.loss->evaluate(*this);
+  for (auto channel = static_cast<std::size_t>(&count - counts.data()); channels.size() < residuals.size();) {
+    channels.push_back(std::exchange(channel, channel + counts.size()));
+  }
   total = add_scaled(total, weight, sum_);
   require_finite(total);
 }

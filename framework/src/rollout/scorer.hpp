@@ -15,6 +15,8 @@ class Scorer final : public Cost<T> {
   /// If set, `residuals` gets each square's root, weighted, for Levenberg-Marquardt.
   bool collects = false;
   std::vector<T> residuals;
+  /// For each residual: the same for those that one loss gives in the same place at each of its instants.
+  std::vector<std::size_t> channels;
   bool only_squares = true;
   /// How many instants of each loss have passed; part of the state.
   std::vector<std::size_t> counts;

@@ -7,6 +7,7 @@
 
 #include "scene/assembly.hpp"
 #include "scene/program.hpp"
+#include "scene/wildcards.hpp"
 
 namespace saltus::inline scene {
 
@@ -29,15 +30,19 @@ std::vector<std::string> listed_variables(const Scene& scene) {
   if (!node) return paths;
   for (const Node& item : node.kind == Node::Kind::text ? std::vector{node} : node.as_list()) {
     const std::string& path = item.as_text();
-    input_named(scene, path, node);
+    if (!is_pattern(path)) input_named(scene, path, node);
     if (std::ranges::find(paths, path) != paths.end()) node.fail(fmt::format("lists '{}' twice; remove one", path));
     paths.push_back(path);
   }
-  return paths;
+  try {
+    return paths_matching(scene, paths);
+  } catch (const InputError& error) {
+    node.fail(error.what());
+  }
 }
 
 std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked) {
-  if (!asked.empty()) return asked;
+  if (!asked.empty()) return paths_matching(scene, asked);
   std::vector<std::string> listed = listed_variables(scene);
   if (listed.empty()) {
     throw InputError("there is nothing to vary; give --wrt PATH, or list paths as `variables` under [optimize]");
@@ -80,8 +85,8 @@ std::vector<TrackedPath> tracked_paths(const Scene& scene) {
   std::vector<TrackedPath> paths;
   for (const Tracked& compared : schema.tracked) {
     const Selection& selection = compared.selection;
-    TrackedPath& tracked =
-        paths.emplace_back(TrackedPath{selection.quantity.path, schema.entries[selection.entry].quantity.path});
+    TrackedPath& tracked = paths.emplace_back(
+        TrackedPath{compared.loss, selection.quantity.path, schema.entries[selection.entry].quantity.path});
     for (std::size_t i = 0; i < element_count(selection.quantity.shape_in_time); ++i)
       tracked.indices.push_back(selection.index(i));
   }

@@ -24,7 +24,7 @@ SALTUS_API const std::vector<std::filesystem::path>& plugin_paths(const Scene& s
 Quantity input_named(const Scene& scene, const std::string& path, const Node& written);
 /// The scene's `[optimize] variables`, checked.
 std::vector<std::string> listed_variables(const Scene& scene);
-/// `asked`, or else the scene's `[optimize] variables`. Throws InputError if both are empty.
+/// `asked`, or else the scene's `[optimize] variables`, with patterns spelt out. Throws InputError if both are empty.
 SALTUS_API std::vector<std::string> variables_or_default(const Scene& scene, const std::vector<std::string>& asked);
 
 /// `ball.position` for `ball.position.x`.
@@ -39,7 +39,7 @@ std::function<double(long, std::size_t)> signal_reader(const Scene& scene, const
 
 /// What a loss compares with recordings.
 struct TrackedPath {
-  std::string path, whole_path;
+  std::string loss, path, whole_path;
   std::vector<std::size_t> indices;  ///< Into one row of `whole_path`.
 };
 std::vector<TrackedPath> tracked_paths(const Scene& scene);

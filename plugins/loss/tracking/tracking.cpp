@@ -1,5 +1,6 @@
 // The mean over a recording's rows of the sum of squares of a path minus its recorded values.
-// For an orientation, the angle between them, squared. What was not measured is left out.
+// For an orientation, the angle between them, squared. What was not measured has a residual of zero, so that every
+// row has the same ones.
 #include <numbers>
 #include <saltus/sdk.hpp>
 
@@ -27,17 +28,15 @@ class Tracking final : public Loss<T> {
     const std::span<const double> row =
         std::span(track_->values.data).subspan(cost.index() * simulated.size(), simulated.size());
     if (of_.quantity.layout == Layout::quaternion) {
-      if (!(std::hypot(std::hypot(row[0], row[1]), std::hypot(row[2], row[3])) > 0.0) ||
-          std::isnan(row[0] + row[1] + row[2] + row[3]))
-        return;
+      const bool measured = std::hypot(std::hypot(row[0], row[1]), std::hypot(row[2], row[3])) > 0.0 &&
+                            !std::isnan(row[0] + row[1] + row[2] + row[3]);
       recorded_.assign(row);
-      const Vec3<T> turn = turn_between(recorded_, simulated);
+      const Vec3<T> turn = measured ? turn_between(recorded_, simulated) : Vec3<T>{};
       for (std::size_t axis = 0; axis < 3; ++axis) cost.square(turn[axis]);
       return;
     }
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (std::isnan(row[i])) continue;
-      const T miss = simulated[i] - row[i];
+      const T miss = std::isnan(row[i]) ? T(0.0) : simulated[i] - row[i];
       // Instruments wrap their angles, and whole turns are no difference in orientation.
       const bool wraps = of_.quantity.layout == Layout::angle;
       cost.square(wraps ? with_value(miss, std::remainder(value(miss), 2.0 * std::numbers::pi)) : miss);

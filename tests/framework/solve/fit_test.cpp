@@ -80,13 +80,15 @@ TEST_CASE("standard errors match the scatter of fits to noisy positions") {
   CHECK(std::abs(std::sqrt(squares / trials) - 1) < 0.35);
 }
 
-TEST_CASE("initial = fit corrects a wrong first row") {
+TEST_CASE("a wrong first row is corrected, unless the scene says to take it") {
   Recording recording = film(1);
   recording.values["ball.velocity"][1] = 0.5;
-  CHECK(std::abs(fitted_restitution(fit(bouncing(), {recording})) - restitution) > 1e-3);
-  const Fit fitted = fit(bouncing({"recording.initial=fit"}), {recording});
-  CHECK(fitted_restitution(fitted) == doctest::Approx(restitution).epsilon(1e-7));
-  CHECK(relative_error(fitted.evaluation.predictions[0].scene.get("ball.velocity"), {1, 0}) < 1e-7);
+  CHECK(std::abs(fitted_restitution(fit(bouncing({"recording.initial=first_row"}), {recording})) - restitution) > 1e-3);
+  for (const Scene& scene : {bouncing(), bouncing({"recording.initial=fit"})}) {
+    const Fit fitted = fit(scene, {recording});
+    CHECK(fitted_restitution(fitted) == doctest::Approx(restitution).epsilon(1e-7));
+    CHECK(relative_error(fitted.evaluation.predictions[0].scene.get("ball.velocity"), {1, 0}) < 1e-7);
+  }
 }
 
 TEST_CASE("a robust fit ignores outliers") {

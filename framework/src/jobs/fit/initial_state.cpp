@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/distinct.hpp"
+#include "formats/abridged.hpp"
+#include "jobs/fit/noise.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus::inline jobs {
@@ -74,9 +76,49 @@ void choose_without_rate(const Recording& recording, const Quantity& position, c
   }
 }
 
+bool can_estimate(const Choice& choice, std::vector<std::string>& warnings) {
+  if (choice.count() <= most_estimated) return true;
+  append_distinct(warnings, {fmt::format("{} numbers of the initial state would have to be estimated, and the limit is "
+                                         "{}; they are taken from the first rows instead",
+                                         choice.count(), most_estimated)});
+  return false;
+}
+
+/// The noise on the first row of one number; zero if it is no more than the file's last digits.
+double first_row_noise(const Array& rows, std::size_t index) {
+  std::vector<double> series = column(rows, index);
+  std::erase_if(series, [](double number) { return std::isnan(number); });
+  if (series.empty()) return 0;
+  const auto [lowest, highest] = std::ranges::minmax(series);
+  const double noise = noise_of_first(series);
+  return noise > 1e-6 * (highest - lowest) + 1e-12 * std::abs(highest) ? noise : 0.0;
+}
+
+void add_noisy_numbers(const Scene& scene, const Recording& recording, std::vector<std::string> taken,
+                       InitialState& state, std::vector<std::string>& warnings) {
+  Choice choice;
+  std::map<std::string, std::vector<double>> noise;
+  for (const auto& [path, rows] : recording.values) {
+    const Quantity quantity = scene.describe(path);
+    if (quantity.role != Quantity::Role::state) continue;
+    for (std::size_t i = 0; i < element_count(quantity.shape); ++i) {
+      if (noise[path].emplace_back(first_row_noise(rows, i)) > 0) choice.add(quantity, i);
+    }
+  }
+  if (!can_estimate(choice, warnings)) return;
+  taken.insert(taken.end(), state.paths.begin(), state.paths.end());
+  for (std::string& path : choice.paths_apart_from(scene, taken)) {
+    const std::string whole = whole_path(scene, path);
+    // Twice the noise, since a tracking loss may count the first row once more.
+    for (const auto& [own, index] : common_numbers(scene, path, whole))
+      state.deviation.push_back(2 * noise[whole][index]);
+    state.paths.push_back(std::move(path));
+  }
+}
+
 }  // namespace
 
-InitialState state_to_estimate(const Scene& scene, const Recording& recording,
+InitialState state_to_estimate(const Scene& scene, const Recording& recording, FirstRow first_row,
                                const std::vector<std::string>& variables, std::vector<std::string>& warnings) {
   const Node& initial = document(scene)["recording"]["initial"];
   const bool everything = initial && initial.as_text() == "fit";
@@ -91,13 +133,12 @@ InitialState state_to_estimate(const Scene& scene, const Recording& recording,
       if (found[i]) choice.add(quantity, i);
     }
   }
-  if (choice.count() > most_estimated) {
-    append_distinct(warnings, {fmt::format("{} numbers of the initial state would have to be estimated, and the limit "
-                                           "is {}; they are taken from the first rows instead",
-                                           choice.count(), most_estimated)});
-    return {};
+  if (!can_estimate(choice, warnings)) return {};
+  InitialState state{choice.paths_apart_from(scene, variables)};
+  for (const std::string& path : state.paths) {
+    state.deviation.insert(state.deviation.end(), element_count(scene.describe(path).shape), HUGE_VAL);
   }
-  InitialState state{choice.paths_apart_from(scene, variables), {}};
+  if (!initial && first_row == FirstRow::noisy) add_noisy_numbers(scene, recording, variables, state, warnings);
   if (state.paths.empty()) return state;
   const Scene followed = scene.following(recording);
   for (const std::string& path : state.paths) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/share.hpp"
+#include "jobs/fit/median.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -11,27 +12,26 @@ namespace {
 /// Beyond this many recordings, a simulation is built for each pass and not kept, which bounds the memory.
 constexpr std::size_t most_kept = 512;
 
-double median(std::vector<double> numbers) {
-  if (numbers.empty()) return 0;
-  const auto middle = numbers.begin() + static_cast<std::ptrdiff_t>(numbers.size() / 2);
-  std::nth_element(numbers.begin(), middle, numbers.end());
-  return *middle;
-}
-
 double sum_of_squares(const std::vector<double>& numbers) {
   double sum = 0;
   for (const double number : numbers) sum += number * number;
   return sum;
 }
 
-}  // namespace
-
-void FitProblem::add_state(InitialState state) {
-  // A state moves only its own recording's share of the loss, so it takes larger steps to matter as much.
-  space.insert(space.end(), state.guess.size(), {.size = std::sqrt(static_cast<double>(recordings.size()))});
-  start.insert(start.end(), state.guess.begin(), state.guess.end());
-  states.push_back(std::move(state));
+/// Cauchy's loss c^2 log(1 + r^2 / c^2), as weighted squares with the same gradient. Gives that loss.
+double discount_outliers(double size, Residuals& residuals) {
+  const std::size_t width = residuals.jacobian.size() / std::max<std::size_t>(residuals.values.size(), 1);
+  double loss = 0;
+  for (std::size_t row = 0; row < residuals.values.size(); ++row) {
+    const double excess = std::pow(residuals.values[row] / size, 2), weight = 1 / std::sqrt(1 + excess);
+    loss += size * size * std::log1p(excess);
+    residuals.values[row] *= weight;
+    for (std::size_t column = 0; column < width; ++column) residuals.jacobian[row * width + column] *= weight;
+  }
+  return loss;
 }
+
+}  // namespace
 
 Misfit::Misfit(const FitProblem& problem, double share, long coarsening)
     : problem_(problem), scene_(problem.scene), share_(share), objectives_(problem.recordings.size()) {
@@ -67,14 +67,19 @@ std::shared_ptr<Objective> Misfit::objective(std::size_t index, const Point& fir
   return made;
 }
 
-Residuals Misfit::residuals(std::size_t index, const Point& x, Slopes slopes, const std::vector<double>& widths) {
+Residuals Misfit::residuals(std::size_t index, const Point& x, Derivatives derivatives,
+                            const std::vector<double>& widths) {
   return naming(problem_.recordings[index], [&] {
     const Space space = part_of(index, problem_.space);
     const Point point = part_of(index, x);
     const std::shared_ptr<Objective> function = objective(index, point);
-    const bool secants = slopes != Slopes::none && !widths.empty();
-    Residuals out =
-        evaluate_residuals(*function, space, point, secants && widths.size() == point.size() ? Slopes::none : slopes);
+    const auto unmeasured = static_cast<std::size_t>(std::ranges::count(problem_.states[index].deviation, HUGE_VAL));
+    const std::size_t varied = moves_measured_states ? point.size() : problem_.shared + unmeasured;
+    const bool secants = derivatives != Derivatives::none && !widths.empty();
+    std::vector<std::size_t> channels = function->channels(point);
+    Residuals out = evaluate_residuals(*function, space, point,
+                                       secants && widths.size() == varied ? Derivatives::none : derivatives, varied);
+    out.channels = std::move(channels);
     if (secants) take_secants(*function, space, point, widths, out);
     return out;
   });
@@ -84,40 +89,103 @@ double Misfit::row_scale(std::size_t index) const {
   return std::sqrt(std::ceil(share_ * static_cast<double>(problem_.recordings[index].time.size())));
 }
 
-/// Cauchy's loss c^2 log(1 + r^2 / c^2), as weighted squares with the same gradient.
-void Misfit::discount_outliers(std::size_t index, Residuals& residuals, double& loss) const {
-  const double size = outlier_size_ / row_scale(index);
-  const std::size_t width = residuals.jacobian.size() / std::max<std::size_t>(residuals.values.size(), 1);
-  loss = 0;
-  for (std::size_t row = 0; row < residuals.values.size(); ++row) {
-    const double excess = std::pow(residuals.values[row] / size, 2), weight = 1 / std::sqrt(1 + excess);
-    loss += size * size * std::log1p(excess);
-    residuals.values[row] *= weight;
-    for (std::size_t column = 0; column < width; ++column) residuals.jacobian[row * width + column] *= weight;
+Residuals Misfit::weighted(std::size_t index, const Point& x, bool derivatives, const std::vector<double>& widths,
+                           double& loss) {
+  const double share = 1 / static_cast<double>(problem_.recordings.size());
+  Residuals found = residuals(index, x, derivatives ? problem_.derivatives : Derivatives::none, widths);
+  loss = share *
+         (outlier_size > 0 ? discount_outliers(outlier_size / row_scale(index), found) : sum_of_squares(found.values));
+  for (double& number : found.values) number *= std::sqrt(share);
+  for (double& number : found.jacobian) number *= std::sqrt(share);
+  return found;
+}
+
+std::pair<double, double> Misfit::prior_residual(const Point& x, std::size_t i) const {
+  const double deviation = problem_.deviation[i];
+  if (std::isfinite(deviation))
+    return {weights.stated * (x[i] - problem_.start[i]) / deviation, weights.stated / deviation};
+  if (i >= problem_.shared) return {0, 0};
+  const Axis& axis = problem_.space[i];
+  const double step = axis.step_to(problem_.start[i], x[i]);
+  return {weights.weak * std::asinh(step), weights.weak / (std::hypot(1.0, step) * axis.stretch(x[i]))};
+}
+
+double Misfit::prior_loss(const Point& x) const {
+  double loss = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) loss += std::pow(prior_residual(x, i).first, 2);
+  return loss;
+}
+
+double Misfit::add_priors(const Point& x, std::size_t first, std::size_t first_column, std::size_t width,
+                          bool derivatives, Residuals& residuals) const {
+  double loss = 0;
+  for (std::size_t column = first_column; column < width; ++column) {
+    const auto [value, derivative] = prior_residual(x, first + column - first_column);
+    loss += value * value;
+    residuals.values.push_back(value);
+    if (!derivatives) continue;
+    residuals.jacobian.resize(residuals.jacobian.size() + width, 0.0);
+    residuals.jacobian[residuals.jacobian.size() - width + column] = derivative;
   }
+  return loss;
 }
 
 std::vector<Linearization> Misfit::terms(const Point& x, bool derivatives, const std::vector<double>& widths) {
-  const std::size_t count = problem_.recordings.size();
-  const double share = 1 / static_cast<double>(count);
   const auto term = [&](std::size_t index) {
-    Residuals found = residuals(index, x, derivatives ? problem_.slopes : Slopes::none, widths);
-    double loss = sum_of_squares(found.values);
-    if (outlier_size_ > 0) discount_outliers(index, found, loss);
-    Linearization reduced = reduce(found, problem_.shared + problem_.states[index].guess.size());
-    reduced.loss = share * loss;
-    for (double& number : reduced.residual) number *= std::sqrt(share);
-    for (double& number : reduced.jacobian) number *= std::sqrt(share);
+    double loss = 0;
+    Residuals found = weighted(index, x, derivatives, widths, loss);
+    loss += add_priors(x, first_own_[index], problem_.shared, width_of(index), derivatives, found);
+    Linearization reduced = reduce(found, width_of(index));
+    reduced.loss = loss;
     return reduced;
   };
   ++evaluations_;
-  return saltus::share(count, term,
-                       [](auto& one, auto& archive) { archive(one.loss, one.residual, one.jacobian, one.measured); });
+  std::vector<Linearization> all = share(problem_.recordings.size(), term, [](auto& one, auto& archive) {
+    archive(one.loss, one.residual, one.jacobian);
+  });
+  if (problem_.shared == 0) return all;
+  Residuals priors;
+  add_priors(x, 0, 0, problem_.shared, derivatives, priors);
+  all.push_back(reduce(priors, problem_.shared));
+  return all;
+}
+
+std::vector<Evidence> Misfit::evidence_at(const Point& x, const std::vector<double>& widths) {
+  const auto weigh = [&](std::size_t index) {
+    double loss = 0;
+    Residuals found = weighted(index, x, true, widths, loss);
+    add_priors(x, first_own_[index], problem_.shared, width_of(index), true, found);
+    return weigh_evidence(found, problem_.shared, weights.stated);
+  };
+  ++evaluations_;
+  return share(problem_.recordings.size(), weigh, [](auto& one, auto& archive) { Evidence::members(one, archive); });
+}
+
+ResidualNoise Misfit::noise_at(const Point& x) {
+  const auto measure = [&](std::size_t index) {
+    double loss = 0, variances = 0, count = 0, white = 0;
+    for (const auto& [rows, errors] : channels_of(weighted(index, x, false, {}, loss))) {
+      variances += static_cast<double>(rows.size()) * errors.long_run_variance();
+      count += static_cast<double>(rows.size());
+      white += static_cast<double>(rows.size()) * errors.white;
+    }
+    return std::vector{loss, variances, count, white};
+  };
+  ++evaluations_;
+  double loss = 0, variances = 0, count = 0, white = 0;
+  for (const std::vector<double>& one : share_numbers(problem_.recordings.size(), measure)) {
+    loss += one[0];
+    variances += one[1];
+    count += one[2];
+    white += one[3];
+  }
+  return {loss, white, std::sqrt(variances / std::max(count, 1.0))};
 }
 
 SumOfSquares Misfit::squares(std::vector<double> widths) {
   SumOfSquares function{.shared = problem_.shared};
   for (const InitialState& state : problem_.states) function.own.push_back(state.guess.size());
+  if (problem_.shared > 0) function.own.push_back(0);
   function.evaluate = [this, widths = std::move(widths)](const Point& x, bool derivatives) {
     return terms(x, derivatives, widths);
   };
@@ -126,8 +194,7 @@ SumOfSquares Misfit::squares(std::vector<double> widths) {
 
 double Misfit::loss(const Point& x) {
   try {
-    double sum = 0;
-    for (const Linearization& term : terms(x, false)) sum += term.loss;
+    const double sum = total_loss(terms(x, false));
     return std::isfinite(sum) ? sum : HUGE_VAL;
   } catch (const Error&) {
     return HUGE_VAL;
@@ -135,10 +202,9 @@ double Misfit::loss(const Point& x) {
 }
 
 double Misfit::outlier_size_at(const Point& x) {
-  // 1.4826 median |r| is the deviation of Gaussian noise, and 2.385 of those keep 95% of the efficiency under it.
-  constexpr double in_medians = 2.385 * 1.4826;
+  constexpr double in_medians = 2.385 * deviation_per_median;  // It keeps 95% of the efficiency under Gaussian noise.
   const auto typical = [&](std::size_t index) {
-    std::vector<double> sizes = residuals(index, x, Slopes::none).values;
+    std::vector<double> sizes = residuals(index, x, Derivatives::none).values;
     const double rounding = 1e-12 * std::sqrt(sum_of_squares(sizes));
     for (double& size : sizes) size = std::abs(size);
     std::erase_if(sizes, [&](double size) { return size <= rounding; });  // Such as a number that never moves.
@@ -152,8 +218,8 @@ double Misfit::outlier_size_at(const Point& x) {
 
 double Misfit::disagreement(Misfit& other, const Point& x) {
   const auto compare = [&](std::size_t index) {
-    std::vector<double> mine = residuals(index, x, Slopes::none).values;
-    const std::vector<double> theirs = other.residuals(index, x, Slopes::none).values;
+    std::vector<double> mine = residuals(index, x, Derivatives::none).values;
+    const std::vector<double> theirs = other.residuals(index, x, Derivatives::none).values;
     if (mine.size() != theirs.size()) return std::vector{HUGE_VAL, 0.0};  // A loss has a residual for each step.
     for (std::size_t row = 0; row < mine.size(); ++row) mine[row] -= theirs[row];
     return std::vector{sum_of_squares(mine), sum_of_squares(theirs)};

@@ -1,31 +1,30 @@
-// The mean loss over recordings as a sum of squares, with one term for each. Every member that runs rollouts shares
-// them over threads and ranks, so all ranks must call it together.
+// The mean loss over recordings as a sum of squares, with one term for each and a last one for the priors. Every member
+// that runs rollouts shares them over threads and ranks, so all ranks must call it together.
 #pragma once
 
 #include <memory>
-#include <saltus/recording.hpp>
 #include <vector>
 
 #include "formats/recording/handling.hpp"
-#include "jobs/fit/initial_state.hpp"
-#include "jobs/solve/linearize.hpp"
+#include "jobs/fit/evidence.hpp"
+#include "jobs/fit/problem.hpp"
 #include "rollout/objective.hpp"
 
 namespace saltus::inline jobs {
 
-/// A point of a fit is the variables' numbers, then each recording's estimated initial state.
-struct FitProblem {
-  Scene scene;
-  std::span<const Recording> recordings;
-  std::vector<std::string> variables;
-  std::size_t shared = 0;  ///< How many numbers the variables hold.
-  std::vector<InitialState> states;
-  Space space;
-  Point start;
-  Slopes slopes = Slopes::jets;
+/// The residual that a number has when it is one standard deviation from its guess. A Gaussian prior's is the noise of
+/// the other residuals.
+struct PriorWeights {
+  double stated = 0;
+  /// For a variable without a prior, in units of its size. Its residual grows only as a logarithm, so that it yields
+  /// to any data, and holds what they do not determine at its guess.
+  double weak = 0;
+};
 
-  /// Appends one recording's state to `states`, `space` and `start`.
-  void add_state(InitialState state);
+struct ResidualNoise {
+  double loss = 0;        ///< Without the priors.
+  double white_loss = 0;  ///< The part of it that no model could explain.
+  double deviation = 0;   ///< Of white noise that would disturb the fit as much as these residuals do.
 };
 
 class Misfit {
@@ -38,12 +37,19 @@ class Misfit {
   SumOfSquares squares(std::vector<double> widths = {});
   /// Infinite where a rollout fails.
   double loss(const Point& x);
+  /// The part of that which needs no rollout.
+  double prior_loss(const Point& x) const;
+  ResidualNoise noise_at(const Point& x);
+  std::vector<Evidence> evidence_at(const Point& x, const std::vector<double>& widths);
 
-  /// From now on residuals far beyond this size count little; zero gives plain squares.
-  void set_outlier_size(double size) { outlier_size_ = size; }
-  /// The size that suits the residuals at x.
+  PriorWeights weights;
+  /// Residuals far beyond this size count little; zero gives plain squares.
+  double outlier_size = 0;
+  /// If false, measured states get no derivatives, which keeps them where they are and saves their rollouts.
+  bool moves_measured_states = true;
+
+  /// The size of an outlier that suits the residuals at x.
   double outlier_size_at(const Point& x);
-
   /// How far this one's residuals at x are from the other's, as a share of the other's. Infinite if a rollout fails.
   double disagreement(Misfit& other, const Point& x);
 
@@ -51,16 +57,25 @@ class Misfit {
 
  private:
   std::shared_ptr<Objective> objective(std::size_t index, const Point& first_point);
-  Residuals residuals(std::size_t index, const Point& x, Slopes slopes, const std::vector<double>& widths = {});
+  Residuals residuals(std::size_t index, const Point& x, Derivatives derivatives,
+                      const std::vector<double>& widths = {});
+  /// Their share in the mean over recordings, with outliers discounted. `loss` gets what they cost.
+  Residuals weighted(std::size_t index, const Point& x, bool derivatives, const std::vector<double>& widths,
+                     double& loss);
+  /// With its derivative.
+  std::pair<double, double> prior_residual(const Point& x, std::size_t i) const;
+  /// Appends a row for the prior of each of a term's numbers from `first_column` on. Gives what they cost.
+  double add_priors(const Point& x, std::size_t first, std::size_t first_column, std::size_t width, bool derivatives,
+                    Residuals& residuals) const;
   /// Turns a residual of the mean over rows into that of one row.
   double row_scale(std::size_t index) const;
-  void discount_outliers(std::size_t index, Residuals& residuals, double& loss) const;
+  std::size_t width_of(std::size_t index) const { return problem_.shared + problem_.states[index].guess.size(); }
   template <class X>
   std::vector<X> part_of(std::size_t index, const std::vector<X>& all) const;
 
   const FitProblem& problem_;
   Scene scene_;
-  double share_, outlier_size_ = 0;
+  double share_;
   std::vector<std::size_t> first_own_;
   std::vector<std::shared_ptr<Objective>> objectives_;
   long evaluations_ = 0;

@@ -149,7 +149,8 @@ Evaluation evaluate(const Scene& scene, const std::vector<Recording>& recordings
   std::vector<std::string> warnings;
   std::vector<InitialState> states;
   for (const Recording& recording : recordings) {
-    states.push_back(naming(recording, [&] { return state_to_estimate(scene, recording, {}, warnings); }));
+    states.push_back(
+        naming(recording, [&] { return state_to_estimate(scene, recording, FirstRow::exact, {}, warnings); }));
   }
   const Scene tracking = without_losses(scene, loss_names(scene, false));
   const auto estimates = share_numbers(recordings.size(), [&](std::size_t index) {

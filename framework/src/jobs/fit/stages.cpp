@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "base/ranks.hpp"
@@ -13,8 +14,12 @@ namespace {
 
 /// An early stage only has to find the right valley.
 constexpr Patience hasty{.gain = 1e-3, .rejections = 3};
-constexpr Patience thorough{.gain = 1e-9, .rejections = 6};
+constexpr Patience hasty_and_near{.gain = 1e-2, .rejections = 6, .damping = 1e-5};
 constexpr long hasty_iterations = 15;
+constexpr const char* last_label = "whole recordings";
+/// The most by which the priors' weight falls at once. A search can follow a curved valley towards the guess only while
+/// its floor has some slope beside its walls, so the priors start strong and fade to the level of the noise.
+constexpr double fading = 30;
 
 struct Candidate {
   Point x;
@@ -31,14 +36,22 @@ double column_squares(const Linearization& term, std::size_t column) {
 class Stages {
  public:
   Stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch)
-      : problem_(problem), whole_(whole), settings_(settings), watch_(watch) {}
+      : problem_(problem),
+        whole_(whole),
+        settings_(settings),
+        watch_(watch),
+        search_space_(problem.bodies.search_space(problem.space)),
+        fallback_(problem.start) {}
 
   Staged run() {
     draw_starts();
-    if (settings_.iterations > 0) {
-      for (const double share : {0.25, 0.5, 1.0}) {
-        if (!interrupted_) run_early_stage(share);
-      }
+    if (settings_.iterations > 0) run_early_stages(false);
+    // Where the loss is rough, the noise of the first row grows along a recording as any other error does.
+    const auto is_measured = [](double deviation) { return std::isfinite(deviation); };
+    if (!widths_.empty() && std::ranges::any_of(std::span(problem_.deviation).subspan(problem_.shared), is_measured)) {
+      fallback_ = candidates_.front().x;
+      widths_.clear();
+      run_early_stages(true);
     }
     run_last_stage();
     Staged staged{std::move(last_), {}, !widths_.empty()};
@@ -47,7 +60,7 @@ class Stages {
     if (interrupted_) staged.outcome.stop = Stop::interrupted;
     if (!interrupted_ && std::isfinite(staged.outcome.loss)) {
       try {
-        staged.terms = whole_.terms(staged.outcome.x, true, widths_);
+        staged.evidence = whole_.evidence_at(staged.outcome.x, widths_);
         if (staged.rough) staged.ripple = ripple_height(staged.outcome.x);
       } catch (const Error& error) {
         staged.outcome.stop = Stop::failed;
@@ -64,8 +77,9 @@ class Stages {
     for (const std::string& path : problem_.variables) variables.push_back(problem_.scene.describe(path));
     candidates_.push_back({problem_.start});
     for (long index = 1; index < settings_.starts && settings_.iterations > 0; ++index) {
-      candidates_.push_back({draw_around(problem_.space, variables, problem_.start, settings_.spread, settings_.seed,
-                                         static_cast<std::uint64_t>(index))});
+      const Point drawn = draw_around(problem_.space, variables, problem_.start, settings_.spread, settings_.seed,
+                                      static_cast<std::uint64_t>(index));
+      candidates_.push_back({problem_.bodies.nearest(drawn)});
     }
   }
 
@@ -93,20 +107,27 @@ class Stages {
   void descend(Misfit& misfit, Candidate& candidate, const std::string& label, const Patience& patience,
                long iterations, const std::vector<double>& widths = {}) {
     if (interrupted_ || !std::isfinite(candidate.loss)) return;
-    Search search(watch_, label, candidate.x, candidate.loss, std::min(iterations, settings_.iterations), true);
-    const SumOfSquares squares = misfit.squares(widths);
-    minimize_levenberg_marquardt(squares, problem_.space, patience, search);
-    if (step_off_bounds([&](const Point& x) { return misfit.loss(x); }, problem_.space, problem_.shared, search)) {
-      minimize_levenberg_marquardt(squares, problem_.space, patience, search);
+    const RealBodies& bodies = problem_.bodies;
+    Search search(watch_, label, bodies.to_search(candidate.x), candidate.loss,
+                  std::min(iterations, settings_.iterations), true);
+    const SumOfSquares squares = bodies.in_search_numbers(misfit.squares(widths));
+    const auto loss = [&](const Point& at) { return total_loss(squares.evaluate(at, false)); };
+    minimize_levenberg_marquardt(squares, search_space_, patience, search);
+    if (step_off_bounds(loss, search_space_, problem_.shared, search)) {
+      minimize_levenberg_marquardt(squares, search_space_, patience, search);
     }
-    candidate.x = search.best();
-    candidate.loss = search.best_loss();
+    if (search.best_loss() < candidate.loss) candidate = {bodies.from_search(search.best()), search.best_loss()};
     last_ = Outcome::of(search);
     interrupted_ = search.stop() == Stop::interrupted;
   }
 
-  /// Prices every candidate under this stage's loss. A short horizon can mislead, so the scene as given returns if it
-  /// is better than all of them.
+  /// The weight at which moving every number by its deviation costs 1% of a loss.
+  double gentle_weight(double loss) const {
+    return std::isfinite(loss) ? std::sqrt(0.01 * loss / static_cast<double>(problem_.space.size())) : 0.0;
+  }
+
+  /// Prices every candidate under this stage's loss, and weighs the priors by the best. A short horizon can mislead, so
+  /// the point from before these stages returns if it is better than all of them.
   void enter(Misfit& misfit) {
     watch_.forget_best();
     if (settings_.robust) adapt_to_outliers(misfit, HUGE_VAL);
@@ -115,18 +136,23 @@ class Stages {
       interrupted_ = interrupted_ || on_any_rank(watch_.stop_requested());
       if (interrupted_) candidates_.resize(index + 1);
     }
-    if (std::ranges::find(candidates_, problem_.start, &Candidate::x) != candidates_.end()) return;
-    const double given = misfit.loss(problem_.start);
-    if (given < std::ranges::min(candidates_, {}, &Candidate::loss).loss) {
-      candidates_.insert(candidates_.begin(), {problem_.start, given});
+    if (std::ranges::find(candidates_, fallback_, &Candidate::x) == candidates_.end()) {
+      const double before = misfit.loss(fallback_);
+      if (before < lowest_loss()) candidates_.insert(candidates_.begin(), {fallback_, before});
     }
+    if (!least_weight_) least_weight_ = gentle_weight(std::min(lowest_loss(), problem_.motion)) / fading;
+    const double weight = std::max(gentle_weight(lowest_loss()), *least_weight_);
+    misfit.weights = {weight, weight};
+    for (Candidate& candidate : candidates_) candidate.loss += misfit.prior_loss(candidate.x);
   }
+
+  double lowest_loss() const { return std::ranges::min_element(candidates_, {}, &Candidate::loss)->loss; }
 
   /// Gives the size that it chose, which is at most `largest`.
   double adapt_to_outliers(Misfit& misfit, double largest) {
     try {
       const double size = std::min(largest, misfit.outlier_size_at(candidates_.front().x));
-      misfit.set_outlier_size(size);
+      misfit.outlier_size = size;
       return size;
     } catch (const Error&) {  // The best candidate diverges here, and its loss will say so.
       return 0;
@@ -159,15 +185,38 @@ class Stages {
     return largest;
   }
 
-  void run_early_stage(double share) {
+  /// Whether what is left of the misfit is mostly white noise, or next to nothing.
+  bool is_at_noise(Misfit& misfit, const Candidate& candidate) const {
+    constexpr std::size_t fewest_rows = 20;  // In fewer, any error looks white.
+    if (interrupted_ || !std::isfinite(candidate.loss)) return false;
+    const ResidualNoise noise = misfit.noise_at(candidate.x);
+    const bool can_tell = std::ranges::all_of(problem_.recordings,
+                                              [](const Recording& one) { return one.time.size() >= 4 * fewest_rows; });
+    return noise.loss <= (can_tell ? 3 * noise.white_loss : 0.0) + 1e-8 * problem_.motion;
+  }
+
+  void run_early_stages(bool moves_measured_states) {
+    for (const double share : {0.25, 0.5, 1.0}) {
+      if (!interrupted_) run_early_stage(share, moves_measured_states);
+    }
+  }
+
+  void run_early_stage(double share, bool moves_measured_states) {
     const std::unique_ptr<Misfit> misfit = coarsest_misfit(share);
+    misfit->moves_measured_states = moves_measured_states;
     enter(*misfit);
-    const double entered_at = std::ranges::min(candidates_, {}, &Candidate::loss).loss;
+    const double entered_at = lowest_loss();
     const std::string label = fmt::format("{:g}% of each recording", 100 * share);
-    for (Candidate& candidate : candidates_) descend(*misfit, candidate, label, hasty, hasty_iterations);
-    const double rounding = 1e-20 + (std::isfinite(entered_at) ? 1e-10 * entered_at : 0.0);
-    select(share < 1 ? std::max<std::size_t>((candidates_.size() + 1) / 2, 2) : 1, rounding);
-    if (share == 1 && is_rough(*misfit)) follow_valley(*misfit);
+    descend(*misfit, candidates_.front(), label, at_noise_ ? hasty_and_near : hasty, hasty_iterations);
+    // No other start could do better, so they wait for a stage in which this one fails.
+    at_noise_ = is_at_noise(*misfit, candidates_.front());
+    if (!at_noise_) {
+      for (Candidate& candidate : std::span(candidates_).subspan(1))
+        descend(*misfit, candidate, label, hasty, hasty_iterations);
+      const double rounding = 1e-20 + (std::isfinite(entered_at) ? 1e-10 * entered_at : 0.0);
+      select(share < 1 ? std::max<std::size_t>((candidates_.size() + 1) / 2, 2) : 1, rounding);
+      if (share == 1 && is_rough(*misfit)) follow_valley(*misfit);
+    }
     evaluations_ += misfit->evaluations();
   }
 
@@ -236,27 +285,54 @@ class Stages {
     }
   }
 
+  /// Weighs the priors by the noise that the residuals show, but not below `least`. Gives that noise.
+  double weigh_priors(Candidate& best, double least) {
+    const ResidualNoise noise = whole_.noise_at(best.x);
+    whole_.weights = {std::max(noise.deviation, least),
+                      std::max(std::min(noise.deviation, gentle_weight(noise.loss)), least)};
+    best.loss = noise.loss + whole_.prior_loss(best.x);
+    return noise.deviation;
+  }
+
   void run_last_stage() {
-    constexpr int most_rounds = 8;
+    if (at_noise_) candidates_.resize(1);
     enter(whole_);
     select(1, 0);
     Candidate& best = candidates_.front();
-    const std::string label = "whole recordings";
+    if (interrupted_ || !std::isfinite(best.loss)) return;
     if (!widths_.empty()) {
+      weigh_priors(best, 0);
       const double entered_at = best.loss;
-      descend(whole_, best, label, hasty, settings_.iterations);
+      descend(whole_, best, last_label, hasty, settings_.iterations);
       // A ripple is shallow. A deep fall means that the model can follow the very bounces that were recorded.
-      if (best.loss > 0.5 * entered_at) return;
+      if (best.loss > 0.5 * entered_at || interrupted_) return;
       widths_.clear();
     }
-    descend(whole_, best, label, thorough, settings_.iterations);
-    // As the outliers lose their pull the other residuals shrink, and with them the size of an outlier.
-    double size = HUGE_VAL;
-    for (int round = 0; settings_.robust && round < most_rounds && !interrupted_; ++round) {
-      const double before = std::exchange(size, adapt_to_outliers(whole_, size));
-      best.loss = whole_.loss(best.x);
-      descend(whole_, best, label, thorough, settings_.iterations);
-      if (size >= 0.9 * before) break;
+    settle(best);
+  }
+
+  /// As the fit improves the residuals shrink, and with them the weight of the priors and the size of an outlier. So it
+  /// descends again until both are steady.
+  void settle(Candidate& best) {
+    constexpr int most_rounds = 12;
+    const auto is_steady = [&](double before, double after) {
+      return std::max(before, after) <= std::max(1.3 * std::min(before, after), fading * problem_.rounding);
+    };
+    double least = *least_weight_, outlier_size = HUGE_VAL;
+    for (int round = 0; round < most_rounds; ++round) {
+      const PriorWeights before = whole_.weights;
+      const double larger_outlier = outlier_size;
+      if (settings_.robust) outlier_size = adapt_to_outliers(whole_, outlier_size);
+      const double noise = weigh_priors(best, least);
+      if (round > 0 && outlier_size >= 0.9 * larger_outlier && is_steady(before.stated, whole_.weights.stated) &&
+          is_steady(before.weak, whole_.weights.weak)) {
+        return;
+      }
+      // A gain of 0.001 times the noise's variance moves no number by over 3% of its standard error.
+      const double gain = best.loss > 0 ? std::max(1e-9, 1e-3 * noise * noise / best.loss) : 0.0;
+      descend(whole_, best, last_label, {.gain = gain, .rejections = 8, .damping = 1e-7}, settings_.iterations);
+      if (last_.stop != Stop::converged) return;
+      least = whole_.weights.weak / fading;
     }
   }
 
@@ -264,11 +340,15 @@ class Stages {
   Misfit& whole_;
   const StageSettings& settings_;
   Watch& watch_;
-  std::vector<Candidate> candidates_;  ///< After select(), the best first.
-  std::vector<double> widths_;         ///< Of the secants, if the loss is rough.
-  Outcome last_;                       ///< Of the latest descent.
+  Space search_space_;
+  Point fallback_;
+  std::optional<double> least_weight_;  ///< Of the priors, until the last descents.
+  std::vector<Candidate> candidates_;   ///< After select(), the best first.
+  std::vector<double> widths_;          ///< Of the secants, if the loss is rough.
+  Outcome last_;                        ///< Of the latest descent.
   long evaluations_ = 0;
   bool interrupted_ = false;
+  bool at_noise_ = false;  ///< The first candidate was, after the latest stage.
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The search of a fit: short horizons before long ones, coarse steps before fine ones, several starts before one.
+// The search of a fit: short horizons before long ones, coarse steps before fine ones, several starts before one,
+// and strong priors before weak ones.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +19,15 @@ struct StageSettings {
 
 struct Staged {
   Outcome outcome;
-  /// Every term at the outcome. Where the loss is rough its slopes are secants, which show the valley and not the
-  /// ripples in it. Empty if the search was interrupted or has no derivative there.
-  std::vector<Linearization> terms;
+  /// Of each recording at the outcome. Where the loss is rough its derivatives are secants, which show the valley and
+  /// not the ripples in it. Empty if the search was interrupted or has no derivative there.
+  std::vector<Evidence> evidence;
   bool rough = false;
   double ripple = 0;  ///< How much a rough loss varies between points that are nearly the same.
 };
 
-/// `whole` is the problem itself: all rows, at the scene's step. All ranks must call this together.
+/// `whole` is the problem itself: all rows, at the scene's step. It is left with the priors' last weights.
+/// All ranks must call this together.
 Staged search_in_stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch);
 
 }  // namespace saltus::inline jobs

@@ -1,8 +1,15 @@
+// The estimate is off by H^-1 g, where H = J^T J + W^2 with the priors' weights W, and g is the gradient that the noise
+// gives at the truth. So its covariance is the sandwich H^-1 cov(g) H^-1, which holds for any weights of the losses.
+// All is worked out on columns of unit length.
 #include "jobs/fit/uncertainty.hpp"
 
 #include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <optional>
+
+#include "jobs/fit/median.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -13,67 +20,61 @@ using Eigen::VectorXd;
 /// Square matrices need no preconditioner, which would double the time that this file takes to compile.
 using Svd = Eigen::JacobiSVD<MatrixXd, Eigen::NoQRPreconditioner>;
 
-/// Columns of unit length count as dependent below this singular value. J^T J resolves no less than 1e-8.
+/// Columns of unit length count as dependent below this singular value.
 constexpr double dependence = 1e-6;
+/// A number takes part in a direction of unit length if its share is above this.
+constexpr double involvement = 1e-4;
 /// With fewer recordings than this, their scatter says too little.
-constexpr std::size_t enough_terms = 8;
+constexpr std::size_t enough_recordings = 8;
 
-/// The normal equations of the shared numbers, once each term's own numbers have taken up what they can.
-struct Normal {
-  MatrixXd curvature;
-  MatrixXd scatter;  ///< The sum over terms of g g^T, for each one's gradient g.
-  VectorXd length;   ///< Of each column before that.
-  double loss = 0, freedom = 0;
+MatrixXd product(const MatrixXd& a, const MatrixXd& b) { return a.lazyProduct(b); }
+
+/// From row-major numbers.
+MatrixXd square_matrix(const std::vector<double>& numbers, Index n) {
+  return Eigen::Map<const MatrixXd>(numbers.data(), n, n).transpose();
+}
+
+/// One triangle with the same R^T R as all of these together.
+MatrixXd stacked(const std::vector<MatrixXd>& blocks) {
+  const Index n = blocks.front().cols();
+  Residuals rows;
+  for (const MatrixXd& block : blocks) {
+    const MatrixXd transposed = block.transpose();
+    rows.jacobian.insert(rows.jacobian.end(), transposed.data(), transposed.data() + transposed.size());
+    rows.values.resize(rows.values.size() + static_cast<std::size_t>(block.rows()));
+  }
+  return square_matrix(reduce(rows, static_cast<std::size_t>(n)).jacobian, n);
+}
+
+/// R^T R, split at a singular value into what it determines and what it does not.
+struct Spectrum {
+  Spectrum(const MatrixXd& triangle, double least) {
+    const Svd svd(triangle, Eigen::ComputeFullV);
+    const Index rank = (svd.singularValues().array() >= least).count();
+    values = svd.singularValues().head(rank);
+    range = svd.matrixV().leftCols(rank);
+    const MatrixXd null = svd.matrixV().rightCols(triangle.cols() - rank);
+    null_projector = product(null, null.transpose());
+  }
+
+  MatrixXd inverse() const { return product(range * values.array().pow(-2).matrix().asDiagonal(), range.transpose()); }
+  bool linked(Index i, Index j) const { return std::abs(null_projector(i, j)) > involvement * involvement; }
+
+  VectorXd values;
+  MatrixXd range, null_projector;
 };
 
-/// Removes from `columns` what `own` can explain. Gives the rank of `own`.
-Index project_out(MatrixXd own, MatrixXd& columns) {
-  const double longest = own.size() > 0 ? own.colwise().norm().maxCoeff() : 0.0;
-  Index rank = 0;
-  for (Index pass = 0; pass < own.cols(); ++pass, ++rank) {
-    Index pivot = 0;
-    if (own.colwise().norm().maxCoeff(&pivot) <= 1e-9 * longest) break;
-    const VectorXd direction = own.col(pivot).normalized();
-    for (Index i = 0; i < own.cols(); ++i) own.col(i) -= direction.dot(own.col(i)) * direction;
-    for (Index i = 0; i < columns.cols(); ++i) columns.col(i) -= direction.dot(columns.col(i)) * direction;
-  }
-  return rank;
-}
-
-Normal accumulate(const std::vector<Linearization>& terms, const VectorXd& stretch) {
-  const Index shared = stretch.size();
-  Normal normal{MatrixXd::Zero(shared, shared), MatrixXd::Zero(shared, shared), VectorXd::Zero(shared)};
-  for (const Linearization& term : terms) {
-    const auto n = static_cast<Index>(term.residual.size());
-    const MatrixXd jacobian = Eigen::Map<const MatrixXd>(term.jacobian.data(), n, n).transpose();
-    MatrixXd columns = jacobian.leftCols(shared) * stretch.asDiagonal();
-    normal.length += columns.colwise().squaredNorm().transpose();
-    const Index rank = project_out(jacobian.rightCols(n - shared), columns);
-    const VectorXd slope = columns.transpose().lazyProduct(Eigen::Map<const VectorXd>(term.residual.data(), n));
-    normal.curvature += columns.transpose().lazyProduct(columns);
-    normal.scatter += slope.lazyProduct(slope.transpose());
-    normal.loss += term.loss;
-    normal.freedom += static_cast<double>(term.measured) - static_cast<double>(rank);
-  }
-  normal.length = normal.length.cwiseSqrt();
-  return normal;
-}
-
-/// Numbers belong together if the projector onto the null space links them.
-std::vector<std::vector<std::size_t>> groups_of(const MatrixXd& projector) {
-  constexpr double linked = 1e-6;
-  const auto n = static_cast<std::size_t>(projector.rows());
+std::vector<std::vector<std::size_t>> groups_of(const Spectrum& spectrum, std::vector<bool> placed) {
   const auto link = [&](std::size_t i, std::size_t j) {
-    return std::abs(projector(static_cast<Index>(i), static_cast<Index>(j))) > linked;
+    return spectrum.linked(static_cast<Index>(i), static_cast<Index>(j));
   };
   std::vector<std::vector<std::size_t>> groups;
-  std::vector<bool> placed(n, false);
-  for (std::size_t seed = 0; seed < n; ++seed) {
+  for (std::size_t seed = 0; seed < placed.size(); ++seed) {
     if (placed[seed] || !link(seed, seed)) continue;
     std::vector<std::size_t> group{seed};
     placed[seed] = true;
     for (std::size_t next = 0; next < group.size(); ++next) {
-      for (std::size_t other = 0; other < n; ++other) {
+      for (std::size_t other = 0; other < placed.size(); ++other) {
         if (placed[other] || !link(other, other) || !link(group[next], other)) continue;
         placed[other] = true;
         group.push_back(other);
@@ -85,46 +86,172 @@ std::vector<std::vector<std::size_t>> groups_of(const MatrixXd& projector) {
   return groups;
 }
 
-}  // namespace
+/// Gauss-Jordan elimination with full pivoting, as for a robot's base parameters: each row keeps one number that no
+/// other row has. Gives the rows by that number.
+std::map<Index, VectorXd> echelon_rows(MatrixXd rows) {
+  std::vector<Index> pivots;
+  for (Index k = 0; k < rows.rows(); ++k) {
+    Index row = 0, column = 0;
+    rows.bottomRows(rows.rows() - k).cwiseAbs().maxCoeff(&row, &column);
+    rows.row(k).swap(rows.row(k + row));
+    rows.row(k) /= double{rows(k, column)};
+    for (Index other = 0; other < rows.rows(); ++other) {
+      if (other != k) rows.row(other) -= double{rows(other, column)} * rows.row(k);
+    }
+    pivots.push_back(column);
+  }
+  std::map<Index, VectorXd> by_pivot;
+  for (Index k = 0; k < rows.rows(); ++k) by_pivot[pivots[static_cast<std::size_t>(k)]] = rows.row(k).transpose();
+  return by_pivot;
+}
 
-Uncertainty estimate_uncertainty(const std::vector<Linearization>& terms, const std::vector<double>& stretch,
-                                 double rounding, double ripple) {
-  const auto n = static_cast<Index>(stretch.size());
-  const Normal normal = accumulate(terms, Eigen::Map<const VectorXd>(stretch.data(), n));
-  const double least = std::max(rounding, 1e-9 * normal.length.maxCoeff());
-  const VectorXd unit = normal.length.unaryExpr([&](double length) { return length > least ? 1 / length : 0.0; });
-  const Svd svd(unit.asDiagonal() * normal.curvature * unit.asDiagonal(), Eigen::ComputeFullV);
+class Sandwich {
+ public:
+  Sandwich(const std::vector<Evidence>& evidence, const UncertaintySettings& settings)
+      : evidence_(evidence), settings_(settings), n_(std::ssize(settings.size)), unit_(n_), acts_(n_) {
+    scale_columns();
+    std::vector<MatrixXd> triangles;
+    for (const Evidence& one : evidence) triangles.push_back(square_matrix(one.triangle, n_) * acts_.asDiagonal());
+    data_.emplace(stacked(triangles), dependence);
+    // What the data leave open is exactly zero here, so that the faintest prior settles it.
+    const MatrixXd settled = data_->values.asDiagonal() * data_->range.transpose();
+    const double least = 1e-3 * dependence;
+    all_.emplace(weight_.isZero(0) ? *data_ : Spectrum(stacked({settled, MatrixXd(weight_.asDiagonal())}), least));
+    inverse_ = all_->inverse();
 
-  MatrixXd inverse = MatrixXd::Zero(n, n), projector = MatrixXd::Zero(n, n);
-  double freedom = normal.freedom;
-  for (Index k = 0; k < n; ++k) {
-    const VectorXd direction = svd.matrixV().col(k);
-    if (svd.singularValues()[k] < dependence * dependence) {
-      projector += direction.lazyProduct(direction.transpose());
-    } else {
-      const VectorXd scaled = unit.cwiseProduct(direction);
-      inverse += scaled.lazyProduct(scaled.transpose()) / svd.singularValues()[k];
-      --freedom;
+    // A prior's residual at the truth is its weight times its deviation.
+    VectorXd priors = VectorXd::Zero(n_);
+    for (Index i = 0; i < n_; ++i) {
+      if (weight_[i] > 0) priors[i] = std::pow(weight_[i] * weight_[i] * deviation(i) / unit_[i], 2);
+    }
+    const MatrixXd from_priors = around(priors.asDiagonal());
+    const MatrixXd white = from_noise(&Evidence::white, white_total_) + from_priors;
+    modelled_ = white + from_noise(&Evidence::persistent, persistent_total_);
+    scattered_ = around(scatter()) + from_priors;
+    if (persistent_total_ > 0) as_if_white_ = (white_total_ + persistent_total_) / rows_ * inverse_ + from_priors;
+  }
+
+  Uncertainty result() const {
+    Uncertainty out{.undetermined = groups_of(*data_, settings_.held)};
+    add_covariance(out);
+    for (const auto& [pivot, row] : echelon_rows(data_->range.transpose())) {
+      Uncertainty::Combination& combination = out.determined.emplace_back();
+      combination.terms.emplace_back(pivot, 1.0);
+      for (Index i = 0; i < n_; ++i) {
+        if (i != pivot && std::abs(row[i]) > involvement)
+          combination.terms.emplace_back(i, row[i] * unit_[pivot] / unit_[i]);
+      }
+      combination.standard_error = unit_[pivot] * std::sqrt(variance_along(row));
+      if (persistent_total_ == 0) continue;
+      out.widening = std::max(out.widening,
+                              std::sqrt(row.dot(modelled_.lazyProduct(row)) / row.dot(as_if_white_.lazyProduct(row))));
+    }
+    if (persistent_total_ > 0) out.persistent_share = persistent_total_ / (white_total_ + persistent_total_);
+    return out;
+  }
+
+ private:
+  double deviation(Index i) const { return settings_.deviation[static_cast<std::size_t>(i)]; }
+  bool held(Index i) const { return settings_.held[static_cast<std::size_t>(i)]; }
+
+  void scale_columns() {
+    VectorXd length = VectorXd::Zero(n_);
+    for (const Evidence& one : evidence_) {
+      length += Eigen::Map<const VectorXd>(one.squares.data(), n_);
+      rows_ += static_cast<double>(one.rows);
+    }
+    length = length.cwiseSqrt();
+    const VectorXd effect = length.cwiseProduct(Eigen::Map<const VectorXd>(settings_.size.data(), n_));
+    const double least = std::max(settings_.rounding, 1e-9 * effect.maxCoeff());
+    std::vector<double> prior_effects;
+    for (Index i = 0; i < n_; ++i) {
+      acts_[i] = effect[i] > least && !held(i) ? 1 / length[i] : 0.0;
+      if (acts_[i] > 0 && std::isfinite(deviation(i))) prior_effects.push_back(deviation(i) * length[i]);
+    }
+    // Exact data would leave the priors a weight below rounding.
+    const double weight = std::max({settings_.prior_weight, dependence * median(prior_effects), settings_.rounding});
+    weight_ = VectorXd::Zero(n_);
+    for (Index i = 0; i < n_; ++i) {
+      const bool has_prior = std::isfinite(deviation(i)) && !held(i);
+      unit_[i] = acts_[i] > 0 ? acts_[i] : has_prior ? deviation(i) / weight : 0.0;
+      if (has_prior) weight_[i] = weight * unit_[i] / deviation(i);
     }
   }
 
-  // Independent noise gives s^2 (J^T J)^-1. A model's errors are not independent from row to row, which the scatter
-  // between recordings allows for (the sandwich estimate), so take the larger.
-  const auto count = static_cast<double>(terms.size());
-  const double noise = normal.loss == 0 ? 0 : normal.loss / std::max(freedom, 1.0);
-  Uncertainty out{{}, groups_of(projector)};
-  for (Index i = 0; i < n; ++i) {
-    const VectorXd row = inverse.col(i);
-    const double sandwich =
-        terms.size() >= enough_terms ? count / (count - 1) * row.dot(normal.scatter.lazyProduct(row)) : 0.0;
-    // The search may have stopped anywhere that the valley rises by less than a ripple.
-    const double variance = std::max(noise * row[i], sandwich) + ripple * row[i];
-    out.standard_error.push_back(stretch[static_cast<std::size_t>(i)] * std::sqrt(variance));
+  MatrixXd around(const MatrixXd& gradient_covariance) const {
+    return product(product(inverse_, gradient_covariance), inverse_);
   }
-  for (const auto& group : out.undetermined) {
-    for (const std::size_t i : group) out.standard_error[i] = HUGE_VAL;
+
+  /// The fit absorbs some of the noise, so the residuals show too little of it: for white noise, one row's worth for
+  /// each unknown. This scales it back, by at most a factor that a handful of independent rows can support.
+  MatrixXd from_noise(Disturbance Evidence::*part, double& total) const {
+    constexpr double least_left = 0.1;
+    MatrixXd sum = MatrixXd::Zero(n_, n_);
+    double absorbed = 0;
+    for (const Evidence& one : evidence_) {
+      sum += square_matrix((one.*part).on_gradient, n_);
+      total += (one.*part).total;
+      absorbed += (one.*part).absorbed;
+    }
+    if (total == 0) return sum;
+    sum = acts_.asDiagonal() * sum * acts_.asDiagonal();
+    absorbed += inverse_.cwiseProduct(sum).sum();
+    return around(sum) / std::max(1 - absorbed / total, least_left);
   }
-  return out;
+
+  /// The covariance of the gradient from its scatter between recordings, which assumes nothing within one.
+  MatrixXd scatter() const {
+    MatrixXd sum = MatrixXd::Zero(n_, n_);
+    if (evidence_.size() < enough_recordings) return sum;
+    for (const Evidence& one : evidence_) {
+      const VectorXd gradient = acts_.cwiseProduct(Eigen::Map<const VectorXd>(one.gradient.data(), n_));
+      sum += gradient.lazyProduct(gradient.transpose());
+    }
+    const auto count = static_cast<double>(evidence_.size());
+    return count / (count - 1) * sum;
+  }
+
+  /// The search may have stopped anywhere that the valley rises by less than a ripple.
+  double variance_along(const VectorXd& direction) const {
+    const auto along = [&](const MatrixXd& matrix) {
+      return std::max(direction.dot(matrix.lazyProduct(direction)), 0.0);
+    };
+    return std::max(along(modelled_), along(scattered_)) + settings_.ripple * along(inverse_);
+  }
+
+  /// The modelled correlations, with each number's own standard error.
+  void add_covariance(Uncertainty& out) const {
+    const MatrixXd shape = modelled_ + settings_.ripple * inverse_;
+    VectorXd scale(n_);
+    for (Index i = 0; i < n_; ++i) {
+      const bool open = !held(i) && all_->linked(i, i);
+      const double error = open ? HUGE_VAL : unit_[i] * std::sqrt(variance_along(VectorXd::Unit(n_, i)));
+      out.standard_error.push_back(error);
+      scale[i] = open ? NAN : shape(i, i) > 0 ? error / std::sqrt(shape(i, i)) : 0.0;
+    }
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < n_; ++j) {
+        out.covariance.push_back(i == j ? std::pow(out.standard_error[static_cast<std::size_t>(i)], 2)
+                                        : scale[i] * scale[j] * (shape(i, j) + shape(j, i)) / 2);
+      }
+    }
+  }
+
+  const std::vector<Evidence>& evidence_;
+  const UncertaintySettings& settings_;
+  Index n_;
+  VectorXd unit_;                       ///< The change of each number that counts as 1.
+  VectorXd acts_;                       ///< The same, but zero for a number that the residuals do not depend on.
+  VectorXd weight_;                     ///< Of each prior.
+  std::optional<Spectrum> data_, all_;  ///< Without the priors, and with them.
+  MatrixXd inverse_, modelled_, scattered_, as_if_white_;
+  double rows_ = 0, white_total_ = 0, persistent_total_ = 0;
+};
+
+}  // namespace
+
+Uncertainty estimate_uncertainty(const std::vector<Evidence>& evidence, const UncertaintySettings& settings) {
+  return Sandwich(evidence, settings).result();
 }
 
 }  // namespace saltus::inline jobs

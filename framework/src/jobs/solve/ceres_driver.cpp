@@ -167,12 +167,12 @@ void solve(const TrustRegionProblem& problem, const Patience& patience, const Re
   options.max_num_line_search_step_size_iterations = 0;
   options.max_num_consecutive_invalid_steps = patience.rejections + 1;  // The referee ends it first, quietly.
   options.function_tolerance = patience.gain;
-  // The first damping is max(loss, 1% of the diagonal). With the loss as its floor no step is longer than 1/2, so
-  // that a number with little effect cannot leap to where the contacts are all different.
+  // The first damping is by default max(loss, 1% of the diagonal). With the loss as its floor no step is longer than
+  // 1/2, so that a number with little effect cannot leap to where the contacts are all different.
   options.jacobi_scaling = false;
-  options.initial_trust_region_radius = 100;
+  options.initial_trust_region_radius = 1 / patience.damping;
   options.max_trust_region_radius = 1e12;
-  options.min_lm_diagonal = options.initial_trust_region_radius * problem.first_loss;
+  options.min_lm_diagonal = problem.first_loss / Patience{}.damping;
   options.max_lm_diagonal = std::numeric_limits<double>::max();
   ceres::Solver::Summary summary;
   ceres::Solve(options, &blocks, &summary);

@@ -33,8 +33,8 @@ class ScaledSquares {
     if (!search_.running()) return terms;
     Point x = moved(space_, origin_, steps);
     for (std::size_t i = 0; i < x.size(); ++i) {  // Exactly on the bound, whatever the rounding.
-      if (steps[i] <= problem_.lowest[i]) x[i] = space_[i].lower;
-      if (steps[i] >= problem_.highest[i]) x[i] = space_[i].upper;
+      if (steps[i] <= problem_.lowest[i] + 1e-13) x[i] = space_[i].lower;
+      if (steps[i] >= problem_.highest[i] - 1e-13) x[i] = space_[i].upper;
     }
     try {
       terms = function_.evaluate(x, derivatives);

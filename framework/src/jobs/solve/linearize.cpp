@@ -6,6 +6,22 @@
 #include "autodiff/jet_jacobian.hpp"
 
 namespace saltus::inline jobs {
+namespace {
+
+void differentiate(Objective& objective, const Point& x, std::size_t varied, Residuals& out) {
+  std::vector<Jet> point(x.begin(), x.end());
+  const auto residuals = [&](const Jet* seeded, Jet* values) {
+    std::copy_n(seeded, varied, point.begin());
+    objective.residuals(point.data(), values);
+  };
+  std::vector<double> columns(out.values.size() * varied);
+  jet_jacobian(std::span(x).first(varied), out.values.size(), residuals, columns);
+  for (std::size_t row = 0; row < out.values.size(); ++row) {
+    std::copy_n(columns.data() + row * varied, varied, out.jacobian.data() + row * x.size());
+  }
+}
+
+}  // namespace
 
 void take_secants(Objective& objective, const Space& space, const Point& x, const std::vector<double>& steps,
                   Residuals& out) {
@@ -24,18 +40,16 @@ void take_secants(Objective& objective, const Space& space, const Point& x, cons
   }
 }
 
-Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Slopes slopes) {
+Residuals evaluate_residuals(Objective& objective, const Space& space, const Point& x, Derivatives how,
+                             std::size_t varied) {
   Residuals out{std::vector<double>(objective.residual_count()), {}};
   if (out.values.empty()) return out;
   objective.residuals(x.data(), out.values.data());
-  if (slopes == Slopes::none) return out;
+  if (how == Derivatives::none) return out;
   out.jacobian.assign(out.values.size() * x.size(), 0.0);
-  if (slopes == Slopes::jets) {
-    jet_jacobian(
-        x, out.values.size(), [&](const Jet* at, Jet* values) { objective.residuals(at, values); }, out.jacobian);
-  }
-  if (slopes == Slopes::differences) take_secants(objective, space, x, std::vector(x.size(), 1e-6), out);
-  if (!std::ranges::all_of(out.jacobian, [](double slope) { return std::abs(slope) < 1e150; })) {
+  if (how == Derivatives::jets) differentiate(objective, x, varied, out);
+  if (how == Derivatives::differences) take_secants(objective, space, x, std::vector(varied, 1e-6), out);
+  if (!std::ranges::all_of(out.jacobian, [](double entry) { return std::abs(entry) < 1e150; })) {
     throw JobError("a derivative of the loss is not finite; try a shorter duration or other starting values");
   }
   return out;
@@ -44,10 +58,7 @@ Residuals evaluate_residuals(Objective& objective, const Space& space, const Poi
 Linearization reduce(const Residuals& residuals, std::size_t variables) {
   const std::size_t n = variables;
   Linearization out;
-  for (const double value : residuals.values) {
-    out.loss += value * value;
-    out.measured += value != 0 ? 1 : 0;
-  }
+  for (const double value : residuals.values) out.loss += value * value;
   if (residuals.jacobian.empty() && !residuals.values.empty()) return out;
   out.residual.assign(n, 0.0);
   out.jacobian.assign(n * n, 0.0);

@@ -34,7 +34,6 @@ struct Linearization {
   double loss = 0;
   std::vector<double> residual;  ///< n numbers; empty without derivatives.
   std::vector<double> jacobian;  ///< n by n, row-major.
-  std::size_t measured = 0;      ///< How many of the original residuals are not zero.
 };
 
 inline double total_loss(const std::vector<Linearization>& terms) {
@@ -52,8 +51,9 @@ struct SumOfSquares {
 };
 
 struct Patience {
-  double gain = 1e-12;  ///< Stop when a step changes the loss by less than this share.
-  int rejections = 12;  ///< Or after so many rejected steps in a row.
+  double gain = 1e-12;    ///< Stop when a step changes the loss by less than this share.
+  int rejections = 12;    ///< Or after so many rejected steps in a row.
+  double damping = 1e-2;  ///< Of the first step, as a share of the diagonal. Less suits a start near the minimum.
 };
 
 /// Ceres' Levenberg-Marquardt. Returns whether it ended where the gradient vanishes, and not at a kink or a wall.

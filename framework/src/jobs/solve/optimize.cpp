@@ -72,10 +72,10 @@ void minimize(const Job& job, Objective& objective, Search& search) {
   if (job.method == Method::adam) return minimize_adam(function, job.space, job.settings.rate, search);
   if (job.method == Method::lbfgs) return minimize_lbfgs(function, job.space, search);
 
-  const Slopes slopes = job.options.gradient.mode == Mode::finite ? Slopes::differences : Slopes::jets;
+  const Derivatives how = job.options.gradient.mode == Mode::finite ? Derivatives::differences : Derivatives::jets;
   const auto evaluate = [&](const Point& x, bool derivatives) {
     return std::vector{
-        reduce(evaluate_residuals(objective, job.space, x, derivatives ? slopes : Slopes::none), x.size())};
+        reduce(evaluate_residuals(objective, job.space, x, derivatives ? how : Derivatives::none, x.size()), x.size())};
   };
   const SumOfSquares squares{job.space.size(), {0}, evaluate};
   // Where a kink holds it, L-BFGS has ways over one, and if that finds better, there may be a valley to follow again.
@@ -164,6 +164,7 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
     throw InputError("the scene has no loss to minimise; add a [loss.NAME] table, such as one of type \"target\"");
   }
   std::vector<std::string> warnings;
+  if (!job.settings.priors.empty()) warnings.emplace_back("optimize.prior has no effect here; only `fit` reads it");
   job.space = bind_variables(job.scene, job.paths, job.settings.bounds, warnings);
   Objective objective(job.scene, job.paths, options.gradient);
   Beginning first{Point(objective.size())};

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "scene/inspect.hpp"
+#include "scene/wildcards.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -16,12 +18,12 @@ constexpr std::array<const char*, 5> method_names{"auto", "levenberg_marquardt",
 constexpr long most_iterations = 100'000'000;
 constexpr long most_starts = 100'000;
 
-/// One side of a bound, repeated to the variable's shape. A lone number may be infinite.
+/// One side of a bound or a deviation, repeated to the variable's shape. A lone number may be infinite.
 Array read_limit(const Node& node, const Quantity& quantity) {
   if (node.kind == Node::Kind::real && std::isinf(node.number)) return Array::filled(quantity.shape, node.number);
   const Array given = node.as_array();
   if (!given.shape.empty() && given.shape != quantity.shape && given.shape != quantity.shape_in_time) {
-    node.fail(fmt::format("a bound is one number, or has the shape of '{}', which is [{}]", quantity.path,
+    node.fail(fmt::format("must be one number, or have the shape of '{}', which is [{}]", quantity.path,
                           fmt::join(quantity.shape, ", ")));
   }
   Array limit = Array::filled(quantity.shape, 0.0);
@@ -29,15 +31,7 @@ Array read_limit(const Node& node, const Quantity& quantity) {
   return limit;
 }
 
-/// A path may be one quoted key, or nested tables, which is what an unquoted `ball.mass = [1, 2]` makes.
-void read_bounds(const Scene& scene, const Node& node, const std::string& path, std::vector<Bound>& bounds) {
-  if (node.kind == Node::Kind::table) {
-    for (std::size_t i = 0; i < node.keys.size(); ++i) {
-      read_bounds(scene, node.items[i], path.empty() ? node.keys[i] : path + "." + node.keys[i], bounds);
-    }
-    return;
-  }
-  if (path.empty()) node.fail("must be a table, as in { \"ball.velocity\" = [-20, 20] }");
+void read_bound(const Scene& scene, const std::string& path, const Node& node, std::vector<Bound>& bounds) {
   const Quantity quantity = input_named(scene, path, node);
   if (node.kind != Node::Kind::list || node.items.size() != 2) node.fail("must be [lower, upper]");
   Bound bound{path, read_limit(node.items[0], quantity), read_limit(node.items[1], quantity), node};
@@ -52,6 +46,24 @@ void read_bounds(const Scene& scene, const Node& node, const std::string& path, 
   // `--set` writes nested tables beside the file's quoted key, and the later one counts.
   std::erase_if(bounds, [&](const Bound& earlier) { return earlier.path == path; });
   bounds.push_back(std::move(bound));
+}
+
+Prior read_prior(const Scene& scene, const std::string& path, const Node& node) {
+  if (node.kind == Node::Kind::text && node.text.ends_with('%')) {
+    double percent = 0;
+    const char* end = node.text.data() + node.text.find_last_not_of(" %") + 1;
+    if (std::from_chars(node.text.data(), end, percent).ptr != end || !(percent > 0) || std::isinf(percent)) {
+      node.fail("must be a share above zero, as in \"10%\"");
+    }
+    if (!path.empty()) input_named(scene, path, node);
+    return {path, {}, percent / 100, node};
+  }
+  if (path.empty()) node.fail(R"(must be a share such as "10%", or a table such as { "ball.mass" = 0.1 })");
+  const Array deviation = read_limit(node, input_named(scene, path, node));
+  if (!std::ranges::all_of(deviation.data, [](double number) { return number > 0; })) {
+    node.fail("a standard deviation must be above zero; equal `bounds` hold a number still");
+  }
+  return {path, deviation, 0, node};
 }
 
 Method read_method(const Node& node) {
@@ -84,10 +96,16 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   OptimizeSettings settings;
   const Node& table = document(scene)["optimize"];
   if (!table) return settings;
-  table.allow_only(
-      {"variables", "bounds", "method", "iterations", "starts", "spread", "rate", "coarse_to_fine", "smoothness"});
+  table.allow_only({"variables", "bounds", "prior", "method", "iterations", "starts", "spread", "rate",
+                    "coarse_to_fine", "smoothness"});
   listed_variables(scene);
-  if (table["bounds"]) read_bounds(scene, table["bounds"], "", settings.bounds);
+  if (table["bounds"] && table["bounds"].kind != Node::Kind::table) {
+    table["bounds"].fail("must be a table, as in { \"ball.velocity\" = [-20, 20] }");
+  }
+  for (const auto& [path, node] : values_by_path(scene, table["bounds"]))
+    read_bound(scene, path, *node, settings.bounds);
+  for (const auto& [path, node] : values_by_path(scene, table["prior"]))
+    settings.priors.push_back(read_prior(scene, path, *node));
   settings.method = read_method(table["method"]);
   if (table["iterations"]) settings.iterations = table["iterations"].as_integer(0, most_iterations);
   if (table["starts"]) settings.starts = table["starts"].as_integer(1, most_starts);

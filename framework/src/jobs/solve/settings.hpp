@@ -19,7 +19,16 @@ struct Bound {
   Node written;  ///< For messages.
 };
 
+/// What `[optimize] prior` says of one path: each number's standard deviation about the scene's value.
+struct Prior {
+  std::string path;  ///< Empty for every variable.
+  Array deviation;   ///< Empty if it is in percent.
+  double share = 0;  ///< Of the value.
+  Node written;
+};
+
 struct OptimizeSettings {
+  std::vector<Prior> priors;  ///< Where two name the same number, the later counts.
   std::vector<Bound> bounds;
   Method method = Method::automatic;
   std::optional<long> iterations;
