@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <saltus/randomize.hpp>
 #include <saltus/report.hpp>
 #include <saltus/simulate.hpp>
 #include <string>
@@ -107,6 +108,8 @@ class Session {
   /// What `run` gives: `loss`, `final` and `impacts` (and `gradient` if it has one) as JSON and as text, and the
   /// warnings.
   void show(const Result& result);
+  /// Nothing for a scene without `[randomize]`.
+  void show(const Spread& spread);
 
   /// Called by the program after the command: writes the report and prints.
   void finish();

@@ -21,18 +21,22 @@ class Grad : public Command {
     const std::vector<std::string> wrt = session.wrt();
     session.reserve({"trajectory.csv", "paths.svg"});
 
-    Result result;
+    const CommonArguments& arguments = session.arguments();
+    RandomizedResult found;
+    const Result& result = found.result;
     double best = std::numeric_limits<double>::infinity();
     for (long repeat = 1; repeat <= repeats_; ++repeat) {
       if (repeat > 1) session.progress("gradient " + std::to_string(repeat) + " of " + std::to_string(repeats_));
       const double start = Session::now();
-      result = gradient(scene, wrt, session.arguments().gradient);
+      found = is_randomized(scene) ? simulate_randomized(scene, arguments.seed, wrt, arguments.gradient)
+                                   : RandomizedResult{gradient(scene, wrt, arguments.gradient)};
       best = std::min(best, Session::now() - start);
     }
     session.add_seconds(best);
     warn_if_unconverged(scene, wrt, session.arguments().gradient, result);
     if (repeats_ > 1) session.field("best time (s)", brief(best));
     session.show(result);
+    session.show(found.spread);
 
     session.draw([&](Report& report) {
       report.add_figure("loss", brief(result.loss));

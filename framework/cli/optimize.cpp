@@ -21,6 +21,7 @@ class Optimize final : public Command {
                                   .monitor = terminal_monitor(session)};
     const Optimum optimum = session.timed([&] { return optimize(scene, options); });
     session.show(optimum.result);
+    session.show(optimum.spread);
     add_search(session.json(), optimum);
 
     Rows rows;

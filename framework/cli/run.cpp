@@ -9,8 +9,13 @@ class Run : public Command {
   int run(Session& session) override {
     const Scene& scene = session.scene();
     session.reserve({"trajectory.csv", "paths.svg"});
-    const Result result = session.timed([&] { return simulate(scene); });
+    const RandomizedResult found = session.timed([&] {
+      return is_randomized(scene) ? simulate_randomized(scene, session.arguments().seed)
+                                  : RandomizedResult{simulate(scene)};
+    });
+    const Result& result = found.result;
     session.show(result);
+    session.show(found.spread);
     session.draw([&](Report& report) {
       report.add_figure("loss", brief(result.loss));
       report.add_motion(scene);

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t most_states_shown = 16;
 constexpr std::size_t most_impacts_shown = 8;
 
+Values as_values(const std::map<std::string, double>& numbers) { return {numbers.begin(), numbers.end()}; }
+
 Rows rows_of(const Values& values, std::size_t most) {
   Rows rows;
   for (const auto& [path, value] : values) {
@@ -52,6 +54,8 @@ Json to_json(const Result& result) {
   }
   Json json;
   json["loss"] = result.loss;
+  json["losses"] = as_values(result.losses);
+  json["violation"] = as_values(result.violation);
   json["final"] = result.final;
   json["impacts"] = std::move(impacts);
   json["approximate_steps"] = result.approximate_steps;
@@ -66,9 +70,24 @@ void Session::show(const Result& result) {
 
   field("loss", fmt::format("{:.10g}", result.loss));
   if (result.approximate_steps > 0) field("approximate steps", std::to_string(result.approximate_steps));
+  if (result.losses.size() > 1) table({"loss", "value"}, rows_of(as_values(result.losses), most_states_shown));
+  if (!result.violation.empty())
+    table({"constraint", "violation"}, rows_of(as_values(result.violation), most_states_shown));
   if (!result.gradient.empty()) table({"gradient by", "value"}, rows_of(result.gradient, result.gradient.size()));
   table({"at the end", "value"}, rows_of(result.final, most_states_shown));
   if (!result.impacts.empty()) table({"impact at (s)", "between", "impulse (N s)"}, rows_of(result.impacts));
+}
+
+void Session::show(const Spread& spread) {
+  if (spread.count == 0) return;
+  Json& shown = json()["spread"];
+  shown["count"] = spread.count;
+  shown["standard_deviation"] = spread.deviation;
+  shown["least"] = spread.least;
+  shown["greatest"] = spread.greatest;
+  field(fmt::format("loss in {} draws", spread.count),
+        fmt::format("{} to {}, with a standard deviation of {}", brief(spread.least), brief(spread.greatest),
+                    brief(spread.deviation)));
 }
 
 }  // namespace saltus::cli

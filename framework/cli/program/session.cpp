@@ -69,6 +69,10 @@ const Scene& Session::scene() {
   if (!state_->scene) {
     state_->scene = Scene::load(arguments().scene, arguments().load);
     warn(state_->scene->warnings());
+    const std::string& command = state_->command;
+    if (is_randomized(*state_->scene) && command != "run" && command != "grad" && command != "optimize") {
+      warn(command + " takes the scene as it is given, without the draws of [randomize]");
+    }
   }
   return *state_->scene;
 }

@@ -26,8 +26,8 @@ enum class Stop {
   converged,        ///< The loss no longer falls: by more than a tolerance, or for train() on validation.
   iteration_limit,  ///< It used up `iterations`.
   flat,             ///< The gradient is zero from the start, as when nothing touches. This is no minimum.
-  failed,           ///< It could not go on: the derivative is not finite, or every step diverges.
-  interrupted,      ///< The monitor asked it to stop.
+  failed,  ///< It could not go on: the derivative is not finite, every step diverges, or a constraint does not hold.
+  interrupted,  ///< The monitor asked it to stop.
 };
 
 }  // namespace saltus

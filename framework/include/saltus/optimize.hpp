@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <saltus/monitor.hpp>
-#include <saltus/simulate.hpp>
+#include <saltus/randomize.hpp>
 #include <string>
 #include <vector>
 
@@ -13,15 +13,16 @@ namespace saltus {
 struct OptimizeOptions {
   std::vector<std::string> variables;  ///< Default: the scene's `[optimize] variables`.
   GradientOptions gradient;
-  std::uint64_t seed = 0;  ///< Draws the starts after the first.
+  std::uint64_t seed = 0;  ///< Draws the starts after the first, and the worlds of `[randomize]`.
   Monitor monitor;
 };
 
-/// The best point found, which is never worse than the start.
+/// The best point found, which is never worse than the start unless that broke a constraint.
 struct Optimum {
   Scene scene;       ///< With the variables set; simulate() replays it to `result.loss`.
   Values variables;  ///< By path.
   Result result;     ///< The rollout there, with every warning about the search.
+  Spread spread;     ///< With `[randomize]`, `result` is as simulate_randomized() gives it.
   double initial_loss = 0;
   /// Of the start that won: its initial loss, then its best loss after each iteration.
   std::vector<double> curve;

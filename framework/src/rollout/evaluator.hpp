@@ -29,6 +29,11 @@ class Evaluator {
 
   /// Of the latest pass in doubles, with what is to be said of its gradient.
   Result result();
+  void set_penalty(Penalty penalty) {
+    request.penalty = std::move(penalty);
+    evaluated_ = false;
+  }
+  const Scorer<double>& scorer() const { return plain_->rollout.scorer; }
   bool touched() const { return plain_->rollout.touched(); }
 
  private:

@@ -59,6 +59,14 @@ const std::vector<std::size_t>& Objective::channels(std::span<const double> x) {
 }
 
 Result Objective::result() const { return impl_->result(); }
+void Objective::set_penalty(Penalty penalty) { impl_->set_penalty(std::move(penalty)); }
+
+std::vector<Misses> Objective::misses() const {
+  std::vector<Misses> all;
+  for (const auto& account : impl_->scorer().accounts) all.push_back(account.misses);
+  return all;
+}
+
 bool Objective::touched() const { return impl_->touched(); }
 
 }  // namespace saltus::inline rollout

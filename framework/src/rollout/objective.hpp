@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "rollout/penalty.hpp"
+
 namespace ceres {
 template <typename T, int N>
 struct Jet;
@@ -45,6 +47,10 @@ class SALTUS_API Objective {
 
   /// Of the latest rollout: loss, final state, impacts and warnings, those about gradients included.
   Result result() const;
+  /// From now on the loss includes this penalty for the scene's constraints.
+  void set_penalty(Penalty penalty);
+  /// Of the latest rollout, for each loss and constraint: its shifted numbers' distances from what is allowed.
+  std::vector<Misses> misses() const;
   /// Whether any contact acted in the latest rollout.
   bool touched() const;
 

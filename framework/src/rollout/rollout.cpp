@@ -25,7 +25,8 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
   approximate_steps_ = 0;
   engine.start(request, x, timeline(), log, recording);
 
-  scorer.start();
+  scorer.start(request.penalty);
+  if (scorer.memory.size() > 0) engine.vectors.push_back(&scorer.memory);
   Island<T>& island = engine.stepper.island();
   island.lopsidedness = nullptr;
   if (request.scores_scene && engine.stepper.has_contact() && scorer.minds_impacts()) {
@@ -64,8 +65,8 @@ void Rollout<T>::step() {
 
 template <class T>
 void Rollout<T>::keep_record(const StepRecord<T>& record) {
-  scorer.total += record.split_loss;
   tilted_ = tilted_ || record.tilted;
+  scorer.correct_for_impacts(record.split_loss);
   if constexpr (!is_differentiated<T>) {
     touched_ = touched_ || record.touched;
     approximate_steps_ += record.approximate ? 1 : 0;
@@ -94,6 +95,11 @@ Result Rollout<T>::result() {
       ++id;
     }
   });
+  for (std::size_t i = 0; request_->scores_scene && i < assembly.losses.size(); ++i) {
+    const std::string& name = assembly.losses[i].section->name();
+    const auto& account = scorer.accounts[i];
+    assembly.losses[i].is_constraint ? result.violation[name] = account.violation : result.losses[name] = account.loss;
+  }
   result.impacts = impacts_.impacts(assembly.topology, engine.notes);
   engine.notes.append_to(result.warnings);
   return result;

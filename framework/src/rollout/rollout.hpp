@@ -19,6 +19,7 @@ struct Request : Inputs {
   bool scores_scene = true;
   std::vector<double> times;
   std::vector<Weights> weights;
+  Penalty penalty;
 };
 
 /// A state, with its place in the rollout.

@@ -23,7 +23,7 @@ class Builder final : public Neighbours<T> {
     declare_integrator();
     declare_contact();
     for (const NamedTable& table : tables) {
-      if (table.group == "loss") {
+      if (table.group == "loss" || table.group == "constraint") {
         declare_loss(table);
       } else if (table.group == "pair") {
         declare_pair(table);
@@ -215,7 +215,14 @@ class Builder final : public Neighbours<T> {
     part.loss = create<Loss<T>>(descriptor);
     part.label = fmt::format("the loss plugin '{}' ({})", descriptor.name, table.name);
     part.section = &binder;
-    binder.add(part.weight, "weight", {.initial = 1});
+    part.is_constraint = table.group == "constraint";
+    if (part.is_constraint) binder.node("type").as_choice({"target", "limit"});
+    if (const Node::Kind kind = binder.node("weight").kind; kind == Node::Kind::list || kind == Node::Kind::array) {
+      part.weight = T(1.0);
+      binder.add(part.weights, "weight", {.range = part.is_constraint ? positive : non_negative});
+    } else {
+      binder.add(part.weight, "weight", {.initial = 1, .range = part.is_constraint ? positive : Range{}});
+    }
     run(part.label, [&] { part.loss->declare(binder); });
     check_declared(binder.table());
     loss_binders_.push_back(&binder);
@@ -297,6 +304,11 @@ class Builder final : public Neighbours<T> {
       part.schedule.times = {assembly_.timeline.duration()};
       run(part.label, [&] { part.loss->build(*loss_binders_[i]); });
       loss_binders_[i]->table().check_keys(true);
+      for (const auto& [probe, time] : part.schedule.held) {
+        if (part.schedule.times.empty() || time <= part.schedule.times.front()) continue;
+        loss_binders_[i]->fail("time",
+                               "is before the time at which the other path is read; swap the two paths and times");
+      }
       assembly_.timeline.cut_at(part.schedule.times);
     }
   }

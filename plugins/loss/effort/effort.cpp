@@ -1,4 +1,4 @@
-// The integral over time of the sum of squares of a signal.
+// The integral over time of the sum of squares of a signal, or of its rate.
 #include <saltus/sdk.hpp>
 
 namespace saltus {
@@ -7,10 +7,14 @@ namespace {
 template <class T>
 class Effort final : public Loss<T> {
  public:
-  void declare(Parameters<T>& p) override { p.option(unread_, "of", "the signal, such as a force or a torque"); }
+  void declare(Parameters<T>& p) override {
+    p.option(unread_, "of", "the signal, such as a force or a torque");
+    p.option(derivative_, "derivative",
+             {.range = zero_to_one, .help = "1: of its rate, from the differences of its pieces"});
+  }
 
   void build(LossSetup<T>& setup) override {
-    of_ = setup.probe("of");
+    of_ = derivative_ == 1 ? setup.probe_rate("of") : setup.probe("of");
     setup.sample_integral();
   }
 
@@ -18,6 +22,7 @@ class Effort final : public Loss<T> {
 
  private:
   Node unread_;
+  int derivative_ = 0;
   Probe of_;
 };
 

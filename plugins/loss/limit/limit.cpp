@@ -29,10 +29,8 @@ class Limit final : public Loss<T> {
   void evaluate(Cost<T>& cost) override {
     const Vector<T>& numbers = cost.read(of_);
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      T allowed = numbers[i];
-      if (lower_.given) allowed = larger(allowed, lower_.each(i));
-      if (upper_.given) allowed = smaller(allowed, upper_.each(i));
-      cost.square(numbers[i] - allowed);
+      cost.square_outside(numbers[i], lower_.given ? lower_.each(i) : T(-HUGE_VAL),
+                          upper_.given ? upper_.each(i) : T(HUGE_VAL));
     }
   }
 

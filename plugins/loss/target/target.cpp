@@ -15,7 +15,8 @@ class Target final : public Loss<T> {
   void declare(Parameters<T>& p) override {
     p.option(unread_, "of", "the path to compare");
     p.add(value_, "value", {.help = "what it should be; for a grid, it may be an image"});
-    p.option(to_, "to", "a path to compare it with, in place of `value`");
+    p.option(to_, "to", "a path to compare it with; `value` is then added to that");
+    p.option(to_time_, "to_time", "the time at which `to` is read; default: at `time`");
     p.option(unread_, "time", "one instant, [from, to] or \"all\"; default: the end");
     p.option(match_amount_, "match_amount", "shift an image to the amount that a flow conserves");
   }
@@ -26,11 +27,12 @@ class Target final : public Loss<T> {
     const Quantity& of = of_.quantity;
     rotation_ = of.layout == Layout::quaternion;
     if (to_) {
-      setup.refuse(value_, "give `value` or `to`, not both");
-      other_ = setup.probe("to");
+      other_ = to_time_ ? setup.probe_at("to", "to_time") : setup.probe("to");
       if (other_.quantity.shape_in_time != of.shape_in_time) to_.fail("must have the same shape as " + of.path);
-      return;
+      offset_ = value_.given && !rotation_;
+      if (!offset_) return setup.refuse(value_, "cannot be added to an orientation; give `value` or `to`, not both");
     }
+    if (to_time_ && !to_) to_time_.fail("needs a path as `to`");
     if (!value_.given) setup.fail("value", "is missing; give what " + of.path + " should be, or a path as `to`");
     if (of.layout == Layout::grid && setup.node("value").names_image()) match_image(setup);
     setup.expect(value_, {of.shape_in_time});
@@ -49,6 +51,7 @@ class Target final : public Loss<T> {
       return;
     }
     combine(miss_, cost.read(of_), T(-1.0), wanted);
+    if (offset_) combine(miss_, miss_, T(-1.0), value_);
     cost.square(miss_);
   }
 
@@ -69,10 +72,10 @@ class Target final : public Loss<T> {
     replace_numbers(setup, value_, matched->grid);
   }
 
-  Node unread_, to_;
+  Node unread_, to_, to_time_;
   Tensor<T> value_;
   Probe of_, other_;
-  bool rotation_ = false, match_amount_ = true;
+  bool rotation_ = false, offset_ = false, match_amount_ = true;
   Vector<T> miss_;
 };
 

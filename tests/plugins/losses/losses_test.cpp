@@ -71,3 +71,59 @@ TEST_CASE("the mean of what is constant over each step is exact") {
   resting.configure("plane.ground", "{ normal = [0, 1], point = [0, -0.1] }").configure("world.gravity", "[0, -10]");
   CHECK(simulate(resting.configure("ball.velocity", "[0, 0]")).loss == Approx(10.0));
 }
+
+TEST_CASE("the losses by name add up to the loss, across an impact too") {
+  const Result result = simulate(Scene::parse(R"(
+    world = { duration = 1, steps = 7 }
+    body.ball = { shape = "sphere", radius = 0.1, position = [0, 0.4], velocity = [1, -1] }
+    plane.floor.normal = [0, 1]
+    loss.along = { type = "linear", of = "ball.position.x", value = 1, weight = 2 }
+    loss.falling = { type = "target", of = "ball.velocity.y", value = 0, time = "all" })"));
+  CHECK(result.losses.at("along") == Approx(2));
+  CHECK(result.losses.at("falling") == Approx(0.3));
+  CHECK(result.loss == Approx(2.3));
+}
+
+TEST_CASE("a weight may weigh each square") {
+  const Result result = gradient(
+      with_loss("{ type = 'target', of = 'ball.position', value = [0, 0], weight = [3, 0.5] }"), {"it.weight"});
+  CHECK(result.loss == Approx(3 + 0.5 * 4));
+  CHECK(relative_error(result.gradient.at("it.weight"), {1, 4}) < 1e-12);
+  CHECK(contains(
+      error_of([] { loss_of("{ type = 'target', of = 'ball.position', value = [0, 0], weight = [1, 2, 3] }"); }),
+      "has 2 squares"));
+}
+
+TEST_CASE("to_time and peak keep their values, and their derivatives, through checkpoints") {
+  // From 0.25 s to the end the ball moves by 0.75 v. Under this gravity its height peaks at v^2 / 8, at 0.5 s.
+  const Scene stride = with_loss(
+      "{ type = 'target', of = 'ball.position', to = 'ball.position', to_time = 0.25, value = [0.5, 0] }", 5000);
+  Scene arc = with_loss("{ type = 'peak', of = 'ball.position.y', weight = 2 }", 5000);
+  arc.set("world.gravity", {0, -4});
+  for (const Mode mode : {Mode::forward, Mode::reverse}) {
+    const Result moved = gradient(stride, {"ball.velocity"}, {.mode = mode});
+    CHECK(moved.loss == Approx(0.25 * 0.25 + 1.5 * 1.5));
+    CHECK(relative_error(moved.gradient.at("ball.velocity"), {1.5 * 0.25, 1.5 * 1.5}) < 1e-9);
+    const Result highest = gradient(arc, {"ball.velocity"}, {.mode = mode});
+    CHECK(highest.loss == Approx(1));
+    CHECK(relative_error(highest.gradient.at("ball.velocity"), {0, 1}) < 1e-9);
+  }
+  CHECK(contains(error_of([] {
+                   loss_of("{ type = 'target', of = 'ball.position', to = 'ball.position', to_time = 1, time = 0.5 }");
+                 }),
+                 "swap"));
+}
+
+TEST_CASE("the effort of a signal's rate is from the differences of its pieces") {
+  const auto effort = [](const std::string& force) {
+    return gradient(
+        with_loss("{ type = 'effort', of = 'ball.force.x', derivative = 1 }", 12).configure("ball.force", force),
+        {"ball.force"});
+  };
+  const std::string pieces = "value = [[1, 9], [3, 0], [2, 9]]";
+  const Result stairs = effort("{ " + pieces + " }");
+  CHECK(stairs.loss == Approx(3 * (4 + 1)));
+  CHECK(relative_error(stairs.gradient.at("ball.force"), {-12, 0, 18, 0, -6, 0}) < 1e-12);
+  CHECK(effort("{ " + pieces + ", interpolation = 'linear' }").loss == Approx(2 * (4 + 1)));
+  CHECK(effort("{ " + pieces + ", period = 0.5 }").loss == Approx(2 * 6 * (4 + 1 + 1)));
+}

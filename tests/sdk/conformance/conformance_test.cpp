@@ -27,7 +27,7 @@ TEST_CASE("the built-in models and losses conform") {
   const auto scene = [](const std::string& name) { return source_file("tests/sdk/conformance/" + name + ".toml"); };
   for (const char* name : {"rigid", "spring"}) expect_to_conform("model", name, {.scene = scene("tether")});
   for (const char* name : {"arm", "pd"}) expect_to_conform("model", name, {.scene = scene("servo")});
-  for (const char* name : {"target", "linear", "limit", "effort", "tracking"}) {
+  for (const char* name : {"target", "linear", "limit", "effort", "tracking", "peak"}) {
     expect_to_conform("loss", name, {.scene = scene("losses")});
   }
 }

@@ -11,9 +11,9 @@ namespace saltus::inline formats {
 
 /// Top-level keys that no body, model or loss may be named after.
 inline constexpr std::array reserved_names{"world",     "contact", "integrator", "optimize",
-                                           "recording", "collect", "format"};
+                                           "recording", "collect", "format",     "randomize"};
 /// Tables of named tables. Their own word is left out of a path.
-inline constexpr std::array named_groups{"body", "model", "plane", "joint", "pair", "loss"};
+inline constexpr std::array named_groups{"body", "model", "plane", "joint", "pair", "loss", "constraint"};
 
 inline bool is_reserved(std::string_view key) { return std::ranges::count(reserved_names, key) > 0; }
 inline bool is_named_group(std::string_view key) { return std::ranges::count(named_groups, key) > 0; }

@@ -95,8 +95,7 @@ Residuals Misfit::weighted(std::size_t index, const Point& x, bool derivatives, 
   Residuals found = residuals(index, x, derivatives ? problem_.derivatives : Derivatives::none, widths);
   loss = share *
          (outlier_size > 0 ? discount_outliers(outlier_size / row_scale(index), found) : sum_of_squares(found.values));
-  for (double& number : found.values) number *= std::sqrt(share);
-  for (double& number : found.jacobian) number *= std::sqrt(share);
+  found.scale(std::sqrt(share));
   return found;
 }
 

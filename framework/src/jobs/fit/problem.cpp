@@ -115,6 +115,8 @@ FitProblem pose_fit(const Scene& scene, const std::vector<Recording>& recordings
         "the scene does not say what to compare with the recordings; add a [loss.NAME] table with "
         "type = \"tracking\" and of = \"PATH\"");
   }
+  if (!document(scene)["constraint"].keys.empty())
+    warnings.emplace_back("a fit does not make constraints hold; use `bounds`");
   if (options.mode == Mode::reverse) warnings.emplace_back("a fit takes its Jacobian in forward mode, not in reverse");
   problem.space = bind_variables(problem.scene, problem.variables, settings.bounds, warnings);
   problem.shared = problem.space.size();

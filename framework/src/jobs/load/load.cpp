@@ -6,7 +6,7 @@
 #include "formats/document/labels.hpp"
 #include "formats/recording/format.hpp"
 #include "jobs/learn/collect_settings.hpp"
-#include "jobs/solve/settings.hpp"
+#include "jobs/solve/worlds.hpp"
 #include "scene/program.hpp"
 #include "scene/robot_file.hpp"
 #include "scene/wildcards.hpp"
@@ -49,6 +49,7 @@ Scene checked_scene(Node root, const LoadOptions& options, const std::filesystem
   }
   SceneAccess::program(scene)->schema();
   check_optimize_table(scene);
+  check_randomize_table(scene);
   check_collect_table(scene);
   read_recording_format(SceneAccess::program(scene)->source().root["recording"]);
   return scene;

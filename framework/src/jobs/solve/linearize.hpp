@@ -10,6 +10,11 @@ struct Residuals {
   std::vector<double> values;
   std::vector<double> jacobian;       ///< One row for each value; empty without derivatives.
   std::vector<std::size_t> channels;  ///< As Objective::channels(); filled only by a fit.
+
+  void scale(double factor) {
+    for (double& number : values) number *= factor;
+    for (double& number : jacobian) number *= factor;
+  }
 };
 
 enum class Derivatives { none, jets, differences };

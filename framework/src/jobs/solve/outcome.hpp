@@ -16,6 +16,7 @@ struct Outcome {
   long evaluations = 0;
   Stop stop = Stop::converged;
   std::string failure;
+  double violation = HUGE_VAL;  ///< The greatest of any constraint; zero if all hold.
 
   static Outcome of(const Search& search);
 };

@@ -42,6 +42,11 @@ void Search::record(std::span<const double> x, double loss) {
   watch_.report(stage_, best_loss_);
 }
 
+void Search::reprice(double loss) {
+  best_loss_ = loss;
+  watch_.forget_best();
+}
+
 void Search::end_iteration() {
   --iterations_left_;
   curve_.push_back(best_loss_);

@@ -46,6 +46,8 @@ class Search {
 
   /// Counts an evaluation; an infinite loss is a rejected point.
   void record(std::span<const double> x, double loss);
+  /// For when the loss changes its meaning: the best point stays, at this loss.
+  void reprice(double loss);
   void end_iteration();
   /// False once the iterations are used up, the caller asks to stop, or fail() was called.
   bool running();

@@ -31,23 +31,6 @@ Array read_limit(const Node& node, const Quantity& quantity) {
   return limit;
 }
 
-void read_bound(const Scene& scene, const std::string& path, const Node& node, std::vector<Bound>& bounds) {
-  const Quantity quantity = input_named(scene, path, node);
-  if (node.kind != Node::Kind::list || node.items.size() != 2) node.fail("must be [lower, upper]");
-  Bound bound{path, read_limit(node.items[0], quantity), read_limit(node.items[1], quantity), node};
-  for (std::size_t i = 0; i < bound.lower.size(); ++i) {
-    if (bound.lower[i] == HUGE_VAL || bound.upper[i] == -HUGE_VAL)
-      node.fail("leaves no finite value; write [-inf, inf] for no bounds");
-    if (bound.lower[i] > bound.upper[i]) {
-      node.fail(fmt::format("the lower bound {} is above the upper bound {}; write [lower, upper]", bound.lower[i],
-                            bound.upper[i]));
-    }
-  }
-  // `--set` writes nested tables beside the file's quoted key, and the later one counts.
-  std::erase_if(bounds, [&](const Bound& earlier) { return earlier.path == path; });
-  bounds.push_back(std::move(bound));
-}
-
 Prior read_prior(const Scene& scene, const std::string& path, const Node& node) {
   if (node.kind == Node::Kind::text && node.text.ends_with('%')) {
     double percent = 0;
@@ -89,6 +72,23 @@ void read_grid_keys(const Node& table, OptimizeSettings& settings) {
 }
 
 }  // namespace
+
+void read_bound(const Scene& scene, const std::string& path, const Node& node, std::vector<Bound>& bounds) {
+  const Quantity quantity = input_named(scene, path, node);
+  if (node.kind != Node::Kind::list || node.items.size() != 2) node.fail("must be [lower, upper]");
+  Bound bound{path, read_limit(node.items[0], quantity), read_limit(node.items[1], quantity), node};
+  for (std::size_t i = 0; i < bound.lower.size(); ++i) {
+    if (bound.lower[i] == HUGE_VAL || bound.upper[i] == -HUGE_VAL)
+      node.fail("leaves no finite value; write [-inf, inf] for no bounds");
+    if (bound.lower[i] > bound.upper[i]) {
+      node.fail(fmt::format("the lower bound {} is above the upper bound {}; write [lower, upper]", bound.lower[i],
+                            bound.upper[i]));
+    }
+  }
+  // `--set` writes nested tables beside the file's quoted key, and the later one counts.
+  std::erase_if(bounds, [&](const Bound& earlier) { return earlier.path == path; });
+  bounds.push_back(std::move(bound));
+}
 
 std::string name_of(Method method) { return method_names[static_cast<std::size_t>(method)]; }
 

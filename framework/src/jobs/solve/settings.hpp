@@ -39,6 +39,9 @@ struct OptimizeSettings {
   double smoothness = 0;       ///< The weight of a grid's roughness in the search.
 };
 
+/// Reads [lower, upper], and replaces an earlier one of the same path.
+void read_bound(const Scene& scene, const std::string& path, const Node& node, std::vector<Bound>& bounds);
+
 /// Throws InputError for an unknown key, a wrong value or a path that the scene lacks.
 OptimizeSettings read_optimize_table(const Scene& scene);
 void check_optimize_table(const Scene& scene);
