@@ -12,7 +12,7 @@ using doctest::Approx;
 namespace {
 
 /// From rest to rest over 1 m in 1 s, with the least effort.
-Scene move(const std::string& pieces, const std::vector<std::string>& overrides = {}) {
+Scene trip(const std::string& pieces, const std::vector<std::string>& overrides = {}) {
   return Scene::parse(R"(
     world = { duration = 1, steps = 40 }
     body.puck = { shape = "sphere", radius = 0.1, position = [0, 0], force = { value = [0, 0], pieces = )" +
@@ -42,7 +42,7 @@ Scene any_mass(const std::vector<std::string>& overrides = {}) {
 
 TEST_CASE("constraints hold at the optimum, under Levenberg-Marquardt and L-BFGS") {
   for (const int pieces : {4, 40}) {
-    const Optimum optimum = optimize(move(std::to_string(pieces)));
+    const Optimum optimum = optimize(trip(std::to_string(pieces)));
     CHECK(optimum.converged());
     CHECK(optimum.result.loss == Approx(12 / (1 - 1.0 / (pieces * pieces))).epsilon(1e-5));
     const Result replayed = simulate(optimum.scene);
@@ -53,22 +53,22 @@ TEST_CASE("constraints hold at the optimum, under Levenberg-Marquardt and L-BFGS
 }
 
 TEST_CASE("a limit binds only where it must, and one that cannot be met is named") {
-  CHECK(optimize(move("4", {speed_limit("2")})).result.loss == Approx(12.8).epsilon(1e-5));
+  CHECK(optimize(trip("4", {speed_limit("2")})).result.loss == Approx(12.8).epsilon(1e-5));
   // The speeds between the pieces are a, 1.5, a, where the distance (2 a + 1.5) / 4 is 1.
-  const Optimum limited = optimize(move("4", {speed_limit("1.5")}));
+  const Optimum limited = optimize(trip("4", {speed_limit("1.5")}));
   CHECK(limited.result.loss == Approx(8 * (1.25 * 1.25 + 0.25 * 0.25)).epsilon(1e-5));
   CHECK(limited.result.violation.at("slow") <= 1e-6);
-  const Optimum impossible = optimize(move("4", {speed_limit("0.5")}));
+  const Optimum impossible = optimize(trip("4", {speed_limit("0.5")}));
   CHECK(impossible.stop == Stop::failed);
   CHECK(contains(impossible.reason, "the constraint 'arrive' is violated by"));
 }
 
 TEST_CASE("a constraint is measured by a plain run, and adds nothing to its loss or gradient") {
-  const Result result = gradient(move("4"), {});
+  const Result result = gradient(trip("4"), {});
   CHECK(result.loss == 0);
   CHECK(result.violation.at("arrive") == 1);
   CHECK(result.gradient.at("puck.force") == Array::filled({4, 2}, 0.0));
-  CHECK(contains(error_of([] { move("4", {"rest.type=linear"}); }), "target"));
+  CHECK(contains(error_of([] { trip("4", {"rest.type=linear"}); }), "target"));
 }
 
 TEST_CASE("one push for many masses is the best on average, for any number of threads") {

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <utility>
 
 #include "base/ranks.hpp"
+#include "formats/abridged.hpp"
+#include "jobs/fit/median.hpp"
+#include "scene/inspect.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -15,6 +19,7 @@ namespace {
 /// An early stage only has to find the right valley.
 constexpr Patience hasty{.gain = 1e-3, .rejections = 3};
 constexpr Patience hasty_and_near{.gain = 1e-2, .rejections = 6, .damping = 1e-5};
+constexpr std::array shares{0.25, 0.5, 1.0};  ///< Of each recording, in the early stages.
 constexpr long hasty_iterations = 15;
 constexpr const char* last_label = "whole recordings";
 /// The most by which the priors' weight falls at once. A search can follow a curved valley towards the guess only while
@@ -33,6 +38,25 @@ double column_squares(const Linearization& term, std::size_t column) {
   return squares;
 }
 
+/// The loss that the sensors' noise alone would leave, in a typical recording.
+double loss_of_noise(const FitProblem& problem) {
+  std::vector<double> losses(problem.recordings.size(), 0.0);
+  for (const TrackedPath& tracked : tracked_paths(problem.scene)) {
+    const Array weight = problem.scene.get(tracked.loss + ".weight");
+    // A quaternion's numbers move by half the angle.
+    const double factor = problem.scene.describe(tracked.path).layout == Layout::quaternion ? 2 : 1;
+    for (std::size_t index = 0; index < losses.size(); ++index) {
+      const Values& values = problem.recordings[index].values;
+      const auto rows = values.find(tracked.whole_path);
+      for (std::size_t i = 0; rows != values.end() && i < tracked.indices.size(); ++i) {
+        const double noise = factor * noise_of_first(column(rows->second, tracked.indices[i]));
+        losses[index] += weight[i % weight.size()] * noise * noise;
+      }
+    }
+  }
+  return median(std::move(losses));
+}
+
 class Stages {
  public:
   Stages(const FitProblem& problem, Misfit& whole, const StageSettings& settings, Watch& watch)
@@ -45,15 +69,17 @@ class Stages {
 
   Staged run() {
     draw_starts();
-    if (settings_.iterations > 0) run_early_stages(false);
-    // Where the loss is rough, the noise of the first row grows along a recording as any other error does.
-    const auto is_measured = [](double deviation) { return std::isfinite(deviation); };
-    if (!widths_.empty() && std::ranges::any_of(std::span(problem_.deviation).subspan(problem_.shared), is_measured)) {
-      fallback_ = candidates_.front().x;
-      widths_.clear();
-      run_early_stages(true);
+    for (const double share : shares) {
+      if (settings_.iterations > 0 && !interrupted_) run_early_stage(share, false);
     }
-    run_last_stage();
+    const auto is_measured = [](double deviation) { return std::isfinite(deviation); };
+    const bool has_noisy_rows =
+        std::ranges::any_of(std::span(problem_.deviation).subspan(problem_.shared), is_measured);
+    if (!has_noisy_rows || settings_.iterations == 0 || interrupted_ || !correct_first_rows()) {
+      whole_.moves_measured_states = false;
+      run_last_stage();
+      whole_.moves_measured_states = true;
+    }
     Staged staged{std::move(last_), {}, !widths_.empty()};
     staged.outcome.x = candidates_.front().x;
     staged.outcome.loss = candidates_.front().loss;
@@ -186,19 +212,42 @@ class Stages {
   }
 
   /// Whether what is left of the misfit is mostly white noise, or next to nothing.
-  bool is_at_noise(Misfit& misfit, const Candidate& candidate) const {
+  bool is_at_noise(Misfit& misfit, const Candidate& candidate) {
     constexpr std::size_t fewest_rows = 20;  // In fewer, any error looks white.
     if (interrupted_ || !std::isfinite(candidate.loss)) return false;
     const ResidualNoise noise = misfit.noise_at(candidate.x);
+    data_loss_ = noise.loss;
     const bool can_tell = std::ranges::all_of(problem_.recordings,
                                               [](const Recording& one) { return one.time.size() >= 4 * fewest_rows; });
     return noise.loss <= (can_tell ? 3 * noise.white_loss : 0.0) + 1e-8 * problem_.motion;
   }
 
-  void run_early_stages(bool moves_measured_states) {
-    for (const double share : {0.25, 0.5, 1.0}) {
-      if (!interrupted_) run_early_stage(share, moves_measured_states);
+  /// Ends the search with the measured states free, if the model then follows the recordings to within a few times
+  /// their noise. Otherwise the states would only take up the model's own errors, and predictions from a first row get
+  /// worse: then it puts all back, and gives false.
+  bool correct_first_rows() {
+    const Candidate held = candidates_.front();
+    const std::vector<double> held_widths = widths_;
+    const double allowed = std::max(10 * loss_of_noise(problem_), 0.01 * data_loss_);
+    fallback_ = held.x;
+    bool follows = true;
+    // Where the loss is rough, the noise of the first row grows along a recording as any other error does.
+    if (!held_widths.empty()) {
+      widths_.clear();
+      for (const double share : shares) {
+        if (!follows || interrupted_) break;
+        run_early_stage(share, true);
+        follows = data_loss_ <= 3 * allowed;
+      }
     }
+    if (follows || interrupted_) run_last_stage();
+    if (interrupted_ || !std::isfinite(held.loss)) return true;
+    if (follows && std::isfinite(candidates_.front().loss) && whole_.noise_at(candidates_.front().x).loss <= allowed)
+      return true;
+    candidates_ = {held};
+    widths_ = held_widths;
+    whole_.weights = {};
+    return false;
   }
 
   void run_early_stage(double share, bool moves_measured_states) {
@@ -217,6 +266,8 @@ class Stages {
       select(share < 1 ? std::max<std::size_t>((candidates_.size() + 1) / 2, 2) : 1, rounding);
       if (share == 1 && is_rough(*misfit)) follow_valley(*misfit);
     }
+    const Candidate& best = candidates_.front();
+    if (!at_noise_) data_loss_ = best.loss - misfit->prior_loss(best.x);
     evaluations_ += misfit->evaluations();
   }
 
@@ -347,6 +398,7 @@ class Stages {
   std::vector<double> widths_;          ///< Of the secants, if the loss is rough.
   Outcome last_;                        ///< Of the latest descent.
   long evaluations_ = 0;
+  double data_loss_ = HUGE_VAL;  ///< Of the best candidate after the latest early stage, without the priors.
   bool interrupted_ = false;
   bool at_noise_ = false;  ///< The first candidate was, after the latest stage.
 };
