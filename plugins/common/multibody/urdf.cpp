@@ -63,6 +63,16 @@ void set_root_free(Robot& robot) {
                       {.name = name, .kind = JointKind::free, .link = 1, .home = free_position({}), .leader = 0});
 }
 
+std::shared_ptr<const TriangleMesh> to_draw(const Mesh& mesh) {
+  const auto drawn = std::make_shared<TriangleMesh>();
+  for (const Vec3<double>& vertex : mesh.vertices) {
+    for (std::size_t axis = 0; axis < 3; ++axis) drawn->vertices.push_back(static_cast<float>(vertex[axis]));
+  }
+  for (const auto& corners : mesh.triangles)
+    drawn->triangles.insert(drawn->triangles.end(), corners.begin(), corners.end());
+  return drawn;
+}
+
 class Reader {
  public:
   Reader(const std::filesystem::path& file, Root root) : xml_(file), root_(root), robot_{.file = file} {}
@@ -92,6 +102,20 @@ class Reader {
     if (root_ == Root::free && std::ranges::count(robot_.joints, JointKind::free, &Joint::kind) == 0)
       set_root_free(robot_);
     return std::move(robot_);
+  }
+
+  std::vector<Visual> read_visuals(const std::vector<Link>& links) {
+    std::vector<Visual> visuals;
+    for (std::size_t link = 0; link < links.size(); ++link) {
+      const std::size_t earlier = visuals.size();
+      try {
+        const Element element = xml_.robot().find_child_by_attribute("link", "name", links[link].name.c_str());
+        for (const Element visual : element.children("visual")) visuals.push_back(read_visual(visual, link));
+      } catch (const InputError&) {
+        visuals.resize(earlier);
+      }
+    }
+    return visuals;
   }
 
  private:
@@ -204,32 +228,68 @@ class Reader {
     for (const Element collision : xml_.children(element, "collision")) read_collision(collision, place_[index]);
   }
 
+  /// The one shape of a <collision> or a <visual>.
+  Element geometry_of(Element parent) {
+    const Element geometry = xml_.required_child(parent, "geometry");
+    const std::vector<Element> inside = xml_.children(geometry);
+    if (inside.size() != 1) xml_.fail(geometry, "<geometry> must hold one shape");
+    return inside[0];
+  }
+
+  /// Nothing for a mesh, or for an unknown kind.
+  std::optional<Shape<double>> primitive_of(Element element) {
+    const std::string_view kind = element.name();
+    if (kind == "sphere") return Shape<double>{.radius = xml_.number(element, "radius", {}, Allowed::above_zero)};
+    if (kind == "box") {
+      return Shape<double>{
+          .kind = ShapeKind::box,
+          .half = 0.5 * vector_at(xml_.numbers(element, "size", {0, 0, 0}, Allowed::above_zero, true), 0)};
+    }
+    if (kind != "cylinder" && kind != "capsule" && kind != "drake:capsule") return {};
+    return along_z(kind == "cylinder" ? ShapeKind::cylinder : ShapeKind::capsule,
+                   xml_.number(element, "radius", {}, Allowed::above_zero),
+                   0.5 * xml_.number(element, "length", {}, Allowed::not_negative));
+  }
+
   void read_collision(Element collision, std::size_t link) {
     xml_.text(collision, "name");
     const Pose<double> pose = origin_of(collision);
-    const Element geometry = xml_.required_child(collision, "geometry");
-    const std::vector<Element> inside = xml_.children(geometry);
-    if (inside.size() != 1) xml_.fail(geometry, "<geometry> must hold one shape");
-    const Element element = inside[0];
-    const std::string_view kind = element.name();
+    const Element element = geometry_of(collision);
     Geom geom{link};
-    Shape<double>& shape = geom.shape;
-    if (kind == "sphere") {
-      shape.radius = xml_.number(element, "radius", {}, Allowed::above_zero);
-    } else if (kind == "box") {
-      shape = {.kind = ShapeKind::box,
-               .half = 0.5 * vector_at(xml_.numbers(element, "size", {0, 0, 0}, Allowed::above_zero, true), 0)};
-    } else if (kind == "cylinder" || kind == "capsule" || kind == "drake:capsule") {
-      shape = along_z(kind == "cylinder" ? ShapeKind::cylinder : ShapeKind::capsule,
-                      xml_.number(element, "radius", {}, Allowed::above_zero),
-                      0.5 * xml_.number(element, "length", {}, Allowed::not_negative));
-    } else if (kind != "mesh") {
+    if (const std::optional<Shape<double>> primitive = primitive_of(element)) {
+      geom.shape = *primitive;
+    } else if (std::string_view(element.name()) != "mesh") {
       return xml_.leave_unused(element);
     } else if (!read_hull(element, geom)) {
       return;
     }
-    place_in(pose, shape);
+    place_in(pose, geom.shape);
     robot_.geoms.push_back(std::move(geom));
+  }
+
+  Visual read_visual(Element visual, std::size_t link) {
+    const Element element = geometry_of(visual);
+    Visual look{link};
+    if (const std::optional<Shape<double>> primitive = primitive_of(element)) {
+      look.shape = *primitive;
+    } else {
+      const auto file = find_mesh(xml_.text(element, "filename"), robot_.file.parent_path());
+      if (!file) xml_.fail(element, "its mesh was not found");
+      std::shared_ptr<const TriangleMesh>& mesh = visual_meshes_[*file];
+      if (!mesh) mesh = to_draw(read_mesh(*file));
+      look.mesh = mesh;
+      look.scale = vector(element, "scale", {1, 1, 1});
+    }
+    place_in(origin_of(visual), look.shape);
+    Element material = visual.child("material");
+    if (material.child("color").empty()) {
+      material = xml_.robot().find_child_by_attribute("material", "name", material.attribute("name").value());
+    }
+    if (const Element color = material.child("color"); !color.empty()) {
+      const std::vector<double> rgba = xml_.numbers(color, "rgba", {0.5, 0.5, 0.5, 1});
+      look.color = {rgba[0], rgba[1], rgba[2]};
+    }
+    return look;
   }
 
   /// False if its file is missing or of no use.
@@ -324,11 +384,16 @@ class Reader {
   Indices link_index_, joint_index_;
   std::vector<std::size_t> place_;  ///< In robot_.links, of each link of the file.
   std::map<std::pair<std::filesystem::path, std::array<double, 3>>, ConvexMesh> meshes_;
+  std::map<std::filesystem::path, std::shared_ptr<const TriangleMesh>> visual_meshes_;
   std::vector<std::string> missing_;
 };
 
 }  // namespace
 
 Robot read_urdf(const std::filesystem::path& file, Root root) { return Reader(file, root).read(); }
+
+std::vector<Visual> read_urdf_visuals(const Robot& robot) {
+  return Reader(robot.file, Root::fixed).read_visuals(robot.links);
+}
 
 }  // namespace saltus::multibody

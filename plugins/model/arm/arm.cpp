@@ -8,7 +8,7 @@ namespace saltus::multibody {
 namespace {
 
 template <class T>
-class Arm final : public Multibody<T> {
+class Arm final : public Multibody<T>, public Appearance {
  public:
   void declare(Parameters<T>& p) override {
     p.option(urdf_, "urdf", "the robot's file");
@@ -20,6 +20,8 @@ class Arm final : public Multibody<T> {
     const auto read = [&] { return read_urdf(urdf_.as_file(), Root::fixed); };
     this->build_from(setup, setup.template shared<Robot>("urdf", read), "urdf", nullptr);
   }
+
+  std::vector<Visual> visuals() const override { return read_urdf_visuals(this->robot()); }
 
  private:
   Node urdf_;

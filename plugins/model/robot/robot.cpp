@@ -10,7 +10,7 @@ namespace saltus::multibody {
 namespace {
 
 template <class T>
-class FreeRobot final : public Multibody<T> {
+class FreeRobot final : public Multibody<T>, public Appearance {
  public:
   void declare(Parameters<T>& p) override {
     p.option(mjcf_, "mjcf", "a MuJoCo file, whole");
@@ -32,6 +32,13 @@ class FreeRobot final : public Multibody<T> {
       if (!keyframe->fault.empty()) keyframe_.fail(keyframe->fault);
     }
     this->build_from(setup, file, key, keyframe);
+  }
+
+  std::vector<Visual> visuals() const override {
+#ifdef SALTUS_WITH_MUJOCO
+    if (mjcf_) return read_mjcf_visuals(this->robot().file);
+#endif
+    return read_urdf_visuals(this->robot());
   }
 
  private:

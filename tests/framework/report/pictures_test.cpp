@@ -218,3 +218,20 @@ TEST_CASE("a page of long series and a large motion stays small") {
   CHECK(std::filesystem::file_size(scratch.path() / "report.html") < 4'000'000);
   CHECK(std::filesystem::file_size(scratch.path() / "fit.svg") < 100'000);
 }
+
+TEST_CASE("a link shows its visual mesh and colour, or its collision shape if the mesh is missing") {
+  const Scratch scratch;
+  scratch.write("link.urdf", R"(<robot name="r"><link name="base"/><link name="bar">
+    <inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1"/></inertial>
+    <visual><geometry><mesh filename="bar.obj"/></geometry><material name="m"><color rgba="1 0.25 0 1"/></material></visual>
+    <collision><geometry><sphere radius="0.1"/></geometry></collision></link>
+    <joint name="elbow" type="continuous"><parent link="base"/><child link="bar"/></joint></robot>)");
+  const Scene scene = Scene::load(scratch.write("arm.toml", R"(
+    world = { duration = 1, steps = 2, gravity = [0, 0, -1] }
+    model.arm = { type = "arm", urdf = "link.urdf", velocity = [1] })"));
+  CHECK_FALSE(contains(report_motion(scene, scratch), R"("covered":true)"));
+  CHECK(contains(contents_of(scratch.path() / "arm.position.svg"), ">elbow<"));
+  scratch.write("bar.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  const std::string page = report_motion(scene, scratch);
+  for (const char* part : {R"("covered":true)", R"("kind":"mesh")", "[1.0,0.25,0.0]"}) CHECK(contains(page, part));
+}

@@ -52,6 +52,28 @@ class Reader {
     return std::move(robot_);
   }
 
+  std::vector<Visual> read_visuals() const {
+    std::vector<Visual> visuals;
+    std::map<int, std::shared_ptr<const TriangleMesh>> meshes;
+    for (int id = 0; id < m_.ngeom; ++id) {
+      const int type = m_.geom_type[id];
+      const auto own = row(m_.geom_rgba, id, 4);
+      const bool is_default = std::ranges::equal(own, std::array{0.5F, 0.5F, 0.5F, 1.0F});
+      const auto rgba = is_default && m_.geom_matid[id] >= 0 ? row(m_.mat_rgba, m_.geom_matid[id], 4) : own;
+      // The world's obstacles have frames of their own, and are drawn as they collide.
+      const bool is_obstacle = m_.geom_bodyid[id] == 0 && (m_.geom_contype[id] | m_.geom_conaffinity[id]) != 0;
+      if (m_.geom_group[id] > 2 || rgba[3] == 0 || is_obstacle || type < mjGEOM_SPHERE || type > mjGEOM_MESH) continue;
+      Visual& look = visuals.emplace_back(Visual{index(m_.geom_bodyid[id]), primitive_of(id)});
+      place_in<double>({rotation(m_.geom_quat, id), vector(m_.geom_pos, id)}, look.shape);
+      look.color = {rgba[0], rgba[1], rgba[2]};
+      if (type != mjGEOM_MESH) continue;
+      std::shared_ptr<const TriangleMesh>& mesh = meshes[m_.geom_dataid[id]];
+      if (!mesh) mesh = visual_mesh(m_.geom_dataid[id]);
+      look.mesh = mesh;
+    }
+    return visuals;
+  }
+
  private:
   /// One without a name gets one, such as `body7`, so that it has paths too.
   std::string name(mjtObj type, int id) const {
@@ -133,19 +155,29 @@ class Reader {
                                fmt::format("{}: mesh '{}'", robot_.file.string(), file_.name(mjOBJ_MESH, id)));
   }
 
-  Geom geom_of(int id) {
-    const Vec3<double> size = vector(m_.geom_size, id), friction = vector(m_.geom_friction, id);
-    Geom geom{index(m_.geom_bodyid[id])};
+  Shape<double> primitive_of(int id) const {
+    const Vec3<double> size = vector(m_.geom_size, id);
     const int type = m_.geom_type[id];
-    if (type == mjGEOM_MESH) {
+    if (type == mjGEOM_CAPSULE || type == mjGEOM_CYLINDER)
+      return along_z(type == mjGEOM_CAPSULE ? ShapeKind::capsule : ShapeKind::cylinder, size.x, size.y);
+    if (type == mjGEOM_BOX || type == mjGEOM_ELLIPSOID)
+      return {.kind = type == mjGEOM_BOX ? ShapeKind::box : ShapeKind::ellipsoid, .half = size};
+    return type == mjGEOM_PLANE ? Shape<double>{.kind = ShapeKind::plane} : Shape<double>{.radius = size.x};
+  }
+
+  std::shared_ptr<const TriangleMesh> visual_mesh(int id) const {
+    const float* vertices = row(m_.mesh_vert, m_.mesh_vertadr[id], 3).data();
+    const int* corners = row(m_.mesh_face, m_.mesh_faceadr[id], 3).data();
+    return std::make_shared<TriangleMesh>(TriangleMesh{{vertices, vertices + 3 * index(m_.mesh_vertnum[id])},
+                                                       {corners, corners + 3 * index(m_.mesh_facenum[id])}});
+  }
+
+  Geom geom_of(int id) {
+    const Vec3<double> friction = vector(m_.geom_friction, id);
+    Geom geom{index(m_.geom_bodyid[id]), primitive_of(id)};
+    if (m_.geom_type[id] == mjGEOM_MESH) {
       geom.hull = mesh(id).hull;
       geom.shape = mesh(id).shape();
-    } else if (type == mjGEOM_CAPSULE || type == mjGEOM_CYLINDER) {
-      geom.shape = along_z(type == mjGEOM_CAPSULE ? ShapeKind::capsule : ShapeKind::cylinder, size.x, size.y);
-    } else if (type == mjGEOM_BOX || type == mjGEOM_ELLIPSOID) {
-      geom.shape = {.kind = type == mjGEOM_BOX ? ShapeKind::box : ShapeKind::ellipsoid, .half = size};
-    } else {
-      geom.shape = type == mjGEOM_PLANE ? Shape<double>{.kind = ShapeKind::plane} : Shape<double>{.radius = size.x};
     }
     place_in<double>({rotation(m_.geom_quat, id), vector(m_.geom_pos, id)}, geom.shape);
     geom.properties = ContactProperties{static_cast<std::uint32_t>(m_.geom_contype[id]),
@@ -301,5 +333,6 @@ class Reader {
 }  // namespace
 
 Robot read_mjcf(const std::filesystem::path& file) { return Reader(file).read(); }
+std::vector<Visual> read_mjcf_visuals(const std::filesystem::path& file) { return Reader(file).read_visuals(); }
 
 }  // namespace saltus::multibody
