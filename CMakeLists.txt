@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(saltus VERSION 0.1.0 DESCRIPTION "Differentiable physics with right gradients through contact" LANGUAGES C CXX)
+project(saltus VERSION 0.2.0 DESCRIPTION "Differentiable physics with right gradients through contact" LANGUAGES C CXX)
 
 option(SALTUS_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SALTUS_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})

@@ -197,15 +197,15 @@ void Island<T>::list_loaded(std::span<const T> forces) {
 
 template <class T>
 void Island<T>::apply_impulses(std::span<const T> impulses) {
-  const bool splits = std::exchange(impact_reported_, false) && lopsidedness;
-  if (splits) record_->split_loss += lopsidedness(clock_);
+  const bool splits = std::exchange(impact_reported_, false) && trapezoid_shift;
+  if (splits) record_->split_loss += trapezoid_shift(clock_);
   const std::vector<T>& change = problem_.response(impulses);
   for (const auto& mover : problem_.movers()) {
     for (std::size_t i = 0; i < mover.block.count; ++i)
       mover.part->v[0].add(mover.block.first + i, change[mover.offset + i]);
     ++mover.part->stamp;
   }
-  if (splits) record_->split_loss -= lopsidedness(clock_);
+  if (splits) record_->split_loss -= trapezoid_shift(clock_);
   for (std::size_t index = 0; index < problem_.contacts.size(); ++index) {
     const Contact<T>& contact = problem_.contacts[index];
     record_->touched = record_->touched || value(impulses[contact.first_row]) != 0.0;

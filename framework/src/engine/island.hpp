@@ -27,7 +27,7 @@ class Island final : public World<T> {
   std::vector<std::uint32_t> rows;
   bool keeps_pushes = false;
   /// If set, what the means over time gain from a jump at a time within the current step; see Scorer.
-  std::function<T(const T&)> lopsidedness;
+  std::function<T(const T&)> trapezoid_shift;
 
   /// Once `parts`, `candidates` and `rows` are set, before anything below. `before` is sorted.
   void enter(const Tick& tick, const std::vector<Lasting<T>>& before, StepRecord<T>& record);

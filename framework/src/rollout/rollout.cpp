@@ -28,9 +28,9 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
   scorer.start(request.penalty);
   if (scorer.memory.size() > 0) engine.vectors.push_back(&scorer.memory);
   Island<T>& island = engine.stepper.island();
-  island.lopsidedness = nullptr;
+  island.trapezoid_shift = nullptr;
   if (request.scores_scene && engine.stepper.has_contact() && scorer.minds_impacts()) {
-    island.lopsidedness = [this](const T& time) { return scorer.lopsidedness(tick_, time); };
+    island.trapezoid_shift = [this](const T& time) { return scorer.trapezoid_shift(tick_, time); };
     scorer.only_squares = false;
   }
 }

@@ -120,7 +120,7 @@ bool Scorer<T>::minds_impacts() const {
 }
 
 template <class T>
-T Scorer<T>::lopsidedness(const Tick& tick, const T& time) {
+T Scorer<T>::trapezoid_shift(const Tick& tick, const T& time) {
   const double middle = tick.time + 0.5 * tick.length, side = std::exchange(impact_side_, -impact_side_);
   const std::string* caller = blame_.plugin;
   const bool collected = std::exchange(collects, false);

@@ -39,7 +39,7 @@ class Scorer final : public Cost<T> {
   bool minds_impacts() const;
   /// The trapezoid rule misses a jump at the time t by (before - after) (t - the step's middle). This is that for the
   /// current values: take it before an impact, less after it.
-  T lopsidedness(const Tick& tick, const T& time);
+  T trapezoid_shift(const Tick& tick, const T& time);
   /// Adds the sum of those over a step.
   void correct_for_impacts(const T& correction);
 
