@@ -33,7 +33,7 @@ class Grad : public Command {
       best = std::min(best, Session::now() - start);
     }
     session.add_seconds(best);
-    warn_if_unconverged(scene, wrt, session.arguments().gradient, result);
+    if (!is_randomized(scene)) warn_if_unconverged(scene, wrt, arguments.gradient, found.result);
     if (repeats_ > 1) session.field("best time (s)", brief(best));
     session.show(result);
     session.show(found.spread);

@@ -145,6 +145,8 @@ void UrdfDocument::collect_unused(Element element, std::set<std::string>& unused
   }
   const bool is_fixed = std::string_view(element.attribute("type").value()) == "fixed";
   for (const Element child : element.children()) {
+    // Reports read these, when they are drawn.
+    if (const std::string_view name = child.name(); name == "visual" || name == "material") continue;
     if (used_.contains(child.internal_object())) {
       collect_unused(child, unused);
     } else if (is_element(child)) {
