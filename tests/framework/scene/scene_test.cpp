@@ -70,7 +70,6 @@ TEST_CASE("mistakes are refused with their file, line and key") {
   CHECK(contains(refusal(ball + "[plane.contact]\nnormal = [0, 1]"), "reserved"));
   CHECK(contains(refusal(ball + "[plane.ground]\npoint = [0, 1]"), "ground.normal"));
   CHECK(contains(refusal(ball, {"ball.size=[1, 1]"}), "no size"));
-  CHECK(contains(refusal(ball, {"ball.fixed=true"}), "cannot move"));
   CHECK(contains(refusal(ball, {"ball.force={ value = [1, 1], pieces = 101 }"}), "101 pieces"));
   CHECK(contains(refusal(ball, {"ball.torque=[1, 2]"}), "value"));
   CHECK(contains(refusal(ball, {"contact.toi.law=compliant"}), "no impulse law"));

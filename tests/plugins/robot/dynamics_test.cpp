@@ -90,8 +90,8 @@ TEST_CASE("from a keyframe a robot moves as in MuJoCo") {
   CHECK(relative_error(final_value(creature({"integrator.type=rk4", "world.step=5e-4"}), "robot.position"), expected) <
         1e-7);
   // The default integrator is of second order, with ball joints and implicit damping too.
-  const double coarse = relative_error(final_value(creature(), "robot.position"), expected);
-  const double fine = relative_error(final_value(creature({"world.step=0.001"}), "robot.position"), expected);
+  const double coarse = relative_error(final_value(creature({"world.step=0.001"}), "robot.position"), expected);
+  const double fine = relative_error(final_value(creature({"world.step=0.00025"}), "robot.position"), expected);
   CHECK(coarse / fine == doctest::Approx(16).epsilon(0.05));
   CHECK(creature().steps() == 25);
 }
