@@ -13,6 +13,7 @@
 namespace saltus::multibody {
 
 /// Call place(), and then any of the rest.
+/// The recursions are flattened, since GCC would leave their cross products as calls.
 template <class T>
 class Dynamics {
  public:
@@ -39,12 +40,12 @@ class Dynamics {
   /// Keeps a reference.
   void reset(const Mechanism<T>& mechanism);
   /// `added` is on the diagonal of M, beside the armature. Empty is zero.
-  void place(Numbers q, Numbers added = {});
+  [[gnu::flatten]] void place(Numbers q, Numbers added = {});
 
   /// a = M^-1 (force - c)
   void accelerate(Numbers v, Numbers force, std::span<T> a);
   /// force = M a + c, but for armature. An empty v or a is zero.
-  void inverse(Numbers v, Numbers a, const Vec3<T>& gravity, std::span<T> force);
+  [[gnu::flatten]] void inverse(Numbers v, Numbers a, const Vec3<T>& gravity, std::span<T> force);
   /// x = M^-1 x, for the velocities of one group, or of all().
   void solve(const Group& group, std::span<T> x);
   T kinetic_energy(Numbers v);
@@ -60,11 +61,11 @@ class Dynamics {
  private:
   bool is_dense() const { return mechanism_->simplified || mechanism_->tree->has_mimic(); }
   Spatial<T> joint_motion(const Body& body, Numbers rates) const;
-  void factor_articulated();
+  [[gnu::flatten]] void factor_articulated();
   void gather_mass_matrix();
   void add_mass_entries(std::size_t index, std::size_t k, const Spatial<T>& force);
   void factor_dense();
-  void solve_articulated(const Group& group, std::span<T> x);
+  [[gnu::flatten]] void solve_articulated(const Group& group, std::span<T> x);
   void solve_dense(std::span<T> x) const;
 
   const Mechanism<T>* mechanism_ = nullptr;
