@@ -115,7 +115,7 @@ std::vector<std::string> paths_matching(const Scene& scene, const std::vector<st
 PathValues values_by_path(const Scene& scene, const Node& table) {
   PathValues leaves, values;
   add_leaves(table, "", leaves);
-  std::ranges::stable_partition(leaves, [](const auto& leaf) { return is_pattern(leaf.first); });
+  std::stable_partition(leaves.begin(), leaves.end(), [](const auto& leaf) { return is_pattern(leaf.first); });
   for (const auto& [pattern, node] : leaves) {
     try {
       for (std::string& path : paths_matching(scene, pattern)) values.emplace_back(std::move(path), node);
