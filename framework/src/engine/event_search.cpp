@@ -31,6 +31,8 @@ constexpr double instant = 1e-12;
 
 bool holds_alike(const HeldContact& a, const HeldContact& b) { return a.id == b.id && a.mode.kind == b.mode.kind; }
 
+bool watches_force(const Guard& guard) { return guard.kind == Guard::Kind::force || guard.kind == Guard::Kind::cone; }
+
 }  // namespace
 
 EventSearch::EventSearch(Island<double>& island, ModeDynamics<double>& dynamics, SegmentContacts& lists)
@@ -231,8 +233,7 @@ const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) 
   const Watch* first = nullptr;
   double earliest = std::numeric_limits<double>::infinity();
   for (const Watch& watch : watches_) {
-    const bool is_force = watch.guard.kind == Guard::Kind::force || watch.guard.kind == Guard::Kind::cone;
-    const bool is_stale = is_force && watch.at_start < -2.0 && stalls_ < most_stalls;
+    const bool is_stale = watches_force(watch.guard) && watch.at_start < -2.0 && stalls_ < most_stalls;
     const double level = watch.at_start > 1.0 ? threshold(watch)
                          : is_stale           ? -1.0
                                               : 4.0 * std::min(watch.at_start, 0.0) - 2.0;
@@ -246,7 +247,7 @@ const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) 
 
 /// A guard that starts at zero, as that of a slip which has just begun, must first pass its tolerance.
 void EventSearch::end_at_guard(const Watch& watch, Segment& segment) {
-  const bool is_force = watch.guard.kind == Guard::Kind::force || watch.guard.kind == Guard::Kind::cone;
+  const bool is_force = watches_force(watch.guard);
   const double late = segment.length;
   const double level = watch.at_start > 1.0 ? 0.0 : 4.0 * std::min(watch.at_start, 0.0) - (is_force ? 1.5 : 0.5);
   segment = {.kind = Kind::mode_change, .guard = watch.guard};
@@ -264,7 +265,7 @@ void EventSearch::end_at_guard(const Watch& watch, Segment& segment) {
 void EventSearch::look_past(const Watch& watch, double latest, Segment& segment) {
   const ContactId id = lists_.held[watch.guard.contact].id;
   if (watch.guard.kind == Guard::Kind::slip) hints_.stopped = id;
-  if (watch.guard.kind != Guard::Kind::force && watch.guard.kind != Guard::Kind::cone) return;
+  if (!watches_force(watch.guard)) return;
   double later = segment.length;
   for (double wait = 2.0 * (latest - later) / std::max(-watch.now, 2.0);
        read_at(watch, later) > -1.0 && later < latest && !failed_; wait *= 4.0) {

@@ -97,12 +97,17 @@ void check_slopes(const Arrangement& bodies, Cone cone, double step = 1e-4) {
   CHECK(slopes.forward == doctest::Approx(difference).epsilon(2e-3));
 }
 
+static Arrangement stack_or_heap(std::mt19937& random, int trial, int heap_contacts) {
+  Arrangement bodies = trial % 2 == 0 ? Arrangement::shaken_stack(random) : Arrangement::heap(random, 3, heap_contacts);
+  bodies.restitution = trial % 3 == 0 ? 0.5 : 0.0;
+  return bodies;
+}
+
 TEST_CASE("random problems are solved, on either cone") {
   std::mt19937 random(1);
   for (int trial = 0; trial < 200; ++trial) {
     CAPTURE(trial);
-    Arrangement bodies = trial % 2 == 0 ? Arrangement::shaken_stack(random) : Arrangement::heap(random, 3, 7);
-    bodies.restitution = trial % 3 == 0 ? 0.5 : 0.0;
+    const Arrangement bodies = stack_or_heap(random, trial, 7);
     for (const Cone cone : {Cone::exact, Cone::relaxed}) {
       DenseProblem<double> problem(bodies);
       CHECK(violation(problem, solved(problem, cone), cone) < 1e-6);
@@ -142,8 +147,7 @@ TEST_CASE("implicit slopes are those of the solution") {
   std::mt19937 random(4);
   for (int trial = 0; trial < 40; ++trial) {
     CAPTURE(trial);
-    Arrangement bodies = trial % 2 == 0 ? Arrangement::shaken_stack(random) : Arrangement::heap(random, 3, 5);
-    bodies.restitution = trial % 3 == 0 ? 0.5 : 0.0;
+    const Arrangement bodies = stack_or_heap(random, trial, 5);
     check_slopes(bodies, trial % 4 < 2 ? Cone::exact : Cone::relaxed);
   }
 }
