@@ -1,9 +1,10 @@
 # Sets format_libraries and format_includes to what this room needs. The fuzzers use it too.
+find_package(Boost CONFIG REQUIRED)
 find_package(date REQUIRED)
-find_package(Iconv REQUIRED)
+find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(PNG 1.6 REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
-set(format_libraries date::date Iconv::Iconv PNG::PNG)
+set(format_libraries date::date Boost::headers ICU::i18n ICU::uc PNG::PNG)
 set(format_includes ${TOML_INCLUDE_DIR})
 foreach(name csv turbojpeg udunits2)
   string(TOUPPER ${name} upper)

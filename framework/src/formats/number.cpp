@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -20,13 +21,6 @@ std::optional<double> parse_plain(std::string_view text) {
   return number;
 }
 
-void replace_all(std::string& text, std::string_view from, char to) {
-  for (std::size_t at = text.find(from); at != npos; at = text.find(from, at + 1)) {
-    text[at] = to;
-    text.erase(at + 1, from.size() - 1);
-  }
-}
-
 /// As in 1,234,567: one to three digits with no zero in front, then threes.
 bool is_grouped(std::string_view whole, char separator) {
   const std::size_t first = whole.find(separator);
@@ -42,8 +36,8 @@ std::optional<std::string> spelled_with(std::string_view cell, char mark) {
   // A comma at the end is a separator, as in "0, -9.810".
   if (cell.size() > longest_number || cell.ends_with(',')) return std::nullopt;
   std::string text(cell);
-  for (const std::string_view dash : {"\u2212", "\u2013"}) replace_all(text, dash, '-');
-  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019", "'"}) replace_all(text, gap, ' ');
+  for (const std::string_view dash : {"\u2212", "\u2013"}) boost::replace_all(text, dash, "-");
+  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019", "'"}) boost::replace_all(text, gap, " ");
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
 
   const std::size_t start = text.starts_with('-') ? 1 : 0;

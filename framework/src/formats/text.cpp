@@ -1,15 +1,15 @@
 #include "formats/text.hpp"
 
-#include <fmt/format.h>
-#include <iconv.h>
+#include <unicode/casemap.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <saltus/plugin/files.hpp>
+#include <span>
 
 namespace saltus::inline formats {
 namespace {
@@ -18,42 +18,20 @@ using namespace std::string_view_literals;
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
-/// Nothing if the bytes are not valid in that encoding.
-std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  std::string text;
-  std::array<char, 16384> buffer{};
-  char* in = const_cast<char*>(bytes.data());
-  std::size_t left = bytes.size();
-  while (left > 0) {
-    char* out = buffer.data();
-    std::size_t room = buffer.size();
-    if (iconv(converter, &in, &left, &out, &room) == static_cast<std::size_t>(-1) && errno != E2BIG) break;
-    text.append(buffer.data(), out);
+/// ICU tells 8-bit code pages apart by the statistics of prose, which a table lacks: it would misread a unit such as
+/// µs. So only what it says of Unicode counts.
+const char* encoding_of(std::string_view bytes) {
+  constexpr int likely = 50;  // Percent.
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+  std::int32_t count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (const UCharsetMatch* match : std::span(matches, count)) {
+    const std::string_view name = ucsdet_getName(match, &status);
+    if (name.starts_with("UTF") && ucsdet_getConfidence(match, &status) >= likely) return name.data();
   }
-  iconv_close(converter);
-  if (left > 0) return std::nullopt;
-  return text;
-}
-
-/// By the byte-order mark, or else by the side on which UTF-16 has its zero bytes. Null for an 8-bit encoding.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
-  const std::string_view start = bytes.substr(0, 4096);
-  if (4 * static_cast<std::size_t>(std::ranges::count(start, '\0')) <= start.size()) return nullptr;
-  return start.rfind('\0') % 2 == 1 ? "UTF-16LE" : "UTF-16BE";
-}
-
-void unify_line_ends(std::string& text) {
-  std::size_t kept = 0;
-  bool after_return = false;
-  for (const char c : text) {
-    if (c != '\n' || !after_return) text[kept++] = c == '\r' ? '\n' : c;
-    after_return = c == '\r';
-  }
-  text.resize(kept);
+  return "windows-1252";
 }
 
 }  // namespace
@@ -62,23 +40,16 @@ std::string decode_text(std::string bytes, const std::string& name) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0") || bytes.starts_with("\x1F\x8B")) {
     throw InputError(name + ": this is a workbook or an archive, not text; unpack it, or save it as CSV or plain text");
   }
-  if (const char* encoding = wide_encoding(bytes)) {
-    std::optional<std::string> text = to_utf8(bytes, encoding);
-    if (!text) throw InputError(fmt::format("{}: this {} text is damaged; save it again as UTF-8", name, encoding));
-    bytes = std::move(*text);
+  if (bytes.starts_with("\uFEFF")) bytes.erase(0, 3);
+  if (!std::ranges::all_of(bytes, [](signed char c) { return c > 0; })) {  // ASCII needs no conversion.
+    const icu::UnicodeString text(bytes.data(), static_cast<std::int32_t>(bytes.size()), encoding_of(bytes));
+    bytes.clear();
+    text.tempSubString(text[0] == u'\uFEFF' ? 1 : 0).toUTF8String(bytes);
   }
   if (bytes.find('\0') != std::string::npos) throw InputError(name + ": this is not a text file: it has zero bytes");
-  if (bytes.starts_with("\uFEFF")) bytes.erase(0, 3);
-  if (std::any_of(bytes.begin(), bytes.end(), [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
-    for (const char* encoding : {"UTF-8", "WINDOWS-1252", "ISO-8859-1"}) {
-      if (std::optional<std::string> text = to_utf8(bytes, encoding)) {
-        bytes = std::move(*text);
-        break;
-      }
-    }
-  }
   if (bytes.ends_with('\x1A')) bytes.pop_back();  // The end-of-file mark of DOS.
-  if (bytes.find('\r') != std::string::npos) unify_line_ends(bytes);
+  boost::replace_all(bytes, "\r\n", "\n");
+  std::ranges::replace(bytes, '\r', '\n');
   return bytes;
 }
 
@@ -96,12 +67,10 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (std::size_t i = 0; i < lower.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool accented_capital = i > 0 && text[i - 1] == '\xC3' && byte >= 0x80 && byte <= 0x9E && byte != 0x97;
-    if ((byte >= 'A' && byte <= 'Z') || accented_capital) lower[i] = static_cast<char>(byte + 0x20);
-  }
+  std::string lower;
+  icu::StringByteSink sink(&lower);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8ToLower("", 0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr, status);
   return lower;
 }
 

@@ -13,7 +13,6 @@ SALTUS_API std::string decode_text(std::string bytes, const std::string& name);
 
 /// Without the spaces, tabs, line ends and no-break spaces around it.
 std::string_view trimmed(std::string_view text);
-/// Lowers the letters of ASCII and Latin-1.
 std::string lower_case(std::string_view text);
 /// A user's text for a message: in quotes, cut short, and with no control characters.
 std::string in_quotes(std::string_view text);

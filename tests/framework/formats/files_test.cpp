@@ -23,13 +23,36 @@ TEST_CASE("text reads the same however it was saved") {
   }
 }
 
+TEST_CASE("a table has too few words to show a code page, and is not taken for another") {
+  const Scratch scratch;
+  const auto text = [&](const std::string& bytes) { return read_text(scratch.write("text", bytes)); };
+  CHECK(text("time (\xB5s),x (\xB0)\n0,1\n") == "time (\u00B5s),x (\u00B0)\n0,1\n");
+  CHECK(text("1\xA0"
+             "000,5;\x96"
+             "2\n") == "1\u00A0000,5;\u20132\n");
+  CHECK(text("1\0\n\0"
+             "2\0\n\0"
+             "3\0\n\0"
+             "4\0\n\0"
+             "5\0\n\0"s) == "1\n2\n3\n4\n5\n");
+}
+
+TEST_CASE("a number in text that is cut short is no number") {
+  const Scratch scratch;
+  const fs::path file = scratch.write("a.csv",
+                                      "\xFF\xFE"
+                                      "1\0\n\0"
+                                      "2\0"
+                                      "5"s);
+  CHECK(contains(error_of([&] { read_csv_array(file); }), "a.csv:2:"));
+}
+
 TEST_CASE("what is no text file is refused by name") {
   const Scratch scratch;
   CHECK(contains(error_of([&] { read_text(scratch.path() / "absent.toml"); }), "absent.toml: there is no such file"));
   CHECK(contains(error_of([&] { read_text(scratch.path()); }), "folder"));
   CHECK(contains(error_of([&] { read_text(scratch.write("a", "binary data\0\0"s)); }), "not a text file"));
   CHECK(contains(error_of([&] { read_text(scratch.write("a.csv", "PK\x03\x04")); }), "workbook"));
-  CHECK(contains(error_of([&] { read_text(scratch.write("a", "\xFF\xFEn")); }), "damaged"));
   const fs::path huge = scratch.write("huge", "");
   fs::resize_file(huge, largest_file + 1);
   CHECK(contains(error_of([&] { read_bytes(huge); }), "too large"));
