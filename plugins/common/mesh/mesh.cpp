@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <numeric>
 #include <saltus/error.hpp>
+#include <saltus/plugin/files.hpp>
 #include <sstream>
 
 namespace saltus {
@@ -21,13 +22,17 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("{}: {}", file.string(), cause));
 }
 
+std::string extension_of(const fs::path& file) {
+  std::string extension = file.extension().string();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
 void check_before_reading(const fs::path& file) {
   std::error_code error;
   if (!fs::is_regular_file(file, error)) refuse(file, "there is no such mesh file");
-  std::string extension = file.extension().string();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
   constexpr std::array known{".stl", ".obj", ".dae", ".gltf", ".glb"};
-  if (std::ranges::find(known, extension) == known.end())
+  if (std::ranges::find(known, extension_of(file)) == known.end())
     refuse(file, "a mesh must be an .stl, .obj, .dae, .gltf or .glb file; export it as one of those");
   const std::uintmax_t bytes = fs::file_size(file, error);
   if (bytes == 0) refuse(file, "the mesh file is empty");
@@ -35,6 +40,26 @@ void check_before_reading(const fs::path& file) {
     refuse(file, fmt::format("the mesh file has {} MiB, and the limit is {} MiB; simplify the mesh",
                              (bytes + (1U << 20U) - 1) >> 20U, largest_mesh_file >> 20U));
   }
+}
+
+/// Assimp's reader of OBJ takes `.1` for no number, and then drops its vertex.
+std::string with_leading_zeros(std::string_view text) {
+  std::string padded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '.' && i > 0 && (text[i - 1] == ' ' || text[i - 1] == '\t')) padded += '0';
+    padded += text[i];
+  }
+  return padded + '\n';
+}
+
+const aiScene* import_scene(Assimp::Importer& importer, const fs::path& file) {
+  constexpr unsigned steps = aiProcess_ValidateDataStructure | aiProcess_Triangulate;
+  // Left to itself, Assimp turns a DAE file so that y is up. A robot's meshes are drawn in their links' axes.
+  importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, true);
+  importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
+  if (extension_of(file) != ".obj") return importer.ReadFile(file.string(), steps);
+  const std::string text = with_leading_zeros(read_text(file, largest_mesh_file));
+  return importer.ReadFileFromMemory(text.data(), text.size(), steps, "obj");
 }
 
 /// Adds the triangles of a node and of those below it, each with three vertices of its own.
@@ -115,16 +140,15 @@ std::vector<fs::path> places_in_package(const fs::path& name, const fs::path& fo
 Mesh read_mesh(const fs::path& file, const Vec3<double>& scale) {
   check_before_reading(file);
   Assimp::Importer importer;
-  // Left to itself, Assimp turns a DAE file so that y is up. A robot's meshes are drawn in their links' axes.
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, true);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-  const aiScene* scene = importer.ReadFile(file.string(), aiProcess_ValidateDataStructure | aiProcess_Triangulate);
+  const aiScene* scene = import_scene(importer, file);
   if (scene == nullptr) refuse(file, fmt::format("the mesh is empty or broken ({})", importer.GetErrorString()));
 
   Mesh mesh;
-  aiMatrix4x4t<double> scaling;
-  aiMatrix4x4t<double>::Scaling({scale.x, scale.y, scale.z}, scaling);
-  if (scene->mRootNode != nullptr) add_triangles(file, *scene, *scene->mRootNode, scaling, mesh);
+  aiMatrix4x4t<double> placement;
+  aiMatrix4x4t<double>::Scaling({scale.x, scale.y, scale.z}, placement);
+  const aiMatrix4x4t<double> y_up_to_z_up(1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+  if (extension_of(file).starts_with(".gl")) placement = placement * y_up_to_z_up;
+  if (scene->mRootNode != nullptr) add_triangles(file, *scene, *scene->mRootNode, placement, mesh);
   if (mesh.triangles.empty()) refuse(file, "the mesh is empty: it has no triangles");
   join_equal_vertices(mesh);
   return mesh;

@@ -20,9 +20,9 @@ struct Mesh {
   std::vector<std::array<std::uint32_t, 3>> triangles;
 };
 
-/// Reads all the parts of an STL, OBJ, DAE or glTF file, each where the file puts it, in the file's own axes. A DAE
-/// file's unit is turned into metres. The vertices are then multiplied by `scale`, which may mirror them.
-/// Throws an InputError that names the file if it is missing, huge, broken or empty.
+/// Reads all the parts of an STL, OBJ, DAE or glTF file, each where the file puts it. As in RViz, a DAE file's unit
+/// is applied and its up axis is not, and glTF's y, which is up, becomes z. The vertices are then multiplied by
+/// `scale`, which may mirror them. Throws an InputError that names the file if it is missing, huge, broken or empty.
 Mesh read_mesh(const std::filesystem::path& file, const Vec3<double>& scale = {1.0, 1.0, 1.0});
 
 /// The file that a URDF in `folder` means by `name`: a path, `file://PATH` or `package://PACKAGE/PATH`. A package is

@@ -40,9 +40,9 @@ std::string tetrahedron_dae(const std::string& up) {
 <scene><instance_visual_scene url="#w"/></scene></COLLADA>)";
 }
 
-/// At half its size, in a node that doubles it.
+/// With y up, and at half its size in a node that doubles it.
 std::filesystem::path write_tetrahedron_gltf(const Scratch& folder) {
-  const std::array<float, 12> corners{0, 0, 0, 0.5, 0, 0, 0, 1, 0, 0, 0, 1.5};
+  const std::array<float, 12> corners{0, 0, 0, 0.5, 0, 0, 0, 0, -1, 0, 1.5, 0};
   folder.write("t.bin", std::string(reinterpret_cast<const char*>(corners.data()), sizeof corners) +
                             std::string{0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3});
   return folder.write("t.gltf", R"({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}],
@@ -77,6 +77,17 @@ TEST_CASE("each format gives the same solid") {
     CHECK(inertia.x.z == doctest::Approx(2.0 * 3 / 80));
   }
   CHECK(convex_mesh(read_mesh(folder.path() / "t.obj", {1, -2, 1}), "t").centroid.y == doctest::Approx(-1.0));
+}
+
+TEST_CASE("an OBJ file may spell its numbers in any way, and name materials that are missing") {
+  const Scratch folder;
+  const std::string text =
+      "\xEF\xBB\xBFv .0 .0 .0\r\nmtllib ./none.mtl\r\nv +1. 0 0\r\nv\t-.0\t.2e1\t0 1 .5 .5\r\nv 0 0 .3E+1\r\nvt .5 "
+      ".5\r\n"
+      "usemtl steel\r\nf 1 3 2\r\nf 1 2 4\r\nf 1 4 3\r\nf 2 3 4";
+  const Mesh mesh = read_mesh(folder.write("t.obj", text));
+  CHECK(mesh.triangles.size() == 4);
+  CHECK(norm(convex_mesh(mesh, "t").centroid - Point{0.25, 0.5, 0.75}) < 1e-6);
 }
 
 TEST_CASE("a closed mesh has its own mass, and an open one its hull's") {
