@@ -1,5 +1,6 @@
 // A robot's contacts, limits and equalities, against closed forms.
 #include <cmath>
+#include <valarray>
 
 #include "mjcf_scene.hpp"
 
@@ -25,6 +26,47 @@ double friction_of(const std::string& mjcf, std::vector<std::string> overrides =
 bool falls_through(const std::string& mjcf, const std::vector<std::string>& overrides = {}) {
   return final_value(MjcfScene(mjcf).load(overrides), "robot.position.z")[0] < -1;
 }
+
+/// A free foot of 2 kg stands on the floor. Above it a motor pushes a cart of 1 kg along a rail.
+struct CartOnFoot {
+  static constexpr double foot = 2, cart = 1, half_length = 0.1, half_height = 0.05, rail = 0.3, inertia = 0.01;
+  static constexpr std::array soles{R"(type="box" size="0.1 0.07 0.05")", R"(type="mesh" mesh="sole")",
+                                    R"(type="cylinder" size="0.1 0.05")"};
+
+  static std::string mjcf(const char* sole) {
+    return fmt::format(R"(<option timestep="0.002"/><default><geom friction="2"/></default><asset><mesh name="sole"
+      vertex="-.1 -.07 -.05  .1 -.07 -.05  .1 .07 -.05  -.1 .07 -.05  0 -.03 .05  0 .03 .05"/></asset>
+      <worldbody><geom type="plane" size="1 1 1"/><body name="foot" pos="0 0 0.05"><freejoint/><geom {}/>
+        <inertial pos="0 0 0" mass="2" diaginertia="0.01 0.01 0.01"/>
+        <body name="cart" pos="0 0 0.25"><joint name="rail" type="slide" axis="1 0 0"/>
+          <inertial pos="0 0 0" mass="1" diaginertia="0.01 0.01 0.01"/></body></body></worldbody>
+      <actuator><motor joint="rail"/></actuator>)",
+                       sole);
+  }
+
+  /// The foot stays flat until the centre of pressure reaches its toe. Then Lagrange's equations for its tilt and for
+  /// the cart's distance u past the toe are integrated by RK4.
+  static double final_height_of_cart(double force, double duration) {
+    using State = std::valarray<double>;
+    const auto rate = [&](const State& y) {
+      const double tilt = y[0], u = y[1], spin = y[2], speed = y[3], c = std::cos(tilt), s = std::sin(tilt);
+      const double along_rail = cart * u * spin * spin + cart * g * s + force;
+      const double torque =
+          cart * g * (u * c + rail * s) - foot * g * (half_length * c - half_height * s) - 2 * cart * u * speed * spin;
+      const double about_toe = 2 * inertia + foot * (half_length * half_length + half_height * half_height);
+      const double turning = (torque - rail * along_rail) / (about_toe + cart * u * u);
+      return State{spin, speed, turning, along_rail / cart - rail * turning};
+    };
+    const double past_toe = (foot * g * half_length + force * rail) / (cart * g);
+    const double onset = std::sqrt(2 * cart * (half_length + past_toe) / force), h = (duration - onset) / 200;
+    State y{0, past_toe, 0, force / cart * onset};
+    for (int step = 0; step < 200; ++step) {
+      const State a = rate(y), b = rate(y + h / 2 * a), c = rate(y + h / 2 * b), d = rate(y + h * c);
+      y += h / 6 * (a + 2.0 * b + 2.0 * c + d);
+    }
+    return rail * std::cos(y[0]) - y[1] * std::sin(y[0]);
+  }
+};
 
 doctest::Approx near(double x, double tolerance = 1e-6) { return doctest::Approx(x).epsilon(tolerance); }
 
@@ -90,6 +132,42 @@ TEST_CASE("flat feet, cylinders and meshes rest on the floor, which carries thei
     CHECK(final_value(scene, "robot.floor.contact_force")[2] == near(-3 * g, 1e-5));
     CHECK(final_value(scene, "robot.contact_impulse")[2] == near(3 * g * 0.2, 1e-5));
     CHECK(final_value(scene, "robot.hat.contact_force")[2] == 0);
+  }
+}
+
+TEST_CASE("a flat foot stands, and then tips over its toe, as Lagrange's equations have it") {
+  const auto height = [](double force) { return CartOnFoot::final_height_of_cart(force, 0.9); };
+  REQUIRE(height(2) < 0.25);
+  for (const std::string sole : CartOnFoot::soles) {
+    CAPTURE(sole);
+    const MjcfScene file(CartOnFoot::mjcf(sole.c_str()), "control = [2]\n[world]\nduration = 0.9");
+    const Scene flat = file.load({"world.duration=0.58"});
+    CHECK(relative_error(final_value(flat, "robot.foot.orientation"), {1, 0, 0, 0}) < 1e-7);
+    CHECK(relative_error(final_value(flat, "robot.foot.contact_force"), {2, 0, 3 * g}) < 1e-6);
+    const Result tipped =
+        gradient(file.load({"loss.z={ type = 'linear', of = 'robot.cart.position.z', value = 1 }"}), {"robot.control"});
+    CHECK(relative_error(tipped.loss, height(2)) < 1e-4);
+    CHECK(relative_error(tipped.gradient.at("robot.control"), (height(2.0001) - height(1.9999)) / 2e-4) < 1e-3);
+    CHECK(tipped.approximate_steps == 0);
+  }
+}
+
+TEST_CASE("a flat foot slips by Coulomb's law") {
+  for (const std::string sole : CartOnFoot::soles) {
+    CAPTURE(sole);
+    const MjcfScene file(CartOnFoot::mjcf(sole.c_str()), R"(control = [5]
+      [world]
+      duration = 0.2
+      [contact]
+      friction = 0.1
+      [loss.x]
+      type = "linear"
+      of = "robot.foot.position.x"
+      value = 1)");
+    const Result slipped = gradient(file.load(), {"contact.friction"});
+    const double per_force = 0.2 * 0.2 / (2 * CartOnFoot::foot);
+    CHECK(relative_error(slipped.loss, (0.1 * 3 * g - 5) * per_force) < 1e-6);
+    CHECK(relative_error(slipped.gradient.at("contact.friction"), 3 * g * per_force) < 1e-6);
   }
 }
 
