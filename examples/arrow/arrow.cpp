@@ -34,7 +34,7 @@ void improve(const char* name, saltus::Scene stage, saltus::Scene& scene) {
               optimum.evaluations);
 }
 
-/// Once the arrow lies flat, no small change of the launch stands it up, so the slope is of no use. Each stage
+/// Once the arrow lies flat, no small change of the launch stands it up, so the gradient is of no use. Each stage
 /// therefore ends before it can fall.
 saltus::Scene solve(const saltus::Scene& task) {
   saltus::Scene flight = task, landing = task, solution = task;

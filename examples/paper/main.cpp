@@ -24,16 +24,16 @@ double show_gradients(const Task& task, Output& output) {
   Row header{"model", "loss  "};
   Row exact{"exact", cell(task.exact_loss, task.exact_loss)};
   for (const std::string& path : task.paths) header.push_back(path + "  ");
-  for (const double slope : task.exact_gradient) exact.push_back(cell(slope, slope));
+  for (const double derivative : task.exact_gradient) exact.push_back(cell(derivative, derivative));
   std::vector<Row> rows{exact};
   double worst = 0;
   for (const auto& [name, scene] : saltus::contact_choices(task.scene)) {
     const saltus::Result result = saltus::gradient(scene, task.paths);
     rows.push_back({name, cell(result.loss, task.exact_loss)});
     for (std::size_t i = 0; i < task.paths.size(); ++i) {
-      const double slope = result.gradient.at(task.paths[i])[0];
-      rows.back().push_back(cell(slope, task.exact_gradient[i]));
-      if (name == "toi") worst = std::max(worst, error_of(slope, task.exact_gradient[i]));
+      const double derivative = result.gradient.at(task.paths[i])[0];
+      rows.back().push_back(cell(derivative, task.exact_gradient[i]));
+      if (name == "toi") worst = std::max(worst, error_of(derivative, task.exact_gradient[i]));
     }
   }
   output.table(task.title + ", and its gradient", header, rows);

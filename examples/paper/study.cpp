@@ -83,13 +83,13 @@ Descent descend(const Task& task, Scene scene) {
     const saltus::Result result = saltus::gradient(scene.set(path, descent.solution), {path});
     descent.losses.push_back(result.loss);
     if (step == descent_steps) return descent;
-    const Array& slope = result.gradient.at(path);
+    const Array& reported = result.gradient.at(path);
     const Array exact = saltus::gradient(truth.set(path, descent.solution), {path}).gradient.at(path);
     const double length = std::sqrt(dot(exact, exact));
     if (step == 0) first_length = length;
-    descent.cosines.push_back(length > 1e-6 * first_length ? dot(slope, exact) / std::sqrt(dot(slope, slope)) / length
-                                                           : NAN);
-    for (std::size_t i = 0; i < slope.size(); ++i) descent.solution[i] -= task.rate * slope[i];
+    descent.cosines.push_back(
+        length > 1e-6 * first_length ? dot(reported, exact) / std::sqrt(dot(reported, reported)) / length : NAN);
+    for (std::size_t i = 0; i < reported.size(); ++i) descent.solution[i] -= task.rate * reported[i];
   }
 }
 

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
+
+#include "base/numbers.hpp"
 
 namespace saltus::cli {
 
@@ -28,9 +29,7 @@ Json to_json(const Audit& audit) {
 
 std::string gradient_text(const Array& gradient) {
   if (gradient.size() <= 4) return brief(gradient);
-  const double length =
-      std::sqrt(std::inner_product(gradient.data.begin(), gradient.data.end(), gradient.data.begin(), 0.0));
-  return fmt::format("{} numbers, norm {:.6g}", gradient.size(), length);
+  return fmt::format("{} numbers, norm {:.6g}", gradient.size(), euclidean_norm(gradient.data));
 }
 
 std::string error_text(const PathAudit& audit) { return audit.verdict == Verdict::kink ? "-" : percent(audit.error); }

@@ -56,6 +56,20 @@ function(saltus_use_precompiled target)
   endif()
 endfunction()
 
+# Sets `variable` to the text of these files of a folder, each ending its last line. A change to one configures again.
+function(saltus_read_files variable folder)
+  set(all "")
+  foreach(name IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} text)
+    string(APPEND all "${text}")
+    if(NOT text MATCHES "\n$")
+      string(APPEND all "\n")
+    endif()
+  endforeach()
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
+
 # Adds each folder that matches the patterns and has a CMakeLists.txt.
 function(saltus_add_folders)
   list(TRANSFORM ARGN APPEND /CMakeLists.txt)

@@ -180,14 +180,14 @@ void LinearSystem::solve(std::span<double> x) const {
 
 void LinearSystem::differentiate(std::span<const double> solution, std::span<const Jet> residual,
                                  std::span<Jet> x) const {
-  std::vector<double>& slope = factors_->scratch;
-  slope.resize(solution.size());
+  std::vector<double>& tangent = factors_->scratch;
+  tangent.resize(solution.size());
   for (int lane = 0; lane < Jet::DIMENSION; ++lane) {
-    for (std::size_t i = 0; i < slope.size(); ++i) slope[i] = -residual[i].v[lane];
-    solve(slope);
-    for (std::size_t i = 0; i < slope.size(); ++i) x[i].v[lane] = slope[i];
+    for (std::size_t i = 0; i < tangent.size(); ++i) tangent[i] = -residual[i].v[lane];
+    solve(tangent);
+    for (std::size_t i = 0; i < tangent.size(); ++i) x[i].v[lane] = tangent[i];
   }
-  for (std::size_t i = 0; i < slope.size(); ++i) x[i].a = solution[i];
+  for (std::size_t i = 0; i < tangent.size(); ++i) x[i].a = solution[i];
 }
 
 void LinearSystem::differentiate(std::span<const double> solution, std::span<const Var> residual,

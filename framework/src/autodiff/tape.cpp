@@ -50,7 +50,7 @@ void Tape::transpose(const Mark& from, const Mark& to, double* adjoints) const {
     while (node != stop) {
       --node;
       const double adjoint = adjoints[node->out];
-      if (adjoint == 0.0) continue;  // An infinite slope on a path that nothing depends on is harmless.
+      if (adjoint == 0.0) continue;  // An infinite derivative on a path that nothing depends on is harmless.
       adjoints[node->a] += node->da * adjoint;
       if (node->b != 0) adjoints[node->b] += node->db * adjoint;
     }

@@ -82,33 +82,33 @@ Rollout<Jet>& Evaluator::evaluate(const Jet* x, bool with_residuals) {
   return *jets_;
 }
 
-double Evaluator::gradient(std::span<const double> x, std::span<double> slope) {
-  if (options_.mode == Mode::finite) finite_gradient(x, slope);
+double Evaluator::gradient(std::span<const double> x, std::span<double> derivatives) {
+  if (options_.mode == Mode::finite) finite_gradient(x, derivatives);
   const double loss = evaluate(x).scorer.total;
   if (x.empty() || options_.mode == Mode::finite) return loss;
   if (options_.mode == Mode::forward || (options_.mode == Mode::automatic && size() <= Jet::DIMENSION)) {
-    forward_gradient(x, slope);
+    forward_gradient(x, derivatives);
   } else {
     if (!reverse_) reverse_ = program_->lease<ReversePass>();
-    reverse_->gradient(request, x, plain_->log, plain_->checkpoints, options_.memory, slope);
+    reverse_->gradient(request, x, plain_->log, plain_->checkpoints, options_.memory, derivatives);
   }
   return loss;
 }
 
-void Evaluator::forward_gradient(std::span<const double> x, std::span<double> slope) {
+void Evaluator::forward_gradient(std::span<const double> x, std::span<double> derivatives) {
   jet_jacobian(
-      x, 1, [&](const Jet* jets, Jet* loss) { *loss = evaluate(jets, false).scorer.total; }, slope);
+      x, 1, [&](const Jet* jets, Jet* loss) { *loss = evaluate(jets, false).scorer.total; }, derivatives);
 }
 
 /// Central, or one-sided at the edge of a range.
-void Evaluator::finite_gradient(std::span<const double> x, std::span<double> slope) {
+void Evaluator::finite_gradient(std::span<const double> x, std::span<double> derivatives) {
   std::vector<double> moved(x.begin(), x.end());
   for (const Variable& variable : request.variables) {
     require_movable(scene_, variable.selection.quantity.path);
     const Range& range = variable.selection.quantity.range;
     for (std::size_t i = variable.offset; i < variable.offset + variable.count; ++i) {
       if (std::isinf(x[i])) {  // A limit that is absent.
-        slope[i] = 0.0;
+        derivatives[i] = 0.0;
         continue;
       }
       const double step = 1e-6 * (range.excludes_lower ? std::abs(x[i]) : std::max(1.0, std::abs(x[i])));
@@ -117,7 +117,7 @@ void Evaluator::finite_gradient(std::span<const double> x, std::span<double> slo
       moved[i] = above;
       const double high = evaluate(moved).scorer.total;
       moved[i] = below;
-      slope[i] = (high - evaluate(moved).scorer.total) / (above - below);
+      derivatives[i] = (high - evaluate(moved).scorer.total) / (above - below);
       moved[i] = x[i];
     }
   }

@@ -25,7 +25,7 @@ class Evaluator {
   /// The finished pass in Jets at x.
   Rollout<Jet>& evaluate(const Jet* x, bool with_residuals);
   /// Returns the loss.
-  double gradient(std::span<const double> x, std::span<double> slope);
+  double gradient(std::span<const double> x, std::span<double> derivatives);
 
   /// Of the latest pass in doubles, with what is to be said of its gradient.
   Result result();
@@ -38,8 +38,8 @@ class Evaluator {
 
  private:
   void check_ranges(std::span<const double> x) const;
-  void forward_gradient(std::span<const double> x, std::span<double> slope);
-  void finite_gradient(std::span<const double> x, std::span<double> slope);
+  void forward_gradient(std::span<const double> x, std::span<double> derivatives);
+  void finite_gradient(std::span<const double> x, std::span<double> derivatives);
 
   Scene scene_;
   GradientOptions options_;

@@ -6,11 +6,11 @@ namespace saltus {
 namespace {
 
 Result differentiate(Evaluator& evaluator) {
-  std::vector<double> slope(evaluator.size());
-  evaluator.gradient(evaluator.request.start, slope);
+  std::vector<double> derivatives(evaluator.size());
+  evaluator.gradient(evaluator.request.start, derivatives);
   Result result = evaluator.result();
-  result.gradient = evaluator.unpack(slope);
-  warn_of_chaos(evaluator, slope, result);
+  result.gradient = evaluator.unpack(derivatives);
+  warn_of_chaos(evaluator, derivatives, result);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #include "rollout/gradient_warnings.hpp"
 
+#include "base/numbers.hpp"
+
 namespace saltus::inline rollout {
 namespace {
 
@@ -26,8 +28,6 @@ bool tilts_a_landing(Evaluator& evaluator, std::span<const double> x) {
     return true;  // Some model has no forward mode.
   }
 }
-
-double length(std::span<const double> x) { return std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)); }
 
 }  // namespace
 
@@ -62,10 +62,10 @@ void warn_of_chaos(Evaluator& evaluator, std::span<const double> gradient, Resul
   double predicted = 0;
   for (const Variable& variable : evaluator.request.variables) {
     const std::span numbers = std::span(x).subspan(variable.offset, variable.count);
-    const std::span slope = gradient.subspan(variable.offset, variable.count);
-    const double steepness = length(slope), distance = probed_share * length(numbers);
-    for (std::size_t i = 0; i < variable.count && steepness > 0.0; ++i) numbers[i] += distance * slope[i] / steepness;
-    predicted += steepness * distance;
+    const std::span part = gradient.subspan(variable.offset, variable.count);
+    const double magnitude = euclidean_norm(part), distance = probed_share * euclidean_norm(numbers);
+    for (std::size_t i = 0; i < variable.count && magnitude > 0.0; ++i) numbers[i] += distance * part[i] / magnitude;
+    predicted += magnitude * distance;
   }
   if (result.impacts.size() < fewest_chaotic_impacts || !(predicted > suspicious_change * std::abs(result.loss)))
     return;

@@ -38,7 +38,9 @@ Scene Objective::scene_at(std::span<const double> x) const {
 }
 
 double Objective::loss(std::span<const double> x) { return impl_->evaluate(x).scorer.total; }
-double Objective::gradient(std::span<const double> x, std::span<double> slope) { return impl_->gradient(x, slope); }
+double Objective::gradient(std::span<const double> x, std::span<double> derivatives) {
+  return impl_->gradient(x, derivatives);
+}
 
 std::size_t Objective::residual_count() {
   if (!impl_->residual_count) {

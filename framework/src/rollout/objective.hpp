@@ -35,7 +35,7 @@ class SALTUS_API Objective {
 
   double loss(std::span<const double> x);
   /// Returns the loss.
-  double gradient(std::span<const double> x, std::span<double> slope);
+  double gradient(std::span<const double> x, std::span<double> derivatives);
 
   /// Zero if the loss is no sum of squares. May run one rollout.
   std::size_t residual_count();

@@ -32,12 +32,12 @@ long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory) {
 }
 
 void ReversePass::gradient(const Request& request, std::span<const double> x, RolloutLog& log,
-                           const Checkpoints& checkpoints, std::size_t memory, std::span<double> slope) {
+                           const Checkpoints& checkpoints, std::size_t memory, std::span<double> derivatives) {
   const Taping taping(tape_);
   rollout_.engine.blame.trail = nullptr;
   run(request, x, log, checkpoints, memory);
-  std::copy_n(adjoints_.begin() + VectorAccess::first_slot(x_), slope.size(), slope.begin());
-  if (all_finite(slope)) return;
+  std::copy_n(adjoints_.begin() + VectorAccess::first_slot(x_), derivatives.size(), derivatives.begin());
+  if (all_finite(derivatives)) return;
   rollout_.engine.blame.trail = &trail_;
   run(request, x, log, checkpoints, memory);
   throw JobError("the gradient is not finite");

@@ -13,10 +13,10 @@ class ReversePass {
  public:
   explicit ReversePass(const SceneSource& source) : rollout_(source) {}
 
-  /// Sets `slope` to the derivative of the loss at x. `checkpoints` are those of the pass in doubles that made `log`,
+  /// Sets `derivatives` to those of the loss at x. `checkpoints` are those of the pass in doubles that made `log`,
   /// from the second on. Throws JobError, with the step and the plugin, if it is not finite.
   void gradient(const Request& request, std::span<const double> x, RolloutLog& log, const Checkpoints& checkpoints,
-                std::size_t memory, std::span<double> slope);
+                std::size_t memory, std::span<double> derivatives);
 
  private:
   void run(const Request& request, std::span<const double> x, RolloutLog& log, const Checkpoints& checkpoints,

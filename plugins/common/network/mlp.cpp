@@ -176,8 +176,8 @@ void Mlp::activate(std::size_t count, float* x) const {
   numbers = numbers.tanh();
 }
 
-void Mlp::apply_slope(std::size_t count, const float* y, float* change) const {
-  (shape_.activation == Activation::relu ? relu_slope : tanh_slope)(count, y, change);
+void Mlp::apply_derivative(std::size_t count, const float* y, float* change) const {
+  (shape_.activation == Activation::relu ? relu_derivative : tanh_derivative)(count, y, change);
 }
 
 WeightBlock Mlp::own(WeightBlock block) const {
@@ -226,7 +226,7 @@ const float* Mlp::backward_chunk(const float* weights, const Trace& trace, std::
       add_rows(span, adjoint, own_gradient + (offset_ - first_));
     }
     scale_rows(span, weights + scale_, adjoint);
-    standardize_slope(span, z, trace.inverse_deviation.row(first), adjoint);
+    standardize_derivative(span, z, trace.inverse_deviation.row(first), adjoint);
   }
   for (std::size_t k = shape_.hidden_layers;; --k) {
     const Layer& layer = layers_[k];
@@ -235,7 +235,7 @@ const float* Mlp::backward_chunk(const float* weights, const Trace& trace, std::
     const float* const x = trace.hidden[k - 1].row(first);
     if (own_gradient != nullptr) add_outer(own_gradient, own(layer.matrix), rows, adjoint, x);
     multiply_back(weights, layer.matrix, rows, adjoint, spare, false);
-    apply_slope(rows * shape_.width, x, spare);
+    apply_derivative(rows * shape_.width, x, spare);
     std::swap(adjoint, spare);
   }
 }
@@ -276,13 +276,13 @@ void Mlp::tangent(const float* weights, Sources changes, const Trace& trace, con
     std::fill_n(change, rows * shape_.width, 0.0F);
     first_layer.add_to(first, rows, change);
     for (std::size_t k = 1; k < layers_.size(); ++k) {
-      apply_slope(rows * shape_.width, trace.hidden[k - 1].row(first), change);
+      apply_derivative(rows * shape_.width, trace.hidden[k - 1].row(first), change);
       multiply(weights, layers_[k].matrix, rows, change, spare, false);
       std::swap(change, spare);
     }
     if (shape_.layer_norm) {
       const RowSpan span{rows, shape_.outputs};
-      standardize_slope(span, trace.standardized.row(first), trace.inverse_deviation.row(first), change);
+      standardize_derivative(span, trace.standardized.row(first), trace.inverse_deviation.row(first), change);
       scale_rows(span, weights + scale_, change);
     }
     sink(first, rows, change);
@@ -300,7 +300,7 @@ void Mlp::tangent(const float* weights, const float* weight_change, const Matrix
     multiply(weight_change, layer.matrix, rows, (k == 0 ? input : trace.hidden[k - 1]).row(0), out.row(0), true);
     multiply(weights, layer.matrix, rows, change.row(0), out.row(0), true);
     if (k == shape_.hidden_layers) break;
-    apply_slope(out.size(), trace.hidden[k].row(0), out.row(0));
+    apply_derivative(out.size(), trace.hidden[k].row(0), out.row(0));
     std::swap(change, out);
   }
 }

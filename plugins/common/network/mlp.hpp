@@ -91,7 +91,7 @@ class Mlp {
   class FirstLayer;
 
   void activate(std::size_t count, float* x) const;
-  void apply_slope(std::size_t count, const float* y, float* change) const;
+  void apply_derivative(std::size_t count, const float* y, float* change) const;
   const float* backward_chunk(const float* weights, const Trace& trace, std::size_t first, std::size_t rows,
                               const Seed& seed, float* own_gradient) const;
   WeightBlock own(WeightBlock block) const;

@@ -60,7 +60,7 @@ SALTUS_VECTORISED void relu(std::size_t count, float* x) {
   for (std::size_t i = 0; i < count; ++i) x[i] = x[i] < 0.0F ? 0.0F : x[i];  // A NaN stays, and so shows.
 }
 
-SALTUS_VECTORISED void relu_slope(std::size_t count, const float* y, float* change) {
+SALTUS_VECTORISED void relu_derivative(std::size_t count, const float* y, float* change) {
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i) {
     const float passed = change[i];
@@ -68,7 +68,7 @@ SALTUS_VECTORISED void relu_slope(std::size_t count, const float* y, float* chan
   }
 }
 
-SALTUS_VECTORISED void tanh_slope(std::size_t count, const float* y, float* change) {
+SALTUS_VECTORISED void tanh_derivative(std::size_t count, const float* y, float* change) {
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i) change[i] *= 1.0F - y[i] * y[i];
 }
@@ -89,7 +89,8 @@ SALTUS_VECTORISED void standardize(RowSpan span, float* x, float* inverse_deviat
 }
 
 // d = (d - mean(d) - z mean(d z)) / deviation
-SALTUS_VECTORISED void standardize_slope(RowSpan span, const float* z, const float* inverse_deviation, float* change) {
+SALTUS_VECTORISED void standardize_derivative(RowSpan span, const float* z, const float* inverse_deviation,
+                                              float* change) {
   const float share = 1.0F / static_cast<float>(span.width);
   for (std::size_t r = 0; r < span.rows; ++r, z += span.width, change += span.width) {
     float sum = 0.0F, along = 0.0F;

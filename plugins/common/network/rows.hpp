@@ -22,14 +22,14 @@ void add_picked(RowSpan span, const float* x, const std::uint32_t* index, float*
 void sum_groups(RowSpan span, const float* x, const std::uint32_t* starts, const std::uint32_t* members, float* out);
 
 void relu(std::size_t count, float* x);
-/// Each multiplies `change` by the activation's slope where its output was y.
-void relu_slope(std::size_t count, const float* y, float* change);
-void tanh_slope(std::size_t count, const float* y, float* change);
+/// Each multiplies `change` by the activation's derivative where its output was y.
+void relu_derivative(std::size_t count, const float* y, float* change);
+void tanh_derivative(std::size_t count, const float* y, float* change);
 
 /// LayerNorm's first half: each row becomes z = (x - mean) / deviation, in place.
 void standardize(RowSpan span, float* x, float* inverse_deviation);
 /// Applies the Jacobian of standardize(), which is symmetric, to `change`.
-void standardize_slope(RowSpan span, const float* z, const float* inverse_deviation, float* change);
+void standardize_derivative(RowSpan span, const float* z, const float* inverse_deviation, float* change);
 /// LayerNorm's second half: out = z scale + offset, column by column.
 void rescale(RowSpan span, const float* z, const float* scale, const float* offset, float* out);
 /// Multiplies each row by `scale`.

@@ -205,9 +205,10 @@ class ResidualLearner final : public Learner {
     Score total;
     for (std::size_t k = 0; k < examples.size(); ++k) {
       for (std::size_t i = 0; i < settings_.outputs; ++i) {
-        const double slope = table.shares[examples[k]] * correction_.output_scale[i] * per_error_[i];
+        const double sensitivity = table.shares[examples[k]] * correction_.output_scale[i] * per_error_[i];
         float& output = outputs.row(k)[i];  // Replaced by its adjoint.
-        output = static_cast<float>(slope * count_error(table.errors.row(examples[k])[i] + slope * output, i, total));
+        output = static_cast<float>(sensitivity *
+                                    count_error(table.errors.row(examples[k])[i] + sensitivity * output, i, total));
       }
     }
     if (!gradient.empty())
@@ -223,8 +224,8 @@ class ResidualLearner final : public Learner {
       derivative[k] = per_error_[i] * count_error(per_error_[i] * prediction.error[k], i, total);
     }
     if (gradient.empty()) return;
-    const Array slope = comparison_.pull_back(prediction, derivative, parameters_path());
-    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += static_cast<float>(slope[i]);
+    const Array by_weights = comparison_.pull_back(prediction, derivative, parameters_path());
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += static_cast<float>(by_weights[i]);
   }
 
   /// Adds the normalised error of an output to the score, if it counts, and returns the derivative.

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <optional>
 #include <span>
+
+#include "base/numbers.hpp"
 
 namespace saltus::inline formats {
 namespace {
@@ -18,14 +19,14 @@ void tidy_quaternions(const std::string& path, Recording& recording) {
   std::vector<double>& numbers = recording.values.at(path).data;
   for (std::size_t at = 0; at + 4 <= numbers.size(); at += 4) {
     const std::span<double> q(&numbers[at], 4);
-    const double length = std::sqrt(std::inner_product(q.begin(), q.end(), q.begin(), 0.0));
+    const double length = euclidean_norm(q);
     if (!std::isnormal(length)) {  // A tracker that has lost its target writes zeros.
       unusable += std::isnan(length) ? 0 : 1;
       std::fill(q.begin(), q.end(), std::nan(""));
       continue;
     }
     double divisor = std::abs(length - 1) < 1e-12 ? 1.0 : length;
-    if (std::inner_product(previous.begin(), previous.end(), q.begin(), 0.0) < 0) divisor = -divisor;
+    if (dot_product(previous, q) < 0) divisor = -divisor;
     for (double& x : q) x /= divisor;
     previous = q;
   }

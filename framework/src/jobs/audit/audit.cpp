@@ -12,25 +12,25 @@ namespace saltus {
 namespace {
 
 /// As the step shrinks it reaches the reference, or its error is still falling where the budget ends.
-bool closes_in(Ladder& ladder, const std::string& path, const Reference& reference) {
+bool closes_in(RefinementStudy& study, const std::string& path, const Reference& reference) {
   const auto distance_at = [&](long refinement) {
-    return reference.distance_around(ladder, path, std::max(refinement, 1L));
+    return reference.distance_around(study, path, std::max(refinement, 1L));
   };
-  for (long refinement = ladder.first();; refinement = std::min(4 * refinement, ladder.last())) {
+  for (long refinement = study.first();; refinement = std::min(4 * refinement, study.last())) {
     const double distance = distance_at(refinement);
     if (distance <= reference.allowance()) return true;
     const double before = distance_at(refinement / 4);
     // Settled on another value: no need to go on.
-    if (refinement > ladder.first() && std::abs(distance - before) < 0.02 * distance) return false;
-    if (refinement == ladder.last()) return keeps_falling(distance_at, refinement, reference.error());
+    if (refinement > study.first() && std::abs(distance - before) < 0.02 * distance) return false;
+    if (refinement == study.last()) return keeps_falling(distance_at, refinement, reference.error());
   }
 }
 
-Verdict judge(Ladder& ladder, const std::string& path, const Reference& reference, double distance) {
+Verdict judge(RefinementStudy& study, const std::string& path, const Reference& reference, double distance) {
   if (reference.kink() != nullptr) return Verdict::kink;
   if (reference.is_sure() && distance <= reference.allowance()) return Verdict::right;
   if (!reference.is_sure() && !(distance > 4 * reference.error() && !reference.stalled())) return Verdict::coarse;
-  return !ladder.own_step() && closes_in(ladder, path, reference) ? Verdict::coarse : Verdict::wrong;
+  return !study.own_step() && closes_in(study, path, reference) ? Verdict::coarse : Verdict::wrong;
 }
 
 void sample(const Line& line, double reach, int count, std::vector<double>& offsets, std::vector<double>& losses) {
@@ -39,18 +39,18 @@ void sample(const Line& line, double reach, int count, std::vector<double>& offs
   parallel_for(offsets.size(), [&](std::size_t i) { losses[i] = line.loss(offsets[i]); });
 }
 
-LossSlice slice_of(const Ladder& ladder, const AuditedPath& variable, const Reference& reference,
+LossSlice slice_of(const RefinementStudy& study, const AuditedPath& variable, const Reference& reference,
                    const Numbers& gradient) {
-  const auto& [direction, slope] = reference.most_telling();
+  const auto& [direction, derivative] = reference.most_informative();
   LossSlice slice{
-      .direction = direction.name, .slope = dot_product(gradient, direction.unit), .reference_slope = slope.value};
-  const Line own = variable.line(ladder.scene(), direction.unit);
+      .direction = direction.name, .slope = dot_product(gradient, direction.unit), .reference_slope = derivative.value};
+  const Line own = variable.line(study.scene(), direction.unit);
   const double usual = 0.02 * own.size;
-  const double reach = slope.gap != 0 || slope.width == 0 ? usual : std::min(usual, 4 * slope.width);
+  const double reach = derivative.jump != 0 || derivative.width == 0 ? usual : std::min(usual, 4 * derivative.width);
   // A costly scene, which is one that the budget lets go no finer, gets fewer points.
-  sample(own, reach, ladder.last() > 8 ? 100 : 10, slice.offset, slice.loss);
-  if (ladder.own_step()) return slice;
-  sample(variable.line(ladder.refined(reference.refinement()), direction.unit), reach, 4, slice.fine_offset,
+  sample(own, reach, study.last() > 8 ? 100 : 10, slice.offset, slice.loss);
+  if (study.own_step()) return slice;
+  sample(variable.line(study.refined(reference.refinement()), direction.unit), reach, 4, slice.fine_offset,
          slice.fine_loss);
   return slice;
 }
@@ -60,13 +60,13 @@ double ratio(double above, double below) { return above == 0 ? 0.0 : above / bel
 PathAudit compare_with(const Reference& reference, const std::string& path, const Array& gradient) {
   PathAudit audit{.path = path, .gradient = gradient, .reference = Array(gradient.shape, reference.numbers())};
   const double distance = reference.distance(gradient.data);
-  const double length = length_of(gradient.data);
+  const double length = euclidean_norm(gradient.data);
   audit.sure = reference.is_sure();
   if (audit.sure && reference.is_zero() && distance <= reference.allowance()) return audit;  // Two zeros agree.
   const double scale = reference.is_zero() ? std::max(length, reference.scale()) : reference.scale();
   audit.error = ratio(distance, scale);
   audit.uncertainty = ratio(reference.error(), scale);
-  const double lengths = length * length_of(reference.numbers());
+  const double lengths = length * euclidean_norm(reference.numbers());
   audit.cosine = std::clamp(ratio(dot_product(gradient.data, reference.numbers()), lengths), -1.0, 1.0);
   return audit;
 }
@@ -85,18 +85,18 @@ Audit audit(const Scene& given, const std::vector<std::string>& wrt, const Audit
     throw InputError("the reference's steps must be from 0 to 400000000");
   }
   Audit whole{.result = gradient(scene, paths)};
-  Ladder ladder(scene, paths, options.reference_steps);
-  whole.own_step = ladder.own_step();
+  RefinementStudy study(scene, paths, options.reference_steps);
+  whole.own_step = study.own_step();
   for (const std::string& path : paths) {
     const Array& reported = whole.result.gradient.at(path);
     if (reported.size() == 0) throw InputError(path + ": it has no numbers to audit; set it in the scene");
     const AuditedPath variable(scene, path);
-    const Reference reference(ladder, variable, reported.data, options);
+    const Reference reference(study, variable, reported.data, options);
     PathAudit& one = whole.paths.emplace_back(compare_with(reference, path, reported));
     one.probed = variable.is_long();
-    one.verdict = judge(ladder, path, reference, reference.distance(reported.data));
-    explain(one, whole.result, ladder, variable, reference);
-    if (options.slices) one.slice = slice_of(ladder, variable, reference, reported.data);
+    one.verdict = judge(study, path, reference, reference.distance(reported.data));
+    explain(one, whole.result, study, variable, reference);
+    if (options.slices) one.slice = slice_of(study, variable, reference, reported.data);
     whole.reference_steps = std::max(whole.reference_steps, reference.refinement() * scene.steps());
   }
   return whole;

@@ -8,7 +8,7 @@
 #include <saltus/threads.hpp>
 
 #include "base/announce.hpp"
-#include "jobs/audit/ladder.hpp"
+#include "jobs/audit/refinement_study.hpp"
 #include "jobs/audit/variable.hpp"
 #include "jobs/solve/settings.hpp"
 #include "scene/inspect.hpp"
@@ -40,8 +40,10 @@ Scene under(Scene scene, const std::string& name) {
 }
 
 double relative_distance(const Array& got, const Array& truth) {
-  const double distance = length_of(plus_scaled(got.data, -1, truth.data));
-  return distance == 0 ? 0.0 : distance / (length_of(truth.data) > 1e-9 * distance ? length_of(truth.data) : distance);
+  const double distance = euclidean_norm(plus_scaled(got.data, -1, truth.data));
+  return distance == 0
+             ? 0.0
+             : distance / (euclidean_norm(truth.data) > 1e-9 * distance ? euclidean_norm(truth.data) : distance);
 }
 
 double worst_error(const Audit& audit) {
@@ -72,7 +74,7 @@ double error_at(const Scene& scene, const Paths& paths, const Audit& known, cons
   double worst = 0;
   for (const PathAudit& path : known.paths) {
     const Array& got = result.gradient.at(path.path);
-    const bool two_zeros = path.error == 0 && length_of(plus_scaled(got.data, -1, path.gradient.data)) < 1e-12;
+    const bool two_zeros = path.error == 0 && euclidean_norm(plus_scaled(got.data, -1, path.gradient.data)) < 1e-12;
     if (!two_zeros) worst = std::max(worst, relative_distance(got, path.reference));
   }
   return worst;
@@ -122,7 +124,7 @@ class Comparer {
     for (std::size_t i = 0; i < standard.audit.paths.size(); ++i) {
       const PathAudit& own = model.audit.paths[i];
       const PathAudit& other = standard.audit.paths[i];
-      if (own.error == 0 && other.error == 0 && length_of(other.gradient.data) < 1e-12) continue;  // Two zeros.
+      if (own.error == 0 && other.error == 0 && euclidean_norm(other.gradient.data) < 1e-12) continue;  // Two zeros.
       model.distance = std::max(model.distance, relative_distance(own.gradient, other.gradient));
     }
   }

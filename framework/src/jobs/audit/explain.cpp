@@ -22,15 +22,15 @@ const Impact* first_with(const Impacts& impacts, bool Impact::*trait) {
 
 class Explainer {
  public:
-  Explainer(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+  Explainer(PathAudit& audit, const Result& own, RefinementStudy& study, const AuditedPath& variable,
             const Reference& reference)
       : audit_(audit),
         own_(own),
-        ladder_(ladder),
+        study_(study),
         variable_(variable),
         reference_(reference),
-        telling_(reference.most_telling()),
-        fine_(ladder.refined(reference.refinement())) {}
+        informative_(reference.most_informative()),
+        fine_(study.refined(reference.refinement())) {}
 
   void explain() {
     if (audit_.verdict == Verdict::kink) return explain_kink();
@@ -48,21 +48,22 @@ class Explainer {
   /// At the reference's step, on one side of the stencil; at its middle where that side is out of range.
   Impacts impacts_at(double side) const {
     try {
-      return simulate(variable_.moved(fine_, telling_.direction.unit, side * telling_.slope.width)).impacts;
+      return simulate(variable_.moved(fine_, informative_.direction.unit, side * informative_.derivative.width))
+          .impacts;
     } catch (const Error&) {
       return simulate(fine_).impacts;
     }
   }
 
   bool touched() const {
-    Objective objective(ladder_.scene(), {variable_.path()});
+    Objective objective(study_.scene(), {variable_.path()});
     objective.loss(objective.start());
     return objective.touched();
   }
 
   void explain_right() {
     if (!reference_.is_zero() || reference_.scale() > reference_.allowance()) return;  // Not flat, or a minimum.
-    if (ladder_.own_step() || touched()) return say("The loss does not change with it here.", "");
+    if (study_.own_step() || touched()) return say("The loss does not change with it here.", "");
     say("The loss does not change with it here, and there is no contact at all.",
         "If it is meant to act through a contact, start where that happens, or raise optimize.starts.");
   }
@@ -87,20 +88,22 @@ class Explainer {
   }
 
   void explain_kink() {
-    const Slope& slope = telling_.slope;
-    say(fmt::format("No derivative exists: along {} the slope is {:.3g} to the left and {:.3g} to the right, within "
+    const DirectionalDerivative& derivative = informative_.derivative;
+    say(fmt::format("No derivative exists: along {} the one-sided derivatives are {:.3g} to the left and {:.3g} to the "
+                    "right, within "
                     "{:.1g} of this value, because {}.",
-                    telling_.direction.name, slope.left, slope.right, slope.width, kink_event()),
+                    informative_.direction.name, derivative.left, derivative.right, derivative.width, kink_event()),
         "Move the value a little off this point, and audit again.");
   }
 
-  /// Whether the rollout's own stepping has the true slope, which its gradient then fails to give.
+  /// Whether the rollout's own stepping has the true derivative, which its gradient then fails to give.
   bool drops_derivative() const {
-    Line line = variable_.line(ladder_.scene(), telling_.direction.unit);
+    Line line = variable_.line(study_.scene(), informative_.direction.unit);
     line.center = own_.loss;
     const double stepping = difference_quotient(line, 1e-7 * line.size);
-    const double reported = dot_product(audit_.gradient.data, telling_.direction.unit);
-    return std::abs(stepping - telling_.slope.value) < 0.2 * std::abs(reported - telling_.slope.value);
+    const double reported = dot_product(audit_.gradient.data, informative_.direction.unit);
+    return std::abs(stepping - informative_.derivative.value) <
+           0.2 * std::abs(reported - informative_.derivative.value);
   }
 
   /// The first impact whose time moves with the variable, by more than a step could make it seem to.
@@ -116,8 +119,8 @@ class Explainer {
   }
 
   void explain_wrong() {
-    const std::string type = contact_type(ladder_.scene());
-    if (ladder_.own_step() || drops_derivative()) {
+    const std::string type = contact_type(study_.scene());
+    if (study_.own_step() || drops_derivative()) {
       return say("It is not the derivative of the rollout's own stepping: a plugin drops a derivative.",
                  "Look in the plugin for value(), or for work that is skipped where a number is zero.");
     }
@@ -143,11 +146,11 @@ class Explainer {
       cause += fmt::format(" At this step it misses {}.", words_for(fine[0]));
     }
     long enough = 2;
-    while (enough <= ladder_.last() &&
-           reference_.distance_around(ladder_, audit_.path, enough) > 0.75 * reference_.allowance())
+    while (enough <= study_.last() &&
+           reference_.distance_around(study_, audit_.path, enough) > 0.75 * reference_.allowance())
       enough *= 2;
-    say(cause, fmt::format("Raise world.steps to {}{}.", enough * ladder_.scene().steps(),
-                           enough > ladder_.last() ? " or more" : ""));
+    say(cause, fmt::format("Raise world.steps to {}{}.", enough * study_.scene().steps(),
+                           enough > study_.last() ? " or more" : ""));
   }
 
   void explain_unsure() {
@@ -160,7 +163,7 @@ class Explainer {
     }
     const bool many_impacts = own_.impacts.size() > 20;
     if (const Impact* impact = first_with(own_.impacts, &Impact::grazing)) {
-      return say(fmt::format("{}: {} is grazing, where the slope has no bound.", start, words_for(*impact)), move);
+      return say(fmt::format("{}: {} is grazing, where the derivative has no bound.", start, words_for(*impact)), move);
     }
     if (const Impact* impact = first_with(own_.impacts, &Impact::simultaneous); impact && !many_impacts) {
       return say(fmt::format("{}: {} is simultaneous with another.", start, words_for(*impact)), move);
@@ -172,23 +175,23 @@ class Explainer {
                  "Shorten world.duration, or take the loss at an earlier time: a true gradient is of little use here.");
     }
     say(fmt::format("{}: at {} steps the loss still depends too much on where they fall.", start, fine_.steps()),
-        ladder_.own_step() ? "Use float64." : fmt::format("Audit with --reference-steps {}.", 8 * fine_.steps()));
+        study_.own_step() ? "Use float64." : fmt::format("Audit with --reference-steps {}.", 8 * fine_.steps()));
   }
 
   PathAudit& audit_;
   const Result& own_;
-  Ladder& ladder_;
+  RefinementStudy& study_;
   const AuditedPath& variable_;
   const Reference& reference_;
-  const Measurement& telling_;
+  const Measurement& informative_;
   Scene fine_;
 };
 
 }  // namespace
 
-void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+void explain(PathAudit& audit, const Result& own, RefinementStudy& study, const AuditedPath& variable,
              const Reference& reference) {
-  Explainer(audit, own, ladder, variable, reference).explain();
+  Explainer(audit, own, study, variable, reference).explain();
   if (audit.verdict == Verdict::wrong && !audit.sure) {
     audit.cause +=
         fmt::format(" The reference is unsure, by {:.0f}%, but the error is far larger.", 100 * audit.uncertainty);

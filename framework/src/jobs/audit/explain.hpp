@@ -6,7 +6,7 @@
 namespace saltus::inline jobs {
 
 /// Fills `cause` and `advice`, given the rest. `own` is the rollout at the scene's own step.
-void explain(PathAudit& audit, const Result& own, Ladder& ladder, const AuditedPath& variable,
+void explain(PathAudit& audit, const Result& own, RefinementStudy& study, const AuditedPath& variable,
              const Reference& reference);
 
 }  // namespace saltus::inline jobs

@@ -1,7 +1,6 @@
 #include "jobs/audit/variable.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 #include <saltus/simulate.hpp>
 
@@ -14,23 +13,17 @@ constexpr int seeded_directions = 3;
 
 /// Adds what is new in `direction`, unless that is next to nothing.
 void extend(std::vector<Direction>& basis, Direction direction) {
-  const double before = length_of(direction.unit);
+  const double before = euclidean_norm(direction.unit);
   for (const Direction& known : basis) {
     direction.unit = plus_scaled(direction.unit, -dot_product(direction.unit, known.unit), known.unit);
   }
-  const double after = length_of(direction.unit);
+  const double after = euclidean_norm(direction.unit);
   if (!(after > 1e-3 * before)) return;
   for (double& x : direction.unit) x /= after;
   basis.push_back(std::move(direction));
 }
 
 }  // namespace
-
-double dot_product(const Numbers& a, const Numbers& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-double length_of(const Numbers& a) { return std::sqrt(dot_product(a, a)); }
 
 Numbers plus_scaled(Numbers a, double factor, const Numbers& b) {
   for (std::size_t i = 0; i < a.size(); ++i) a[i] += factor * b[i];
@@ -103,7 +96,7 @@ Line AuditedPath::line(const Scene& scene, const Numbers& direction) const {
     }
   };
   const Numbers backward = plus_scaled(Numbers(direction.size()), -1, direction);
-  return {.loss = loss, .size = size_along(direction), .one_sided = length_of(blocked_part(backward)) > 0};
+  return {.loss = loss, .size = size_along(direction), .one_sided = euclidean_norm(blocked_part(backward)) > 0};
 }
 
 }  // namespace saltus::inline jobs

@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "jobs/audit/slope.hpp"
+#include "base/numbers.hpp"
+#include "jobs/audit/derivative.hpp"
 
 namespace saltus::inline jobs {
 
 using Numbers = std::vector<double>;
 
-double dot_product(const Numbers& a, const Numbers& b);
-double length_of(const Numbers& a);
 /// a + factor b
 Numbers plus_scaled(Numbers a, double factor, const Numbers& b);
 

@@ -1,4 +1,4 @@
-// The slope at zero of a function that may have noise, curvature and kinks, from stencils of several widths.
+// The derivative at zero of a function that may have noise, curvature and kinks, from stencils of several widths.
 #pragma once
 
 #include <cmath>
@@ -12,26 +12,26 @@ struct Line {
   double center = 0;       ///< loss(0)
   double size = 1;         ///< An offset as large as the variable itself.
   bool one_sided = false;  ///< Only offsets above zero are allowed.
-  /// The height of the staircase that the step leaves in the loss. A stencil inside one tread would give a steady,
-  /// wrong slope, so none may be so narrow that this matters.
+  /// The height of the jumps that the time step leaves in the loss. A stencil between two of them would give a steady,
+  /// wrong derivative, so none may be so narrow that this matters.
   double noise = 0;
 };
 
-struct Slope {
+struct DirectionalDerivative {
   double value = 0;
   double error = HUGE_VAL;
   double width = 0;            ///< The stencil reaches this far from zero.
-  double gap = 0;              ///< The right slope minus the left, if that did not shrink with the stencil.
-  double bend = 0;             ///< How much the slope changes nearby; the scale of a slope at a minimum.
+  double jump = 0;             ///< The right derivative minus the left, if that did not shrink with the stencil.
+  double variation = 0;        ///< How much the derivative changes nearby; the scale of a derivative at a minimum.
   double left = 0, right = 0;  ///< The one-sided differences.
 };
 
 /// The narrowest stencil that is ever used, as a share of Line::size.
 inline constexpr double narrowest_stencil = 1e-9;
 
-/// Narrows or widens the stencil until the error is below `precision` times the larger of the slope and `scale`,
+/// Narrows or widens the stencil until the error is below `precision` times the larger of the derivative and `scale`,
 /// or until noise forbids it.
-Slope measure_slope(const Line& line, double precision, double scale);
+DirectionalDerivative measure_derivative(const Line& line, double precision, double scale);
 
 /// The plain difference over one stencil, to repeat a measurement at another step.
 double difference_quotient(const Line& line, double width);

@@ -1,4 +1,4 @@
-#include "jobs/audit/ladder.hpp"
+#include "jobs/audit/refinement_study.hpp"
 
 #include <algorithm>
 #include <array>
@@ -49,8 +49,9 @@ double negligible_loss_of(const Scene& scene) {
   try {
     const Result result = states.empty() ? simulate(scene) : gradient(scene, states);
     double sensitivity = 0;
-    for (const auto& [path, slopes] : result.gradient) {
-      for (const double slope : slopes.data) sensitivity = std::max(sensitivity, std::min(std::abs(slope), 1.0));
+    for (const auto& [path, derivatives] : result.gradient) {
+      for (const double derivative : derivatives.data)
+        sensitivity = std::max(sensitivity, std::min(std::abs(derivative), 1.0));
     }
     return 1e-9 * std::abs(result.loss) + 1e-8 * sensitivity;
   } catch (const Error&) {
@@ -65,7 +66,7 @@ std::string contact_type(const Scene& scene) {
   return type ? type.text : default_contact;
 }
 
-Ladder::Ladder(Scene scene, std::vector<std::string> paths, long least_steps)
+RefinementStudy::RefinementStudy(Scene scene, std::vector<std::string> paths, long least_steps)
     : scene_(std::move(scene)), paths_(std::move(paths)), own_step_(has_fixed_frame_time(scene_)) {
   negligible_loss_ = negligible_loss_of(scene_);
   if (own_step_) return;
@@ -77,13 +78,13 @@ Ladder::Ladder(Scene scene, std::vector<std::string> paths, long least_steps)
   for (last_ = first_; 2 * last_ * steps <= affordable;) last_ *= 2;
 }
 
-Scene Ladder::with_steps(long steps) const {
+Scene RefinementStudy::with_steps(long steps) const {
   Scene scene = scene_;
   if (steps != scene.steps()) scene.configure("world.steps", std::to_string(steps));
   return scene;
 }
 
-std::optional<Values> Ladder::gradient_of(const Scene& scene) const {
+std::optional<Values> RefinementStudy::gradient_of(const Scene& scene) const {
   try {
     return gradient(scene, paths_).gradient;
   } catch (const JobError&) {
@@ -91,12 +92,12 @@ std::optional<Values> Ladder::gradient_of(const Scene& scene) const {
   }
 }
 
-const std::optional<Values>& Ladder::gradient_at(long refinement) {
+const std::optional<Values>& RefinementStudy::gradient_at(long refinement) {
   if (!gradients_.contains(refinement)) gradients_[refinement] = gradient_of(refined(refinement));
   return gradients_[refinement];
 }
 
-const std::optional<Values>& Ladder::default_gradient() {
+const std::optional<Values>& RefinementStudy::default_gradient() {
   const auto [entry, is_new] = gradients_.try_emplace(0);
   if (!is_new || own_step_ || contact_type(scene_) == default_contact) return entry->second;
   try {
@@ -107,7 +108,7 @@ const std::optional<Values>& Ladder::default_gradient() {
   return entry->second;
 }
 
-double Ladder::noise_at(long refinement) {
+double RefinementStudy::noise_at(long refinement) {
   if (noises_.contains(refinement)) return noises_[refinement];
   // A few more steps move each event to another place in its step, and change little else.
   constexpr std::array<long, 6> extra{1, 2, 5, 11, 23, 38};

@@ -12,10 +12,10 @@
 namespace saltus::inline jobs {
 
 /// A refinement is how many steps stand for one of the scene's own. It remembers what it has computed.
-class Ladder {
+class RefinementStudy {
  public:
   /// `least_steps` overrides the budget, if it is not zero.
-  Ladder(Scene scene, std::vector<std::string> paths, long least_steps);
+  RefinementStudy(Scene scene, std::vector<std::string> paths, long least_steps);
 
   const Scene& scene() const { return scene_; }
   Scene refined(long refinement) const { return with_steps(refinement * scene_.steps()); }
