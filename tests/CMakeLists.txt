@@ -17,4 +17,4 @@ function(saltus_add_tests name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-saltus_add_folders(benchmarks cases examples release framework/* plugins/* sdk/*)
+saltus_add_folders(benchmarks cases manual release framework/* plugins/* sdk/*)

@@ -14,8 +14,8 @@ if(TARGET saltus_mpi)
   install(TARGETS saltus_mpi LIBRARY DESTINATION lib OPTIONAL)
 endif()
 install(DIRECTORY framework/include/ sdk/include/ DESTINATION include)
-install(DIRECTORY docs DESTINATION share/doc/saltus)
-install(FILES LICENSE DESTINATION share/doc/saltus)
+install(DIRECTORY docs DESTINATION share/doc/saltus PATTERN site EXCLUDE)
+install(FILES LICENSE CHANGELOG.md DESTINATION share/doc/saltus)
 # Beside docs, since each links to the other.
 install(DIRECTORY examples DESTINATION share/doc/saltus
         REGEX "/examples/(run|CMakeLists.txt)$|/(build|__pycache__)$" EXCLUDE)

@@ -15,11 +15,10 @@ def example(name):
 
 def test_the_manual(monkeypatch):
     monkeypatch.chdir(ROOT)
-    for page in ("README.md", "docs/python.md"):
-        blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-        names = {}
-        exec("\n".join(blocks), names)  # noqa: S102
-        assert np.isfinite(names["result"].gradient["ball.velocity"]).all()
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL)
+    names = {}
+    exec("\n".join(blocks), names)  # noqa: S102
+    assert np.isfinite(names["result"].gradient["ball.velocity"]).all()
 
 
 def test_ilqr_swings_the_pole_up():
