@@ -51,22 +51,31 @@ class Kit {
                       std::vector<std::string> choice) {
     setting_ = std::move(setting);
     load.overrides.insert(load.overrides.begin(), choice.begin(), choice.end());
-    run_general(derivative_scenes(load), Measure::final_state, tied_paths());
-    run("momentum", [&] { return check_momentum(load); });
+    const Bench bench(std::move(load));
+    // Across a stiff force the gradient under toi is that of the motion, and differences of the stepping are not.
+    const bool is_located_force = plugin.has_force_law && setting_ != "alone";
+    run_general(derivative_scenes(bench), Measure::final_state, tied_paths(), !is_located_force);
+    run("momentum", [&] { return check_momentum(bench); });
     run("energy", [&] {
       // The SDK trims an impulse law's rebound where it would add energy, which hides the law's own fault.
-      const Finding rebound = plugin.has_impulse_law ? check_rebound(load) : Finding{true};
-      return rebound.passed ? check_energy(energy_scenes(load)) : rebound;
+      const Finding rebound = plugin.has_impulse_law ? check_rebound(bench) : Finding{true};
+      return rebound.passed ? check_energy(energy_scenes(bench)) : rebound;
     });
-    run("rest", [&] { return check_rest(load); });
-    run("friction", [&] { return check_friction(load); });
-    if (plugin.kind == "integrator") run("convergence", [&] { return check_convergence(load); });
-    run("audit", [&] { return check_audit(audit_scene(load), {"ball.position"}); });
+    run("rest", [&] { return check_rest(bench); });
+    run("friction", [&] { return check_friction(bench); });
+    if (plugin.kind == "integrator") {
+      run("convergence", [&] { return check_convergence(bench); });
+    } else {
+      run("pulling", [&] { return check_pulling(bench, plugin.pulls); });
+      run("frame", [&] { return check_frame(bench); });
+      run("scale", [&] { return check_scale(bench); });
+    }
+    run("audit", [&] { return check_audit(audit_scene(bench), {"ball.position"}); });
   }
 
   void use_scene(const PluginInfo& plugin, const Scene& scene) {
     setting_ = "in the scene";
-    run_general({scene}, plugin.kind == "loss" ? Measure::loss : Measure::final_state);
+    run_general({scene}, plugin.kind == "loss" ? Measure::loss : Measure::final_state, {}, !plugin.has_force_law);
     const std::vector<Quantity> quantities = scene.quantities();
     const auto drives = [](const Quantity& q) { return q.role == Quantity::Role::signal && q.given; };
     if (plugin.kind != "loss" && std::ranges::none_of(quantities, drives)) {
@@ -82,8 +91,9 @@ class Kit {
   }
 
  private:
-  void run_general(const std::vector<Scene>& scenes, Measure measure, const std::vector<std::string>& skipped = {}) {
-    run("derivatives", [&] { return check_derivatives(scenes, measure, skipped); });
+  void run_general(const std::vector<Scene>& scenes, Measure measure, const std::vector<std::string>& skipped = {},
+                   bool by_differences = true) {
+    if (by_differences) run("derivatives", [&] { return check_derivatives(scenes, measure, skipped); });
     run("modes", [&] { return check_modes(scenes, measure); });
     run("determinism", [&] { return check_determinism(scenes); });
   }
@@ -117,7 +127,7 @@ Conformance check_plugin(const std::string& kind, const std::string& name, const
     throw InputError(fmt::format("only a scene can say how to set up the {} '{}'; give one with --scene", kind, name));
   }
   if (has_own_scenes) kit.use_own_scenes(plugin, "alone", options.load, {fmt::format("{}.type=\"{}\"", kind, name)});
-  if (plugin.has_impulse_law) {
+  if (plugin.has_impulse_law || plugin.has_force_law) {
     kit.use_own_scenes(plugin, "under toi", options.load,
                        {"contact.type=toi", fmt::format("contact.toi.law=\"{}\"", name)});
   }

@@ -20,16 +20,26 @@ Finding check_determinism(const std::vector<Scene>& scenes);
 Finding check_energy(const std::vector<Scene>& scenes);
 Finding check_audit(const Scene& scene, const std::vector<std::string>& wrt);
 
-// On the kit's own scenes, which `load` makes use the plugin.
-std::vector<Scene> derivative_scenes(const LoadOptions& load);
+/// What makes the kit's own scenes use the plugin.
+struct Bench {
+  explicit Bench(LoadOptions options);
+
+  LoadOptions load;
+  double standoff = 0;  ///< m: a gap across which the plugin does not push. The scenes add it to theirs.
+};
+
+std::vector<Scene> derivative_scenes(const Bench& bench);
 /// One of those has a box that just touches. The least change of these paths decides which of its corners do.
 std::vector<std::string> tied_paths();
-std::vector<Scene> energy_scenes(const LoadOptions& load);
-Scene audit_scene(const LoadOptions& load);
-Finding check_momentum(const LoadOptions& load);
-Finding check_rebound(const LoadOptions& load);
-Finding check_rest(const LoadOptions& load);
-Finding check_friction(const LoadOptions& load);
-Finding check_convergence(const LoadOptions& load);
+std::vector<Scene> energy_scenes(const Bench& bench);
+Scene audit_scene(const Bench& bench);
+Finding check_momentum(const Bench& bench);
+Finding check_rebound(const Bench& bench);
+Finding check_pulling(const Bench& bench, bool declared);
+Finding check_rest(const Bench& bench);
+Finding check_friction(const Bench& bench);
+Finding check_frame(const Bench& bench);
+Finding check_scale(const Bench& bench);
+Finding check_convergence(const Bench& bench);
 
 }  // namespace saltus::conformance

@@ -62,7 +62,7 @@ class Measured {
     return sum;
   }
 
-  Values slopes(Mode mode, std::size_t longest = ~std::size_t{0}) const {
+  Values derivatives(Mode mode, std::size_t longest = ~std::size_t{0}) const {
     std::vector<std::string> wrt;
     for (const Quantity& input : inputs) {
       if (element_count(input.shape) <= longest) wrt.push_back(input.path);
@@ -93,11 +93,12 @@ class Measured {
 
 struct Comparison {
   bool agrees = false;
-  std::optional<double> contradiction;  ///< The slope by differences. Without either, the path has a kink.
+  std::optional<double> contradiction;  ///< The derivative by differences. Without either, the path has a kink.
 };
 
 /// One distance may cross a step of a staircase, and another may drown in rounding: any that agrees will do.
-Comparison compare(const Measured& measured, const Quantity& input, const Array& direction, double size, double slope) {
+Comparison compare(const Measured& measured, const Quantity& input, const Array& direction, double size,
+                   double derivative) {
   Comparison comparison;
   for (const double share : {1e-6, 1e-8, 1e-4, 1e-2}) {
     const double distance = share * size;
@@ -109,7 +110,7 @@ Comparison compare(const Measured& measured, const Quantity& input, const Array&
     }
     if (sides.empty()) continue;
     const double mean = 0.5 * (sides.front() + sides.back());
-    if (close(slope, mean) || close(slope, sides.front()) || close(slope, sides.back())) return {true};
+    if (close(derivative, mean) || close(derivative, sides.front()) || close(derivative, sides.back())) return {true};
     if (!comparison.contradiction && close(sides.front(), sides.back())) comparison.contradiction = mean;
   }
   return comparison;
@@ -129,26 +130,27 @@ Finding check_derivatives(const std::vector<Scene>& scenes, Measure measure, con
   std::vector<std::string> faults;
   for (const Scene& scene : scenes) {
     const Measured measured(scene, measure);
-    const Values slopes = measured.slopes(Mode::reverse);
+    const Values derivatives = measured.derivatives(Mode::reverse);
     for (const Quantity& input : measured.inputs) {
       if (std::ranges::count(skipped, input.path) > 0) continue;
       const Array direction = uneven(input.shape, 0.0);
-      const double slope = dot(slopes.at(input.path), direction);
+      const double derivative = dot(derivatives.at(input.path), direction);
       const double size = largest(scene.get(input.path));
       // A default that follows other values may be no single number, and then cannot be nudged.
       const bool settable = input.given || measured.moved(input, direction, 0.0) == measured.value;
       const Comparison found =
-          settable ? compare(measured, input, direction, size > 0.0 ? size : 1.0, slope) : Comparison{};
+          settable ? compare(measured, input, direction, size > 0.0 ? size : 1.0, derivative) : Comparison{};
       agreed += found.agrees ? 1 : 0;
       untestable += found.agrees || found.contradiction ? 0 : 1;
       if (!found.agrees && found.contradiction) {
-        faults.push_back(fmt::format("{} ({:.6g}, by differences {:.6g})", input.path, slope, *found.contradiction));
+        faults.push_back(
+            fmt::format("{} ({:.6g}, by differences {:.6g})", input.path, derivative, *found.contradiction));
       }
     }
   }
   if (faults.empty()) {
     const std::string rest = untestable > 0 ? fmt::format("; {} could not be compared", untestable) : "";
-    return {agreed > 0, fmt::format("{} slopes match finite differences{}", agreed, rest)};
+    return {agreed > 0, fmt::format("{} derivatives match finite differences{}", agreed, rest)};
   }
   const std::size_t count = faults.size();
   faults.resize(std::min<std::size_t>(count, 4));
@@ -161,12 +163,12 @@ Finding check_modes(const std::vector<Scene>& scenes, Measure measure) {
   std::string worst_path;
   for (const Scene& scene : scenes) {
     const Measured measured(scene, measure);
-    const Values reverse = measured.slopes(Mode::reverse, most_forward_numbers);
+    const Values reverse = measured.derivatives(Mode::reverse, most_forward_numbers);
     double scale = 1e-300;
-    for (const auto& [path, slope] : reverse) scale = std::max(scale, largest(slope));
-    for (auto& [path, slope] : measured.slopes(Mode::forward, most_forward_numbers)) {
-      for (std::size_t i = 0; i < slope.size(); ++i) slope[i] -= reverse.at(path)[i];
-      const double error = largest(slope) / std::max(largest(reverse.at(path)), 1e-3 * scale);
+    for (const auto& [path, derivative] : reverse) scale = std::max(scale, largest(derivative));
+    for (auto& [path, derivative] : measured.derivatives(Mode::forward, most_forward_numbers)) {
+      for (std::size_t i = 0; i < derivative.size(); ++i) derivative[i] -= reverse.at(path)[i];
+      const double error = largest(derivative) / std::max(largest(reverse.at(path)), 1e-3 * scale);
       if (error > worst) std::tie(worst, worst_path) = std::tie(error, path);
     }
   }

@@ -1,27 +1,7 @@
 #include <saltus/sdk/force_law.hpp>
-#include <saltus/sdk/sharing.hpp>
 
 namespace saltus {
 namespace {
-
-/// 1/kg: a contact that no force can move counts as this heavy.
-constexpr double least_mobility = 1e-30;
-
-/// The mass that each of a pair's contacts carries when all push alike: n / (1^T W 1), over their normals.
-template <class T>
-T carried_mass(ContactProblem<T>& problem, std::span<const Contact<T>> pair) {
-  T sum{};
-  double count = 0;
-  for (std::size_t i = 0; i < pair.size(); ++i) {
-    if (pair[i].bounded) continue;
-    ++count;
-    sum += problem.coupling(pair[i].first_row, pair[i].first_row);
-    for (std::size_t j = 0; j < i; ++j) {
-      if (!pair[j].bounded) sum += 2.0 * problem.coupling(pair[i].first_row, pair[j].first_row);
-    }
-  }
-  return count / larger(sum, T(least_mobility));
-}
 
 /// Whether one step of `push` (N) moves the contact farther than its depth within `reach` plus its travel in the step.
 /// For a spring k and a damper c, that takes k h^2 / m or c h / m above 1. It needs no second call of the law.
@@ -38,14 +18,14 @@ void ForceContact<T>::step(World<T>& world, double h) {
   world_ = &world;
   world.save(0);
   world.coast(T(0.5 * h));
-  world.find_contacts(reach(), ids_);
+  world.find_contacts(this->reach(), ids_);
   if (!ids_.empty()) {
     ContactProblem<T>& problem = world.problem(ids_);
     forces_.assign(problem.rows, T(0.0));
     world.hold(forces_);  // Only held contacts have state.
     find_forces(problem, h);
     if (std::ranges::any_of(problem.contacts, &Contact<T>::bounded)) add_dry_friction(problem, h);
-    world.hold(forces_);
+    hold();
   }
   world.restore(0);
   world.advance(T(h));
@@ -53,29 +33,31 @@ void ForceContact<T>::step(World<T>& world, double h) {
 
 template <class T>
 void ForceContact<T>::find_forces(ContactProblem<T>& problem, double h) {
-  const std::span<const Contact<T>> contacts = problem.contacts;
-  for (std::size_t first = 0, end = 0; first < contacts.size(); first = end) {
-    const ContactId id = contacts[first].id;
-    end = first + 1;
-    if (contacts[first].bounded) continue;
-    while (id.second != ContactId::no_shape && end < contacts.size() && id.same_pair(contacts[end].id)) ++end;
-    const std::span<const Contact<T>> pair = contacts.subspan(first, end - first);
-    const T mass = carried_mass(problem, pair);
-    for (const Contact<T>& contact : pair) {
-      if (contact.bounded) continue;
-      const T slip_mobility = sharing_count(problem, contact) * surface_mobility(problem, contact);
-      const ForcePoint<T> point{contact, mass, slip_mobility, h, world_->contact_state(contact.id)};
-      const Vec3<T> found = force(point);
-      if (value(found.x) > 0.0 && overshoots(point, value(found.x), reach())) warn_of_long_step();
-      for (std::size_t k = 0; k < contact.rows; ++k) forces_[contact.first_row + k] = found[k];
-    }
+  this->attach(problem);
+  torques_.clear();
+  for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
+    if (problem.contacts[i].bounded) continue;
+    ForcePoint<T> point = world_->force_point(i);
+    point.step = h;
+    point.state = world_->contact_state(point.id);
+    const Vec3<T> found = this->force(point);
+    has_remembered_ = has_remembered_ || std::ranges::any_of(point.state, [](const T& x) { return value(x) != 0.0; });
+    if (value(found.x) > 0.0 && overshoots(point, value(found.x), this->reach())) warn_of_long_step();
+    for (std::size_t k = 0; k < point.rows; ++k) forces_[point.first_row + k] = found[k];
+    if (const Vec3<T> turning = this->torque(point, found); !is_nothing(turning)) torques_.emplace_back(i, turning);
   }
+}
+
+template <class T>
+void ForceContact<T>::hold() {
+  world_->hold(forces_);
+  for (const auto& [contact, turning] : torques_) world_->hold_torque(contact, turning);
 }
 
 /// Adds the bounded rows' forces: those that would stop them at the step's end, under all other forces.
 template <class T>
 void ForceContact<T>::add_dry_friction(ContactProblem<T>& problem, double h) {
-  world_->hold(forces_);
+  hold();
   world_->kick(T(h));
   world_->measure(ids_, measured_);
   for (std::size_t i = 0; i < measured_.size(); ++i) {
@@ -102,15 +84,21 @@ void ForceContact<T>::add_dry_friction(ContactProblem<T>& problem, double h) {
 }
 
 template <class T>
+std::string ForceContact<T>::stepping_caveat() const {
+  return has_remembered_ ? "its memory starts with a step, and the time of touchdown may not reach the gradient" : "";
+}
+
+template <class T>
 void ForceContact<T>::warn_of_long_step() {
-  warn(
+  if (world_ == nullptr) return;
+  this->warn(
       "the step is too long for the contact's force law, which may add energy; raise world.steps, or lower the law's "
       "stiffness or damping");
 }
 
 template <class T>
 Vec3<T> ForceContact<T>::smooth_friction(const ForcePoint<T>& contact, const T& limit, const T& creep_speed) {
-  const Vec3<T> slip{T(0.0), contact.velocity.y, contact.velocity.z};
+  const Vec3<T> slip = contact.slip();
   const T width = creep_speed + limit * contact.slip_mobility * contact.step;
   const T square = dot(slip, slip) + width * width;
   return value(square) > 0.0 ? (-limit / sqrt(square)) * slip : Vec3<T>{};

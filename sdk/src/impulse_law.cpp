@@ -52,7 +52,7 @@ void ImpulseContact<T>::find_struck(World<T>& world, double h, std::vector<Conta
 }
 
 template <class T>
-std::string ImpulseContact<T>::gradient_caveat() const {
+std::string ImpulseContact<T>::stepping_caveat() const {
   return "it resolves impacts at the end of a step, so their times do not reach the gradient, and in lasting contact "
          "it is of first order";
 }

@@ -25,7 +25,9 @@ struct PluginInfo {
   std::filesystem::path file;  ///< Empty for a class that the program registered.
   std::string summary;
   std::vector<PluginSetting> settings;
-  bool has_impulse_law = false;  ///< A contact plugin that `contact.toi.law` can name.
+  /// A contact plugin with either can be named as a `law`.
+  bool has_impulse_law = false, has_force_law = false;
+  bool pulls = false;  ///< A contact plugin that says that it may.
 };
 
 struct PluginList {

@@ -138,8 +138,7 @@ template <class T>
 void ModeSolver<T>::evaluate_equations(ContactProblem<T>& problem, std::span<const T> impulses) {
   response_.assign(problem.rows, T(0.0));
   // A projection of a state that needs none has no impulses, whose response then has no derivative either.
-  const auto is_nothing = [](const T& x) { return value(x) == 0.0 && is_constant(x); };
-  if (!std::ranges::all_of(impulses, is_nothing)) problem.respond(impulses, response_);
+  if (!std::ranges::all_of(impulses, [](const T& x) { return is_nothing(x); })) problem.respond(impulses, response_);
   for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
     const Contact<T>& contact = problem.contacts[i];
     const ModeSystem::Basis& basis = system.basis(i);

@@ -1,5 +1,5 @@
 // A law's friction in lasting contact, from its impulse on one contact that slips.
-#include <saltus/plugin/contact_problem.hpp>
+#include <saltus/plugin/law.hpp>
 
 namespace saltus {
 namespace {
@@ -11,7 +11,7 @@ constexpr double approach_share = 1e-4;
 template <class T>
 class LoneContact final : public ContactProblem<T> {
  public:
-  explicit LoneContact(const Contact<T>& contact) {
+  explicit LoneContact(const ContactPoint<T>& contact) : point_(contact) {
     Contact<T>& own = this->contacts.emplace_back(contact);
     own.first_row = 0;
     own.restitution = T(0.0);
@@ -29,10 +29,12 @@ class LoneContact final : public ContactProblem<T> {
   void respond(std::span<const T> impulses, std::span<T> out) override { std::ranges::copy(impulses, out.begin()); }
   T coupling(std::size_t row, std::size_t column) override { return T(row == column ? 1.0 : 0.0); }
   const SparseRows& matrix() override { return matrix_; }
+  ContactPoint<T> point(std::size_t /*contact*/) override { return point_; }
   EventLog<T>& log() override { return log_; }
   void warn(std::string_view /*message*/) override {}
 
  private:
+  const ContactPoint<T>& point_;
   SparseRows matrix_;
   EventLog<T> log_;
 };
@@ -40,17 +42,17 @@ class LoneContact final : public ContactProblem<T> {
 }  // namespace
 
 template <class T>
-T detail::probe_friction(ImpulseLaw<T>& law, const Contact<T>& contact) {
+T detail::probe_friction(ImpulseLaw<T>& law, const ContactPoint<T>& contact) {
   LoneContact<T> problem(contact);
   std::array<T, 3> impulse{};
   law.solve(problem, std::span(impulse).first(contact.rows));
   if (!(value(impulse[0]) > 0.0)) return T(0.0);
-  const Vec3<T> slip{T(0.0), contact.velocity.y, contact.velocity.z};
+  const Vec3<T> slip = contact.slip();
   return -(impulse[1] * slip.y + impulse[2] * slip.z) / (norm(slip) * impulse[0]);
 }
 
-template SALTUS_API double detail::probe_friction(ImpulseLaw<double>&, const Contact<double>&);
-template SALTUS_API Jet detail::probe_friction(ImpulseLaw<Jet>&, const Contact<Jet>&);
-template SALTUS_API Var detail::probe_friction(ImpulseLaw<Var>&, const Contact<Var>&);
+template SALTUS_API double detail::probe_friction(ImpulseLaw<double>&, const ContactPoint<double>&);
+template SALTUS_API Jet detail::probe_friction(ImpulseLaw<Jet>&, const ContactPoint<Jet>&);
+template SALTUS_API Var detail::probe_friction(ImpulseLaw<Var>&, const ContactPoint<Var>&);
 
 }  // namespace saltus

@@ -19,6 +19,7 @@ void Problem<T>::list_neighbours(std::size_t contact) {
 /// A counting sort.
 template <class T>
 void Problem<T>::sort_sides_by_mover() {
+  if (std::exchange(sides_sorted_, true)) return;
   first_touching_.assign(movers_.size() + 2, 0);
   for (const Side& side : sides_) ++first_touching_[side.mover + 2];
   std::partial_sum(first_touching_.begin(), first_touching_.end(), first_touching_.begin());
@@ -120,6 +121,12 @@ const SparseRows& Problem<T>::matrix() {
   return matrix_;
 }
 
+template void Problem<double>::list_neighbours(std::size_t);
+template void Problem<double>::sort_sides_by_mover();
+template void Problem<Jet>::list_neighbours(std::size_t);
+template void Problem<Jet>::sort_sides_by_mover();
+template void Problem<Var>::list_neighbours(std::size_t);
+template void Problem<Var>::sort_sides_by_mover();
 template const SparseRows& Problem<double>::matrix();
 template const SparseRows& Problem<Jet>::matrix();
 template const SparseRows& Problem<Var>::matrix();

@@ -41,7 +41,8 @@ EventSearch::EventSearch(Island<double>& island, ModeDynamics<double>& dynamics,
       lists_(lists),
       choice_(island),
       impact_set_(island),
-      sweep_(island, [this](double time) { move_to(time); }) {}
+      sweep_(island, [this](double time) { move_to(time); }),
+      soft_search_(island, [this](double time) { move_to(time); }) {}
 
 void EventSearch::start_step(int pieces) {
   longest_ = island_.step_length() / pieces;
@@ -74,6 +75,7 @@ Segment EventSearch::next(ImpulseLaw<double>& law, double left, const EventLimit
   since_event_ = hints_.follows_event ? 0.0 : since_event_ + segment->length;
   if (segment->length > 0.0 && segment->kind != Kind::impact) impact_set_.forget();
   segment->projects = projects_;
+  segment->oscillates = oscillates_;
   left_in_ = lists_.held;
   left_at_ = island_.stamp();
   left_part_ = island_.parts.front();
@@ -96,6 +98,12 @@ std::optional<Segment> EventSearch::search(double left) {
   const double h = island_.step_length();
   error_before_ = std::numeric_limits<double>::infinity();
   double length = std::min(longest_, choice_.longest_segment(since_event_));
+  oscillates_ = false;
+  if (is_soft()) {
+    length = std::min(length, longest_soft_segment());
+    oscillates_ = island_.assembly().integrator->splits_steps() && island_.soft().oscillates();
+    soft_search_.list_guards();
+  }
   for (int halvings = 0;; ++halvings) {
     const bool is_last = left <= length + 1e-6 * h;
     if (is_last) length = left;
@@ -110,6 +118,10 @@ std::optional<Segment> EventSearch::search(double left) {
       move_to(0.0);
       end_at_impact({0.0, *choice_.arriving()}, segment);
       return failed_ ? std::nullopt : std::optional(segment);
+    }
+    if (const std::optional<ContactId>& arriving = island_.soft().arriving()) {
+      move_to(0.0);
+      return failed_ ? std::nullopt : std::optional(end_at_touchdown({0.0, *arriving}));
     }
     if (const std::optional<std::size_t> reversing = choice_.reversing()) {
       const HeldContact& contact = lists_.held[*reversing];
@@ -146,6 +158,20 @@ bool EventSearch::is_accurate(double length) {
   return !island_.control().would_gain(island_.parts, error, std::exchange(error_before_, error));
 }
 
+/// At the current state: the longest of the step's halves, quarters and so on that the soft contacts allow.
+double EventSearch::longest_soft_segment() {
+  const double h = island_.step_length();
+  const Integrator<double>& integrator = *island_.assembly().integrator;
+  dynamics_.evaluate();
+  if (integrator.is_unconditionally_stable()) return h;
+  const double longest = soft_search_.longest_segment(integrator.splits_steps() && island_.soft().oscillates());
+  if (longest >= h) return h;
+  if (longest * StepControl::most_pieces < 0.25 * h || (!integrator.splits_steps() && longest < 0.5 * h))
+    island_.warn("the step is too long for the contact's force law; raise world.steps, or lower the law's stiffness");
+  if (!integrator.splits_steps()) return h;
+  return std::max(h * std::exp2(std::floor(std::log2(longest / h))), h / StepControl::most_pieces);
+}
+
 /// Painleve's paradox: as a slip turns, its normal force may have a pole, which no segment can cross.
 bool EventSearch::jams(double length) const {
   if (length > short_segment * island_.step_length()) return false;
@@ -159,11 +185,14 @@ bool EventSearch::jams(double length) const {
 
 std::optional<Segment> EventSearch::attempt(double length) {
   Segment segment{.length = length};
-  held_ids_.clear();
-  for (const HeldContact& contact : lists_.held) held_ids_.push_back(contact.id);
-  sweep_.start(held_ids_);
+  closed_ids_.clear();
+  for (const HeldContact& contact : lists_.held) closed_ids_.push_back(contact.id);
+  for (const SoftContact& contact : island_.soft().active()) closed_ids_.push_back(contact.id);
+  if (is_soft()) std::ranges::sort(closed_ids_);
+  sweep_.start(closed_ids_);
   move_to(length);
   if (failed_ || jams(length) || !is_accurate(length)) return std::nullopt;
+  if (is_soft() && length > 2.5 * longest_soft_segment()) return std::nullopt;  // It has stiffened.
   if (length <= instant * island_.step_length()) return segment;
 
   const std::optional<Touch> touch = sweep_.advance_to_touch(length);
@@ -178,11 +207,23 @@ std::optional<Segment> EventSearch::attempt(double length) {
     latest = segment.length;
     end_at_guard(*ending, segment);
   }
-  if (ending != nullptr && !failed_) look_past(*ending, latest, segment);
+  const bool ends_softly = is_soft() && !failed_ && soft_search_.end_at_guard(segment);
+  if (ending != nullptr && !ends_softly && !failed_) look_past(*ending, latest, segment);
   move_to(segment.length);
   if (failed_) return std::nullopt;
-  if (ending == nullptr && touch) end_at_impact(*touch, segment);
+  if (ending != nullptr || ends_softly || !touch) return segment;
+  if (island_.assembly().law_of(touch->contact).soft != nullptr) return end_at_touchdown(*touch);
+  end_at_impact(*touch, segment);
   return segment;
+}
+
+Segment EventSearch::end_at_touchdown(const Touch& touch) {
+  island_.soft().touch_down(touch.contact);
+  lists_.closing.assign(1, touch.contact);
+  return {.kind = Kind::mode_change,
+          .length = touch.time,
+          .timed = !touch.sank || touch.entered,
+          .guard = {touch.entered ? Guard::Kind::entry : Guard::Kind::gap}};
 }
 
 void EventSearch::list_guards() {

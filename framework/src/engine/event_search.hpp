@@ -3,6 +3,7 @@
 
 #include "engine/impact_set.hpp"
 #include "engine/mode_choice.hpp"
+#include "engine/soft_search.hpp"
 #include "engine/sweep.hpp"
 
 namespace saltus::inline engine {
@@ -30,6 +31,9 @@ class EventSearch {
   std::optional<Segment> attempt(double length);
   bool is_accurate(double length);
   bool jams(double length) const;
+  bool is_soft() { return !island_.soft().active().empty(); }
+  double longest_soft_segment();
+  Segment end_at_touchdown(const Touch& touch);
   void move_to(double time);
   void list_guards();
   double read(const Watch& watch) const { return dynamics_.guard(watch.guard) / watch.unit + watch.offset; }
@@ -45,6 +49,7 @@ class EventSearch {
   ModeChoice choice_;
   ImpactSet impact_set_;
   Sweep sweep_;
+  SoftSearch soft_search_;
   ImpulseLaw<double>* law_ = nullptr;
   EventLimits limits_;
 
@@ -55,9 +60,9 @@ class EventSearch {
   int stalls_ = 0;                     ///< Segments in a row that took no time, impacts aside.
   double longest_ = 0, stable_ = 0;    ///< s: what accuracy allows a segment now, and what stability ever does.
   double now_ = 0, error_before_ = 0;  ///< How far the island is from the segment's start; the latest attempt's error.
-  bool failed_ = false, has_starts_ = false;
+  bool failed_ = false, has_starts_ = false, oscillates_ = false;
   std::vector<Watch> watches_;
-  std::vector<ContactId> held_ids_;
+  std::vector<ContactId> closed_ids_;
 
   // Where the latest segment ended, perhaps in the step before. It spares a replay a projection, and changes no result.
   std::vector<HeldContact> left_in_;

@@ -20,6 +20,7 @@ Events<T>::Events(Island<T>& island) : island_(island), dynamics_(island) {
 template <class T>
 void Events<T>::start_step(int pieces) {
   delays_.clear();
+  has_advanced_ = false;
   if (search_) search_->start_step(pieces);
 }
 
@@ -30,18 +31,25 @@ Event<T> Events<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const Ev
   delays_.clear();
 
   EventLog<T>& log = island_.log();
+  if (island_.assembly().has_soft_laws) island_.soft().choose();
   Segment segment;
   log.decide(segment, [&](Segment& found) {
     if constexpr (!is_differentiated<T>) found = search_->next(law, left, limits);
   });
   Event<T> event{.kind = static_cast<typename Event<T>::Kind>(segment.kind), .traits = segment.traits};
-  if (segment.kind == Kind::no_mode) return event;
+  if (segment.kind == Kind::no_mode) {
+    island_.keep_memory({});
+    return event;
+  }
   const auto found_already = [](auto& /*list*/) {};
   log.decide(lists_.held, found_already);
   if (segment.kind == Kind::impact) {
     for (std::vector<ContactId>* list : {&lists_.closing, &lists_.struck, &lists_.concurrent})
       log.decide(*list, found_already);
     event.struck = lists_.struck;
+    event.law = &island_.hard_law(lists_.closing.front(), law);
+  } else if (segment.timed && (segment.guard.kind == Guard::Kind::gap || segment.guard.kind == Guard::Kind::entry)) {
+    log.decide(lists_.closing, found_already);
   }
 
   if constexpr (is_differentiated<T>) {
@@ -62,7 +70,9 @@ T Events<T>::replay(ImpulseLaw<T>& law, const Segment& segment, const T& left) {
   if (segment.projects) require_solved(dynamics_.project());
   if (!segment.advances) return T(0.0);
   dynamics_.start_segment();
-  T length = segment.kind == Segment::Kind::end ? left : T(segment.length);
+  const T lag = !std::exchange(has_advanced_, true) && segment.oscillates ? take_out_phase() : T(0.0);
+  const bool is_last = segment.kind == Segment::Kind::end;
+  T length = is_last && !segment.oscillates ? left : T(segment.length);
   const std::function<T(const T&)> guard_after = [&](const T& time) {
     require_solved(dynamics_.advance(time));
     return segment.timed ? read_guard(segment.guard) : T(0.0);
@@ -70,21 +80,43 @@ T Events<T>::replay(ImpulseLaw<T>& law, const Segment& segment, const T& left) {
   if constexpr (is_differentiated<T>) {
     segment.timed ? length = differentiated_root(segment.length, guard_after) : guard_after(length);
   }
+  if (is_last && segment.oscillates) {
+    require_solved(dynamics_.evaluate());
+    dynamics_.shift(with_value(left + lag, 0.0));
+    return left;
+  }
+  length -= lag;
   if (segment.kind != Segment::Kind::impact) return length;
   if (segment.traits.flat) note_tilt();
   if (!lists_.concurrent.empty()) list_delays();
   return length;
 }
 
+/// The derivative of a stiff swing is mostly a change of its time, which would amplify the integrator's error. That
+/// part is taken out of the state and added to the time that is left, and the step's end puts it back exactly.
+template <class T>
+T Events<T>::take_out_phase() {
+  require_solved(dynamics_.evaluate());
+  island_.soft().oscillates();
+  const T lag = island_.soft().phase();
+  dynamics_.shift(-lag);
+  dynamics_.start_segment();
+  return lag;
+}
+
 template <class T>
 T Events<T>::read_guard(const Guard& guard) {
-  if (guard.kind != Guard::Kind::gap) {
+  if (guard.is_soft()) {
+    island_.soft().evaluate();
+    return island_.soft().guard(guard);
+  }
+  if (guard.kind != Guard::Kind::gap && guard.kind != Guard::Kind::entry) {
     require_solved(dynamics_.evaluate());
     return dynamics_.guard(guard);
   }
   island_.measure(lists_.closing, measured_);
   T sum(0.0);
-  for (const Contact<T>& contact : measured_) sum += contact.gap;
+  for (const Contact<T>& contact : measured_) sum += guard.kind == Guard::Kind::gap ? contact.gap : -contact.extent;
   return sum;
 }
 

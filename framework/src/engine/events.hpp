@@ -25,6 +25,7 @@ class Events {
   };
 
   T replay(ImpulseLaw<T>& law, const Segment& segment, const T& left);
+  T take_out_phase();
   T read_guard(const Guard& guard);
   void note_tilt();
   void list_delays();
@@ -35,6 +36,7 @@ class Events {
   SegmentContacts lists_;
   std::shared_ptr<EventSearch> search_;
   std::vector<Contact<T>> measured_;
+  bool has_advanced_ = false;  ///< In this step.
   std::vector<Delay> delays_;
   Vector<T> shift_;
 };

@@ -17,6 +17,13 @@ bool pair_is_held(const std::vector<HeldContact>& held, const ContactId& id) {
   return found != held.end() && found->id.same_pair(id);
 }
 
+/// Contacts under other laws have their own impacts next. Those without friction suit any.
+bool share_a_law(const Assembly<double>& assembly, const ContactId& lead, const ContactId& id) {
+  const ImpulseLaw<double>*first = assembly.law_of(lead).hard, *second = assembly.law_of(id).hard;
+  if (first == second || id.second == ContactId::no_shape) return true;
+  return first != nullptr && second != nullptr && first->keeps_pair_friction() && typeid(*first) == typeid(*second);
+}
+
 void add_sorted(std::vector<ContactId>& sorted, const ContactId& id) {
   const auto place = std::ranges::lower_bound(sorted, id);
   if (place == sorted.end() || *place != id) sorted.insert(place, id);
@@ -48,8 +55,9 @@ void ImpactSet::keep_involved(const ContactId& lead, const std::vector<HeldConta
       const bool touches = !contact.bounded && contact.gap <= contact.touching_gap();
       const bool rests = contact.velocity.x <= contact.resting_speed(island_.step_length());
       const bool is_loaded = pair_is_held(held, contact.id) || (rests && contains(struck_, contact.id));
-      kept = contact.equality || contact.id == lead ||
-             (touches && (approaches(contact) || contact.id.same_pair(lead) || is_loaded || collapses));
+      const bool joins = (approaches(contact) || contact.id.same_pair(lead) || is_loaded) &&
+                         share_a_law(island_.assembly(), lead, contact.id);
+      kept = contact.equality || contact.id == lead || (touches && (joins || collapses));
       if (touches && rests && !kept) add_sorted(idle_, contact.id);
     }
     if (kept) ids_.push_back(contact.id);

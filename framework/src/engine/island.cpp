@@ -1,21 +1,16 @@
 #include "engine/island.hpp"
 
 #include "engine/events.hpp"
+#include "engine/soft_contacts.hpp"
 #include "engine/step_control.hpp"
 
 namespace saltus::inline engine {
 namespace {
 
-template <class List>
-auto position_of(List& sorted, const ContactId& id) {
-  return std::lower_bound(sorted.begin(), sorted.end(), id,
-                          [](const auto& item, const ContactId& key) { return item.id < key; });
-}
-
 template <class T>
-const Lasting<T>* find_in(const std::vector<Lasting<T>>& sorted, const ContactId& id) {
-  const auto found = position_of(sorted, id);
-  return found != sorted.end() && found->id == id ? &*found : nullptr;
+Vector<T>& held_force(Part<T>& part) {
+  if (part.held.empty()) part.held.reset(part.velocity_count);
+  return part.held;
 }
 
 }  // namespace
@@ -31,7 +26,11 @@ Island<T>::Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& sha
       control_(control),
       geometry_(assembly, shapes),
       problem_(assembly, geometry_, log, notes),
-      events_(std::make_unique<Events<T>>(*this)) {}
+      soft_(std::make_unique<SoftContacts<T>>(*this, notes)),
+      events_(std::make_unique<Events<T>>(*this)),
+      remembers_(assembly.contact->locates_events() && std::ranges::any_of(assembly.laws, &Law<T>::remembers)) {
+  problem_.state_of = [this](const ContactId& id) { return state_for_law(id); };
+}
 
 template <class T>
 Island<T>::~Island() = default;
@@ -44,23 +43,36 @@ void Island<T>::enter(const Tick& tick, const std::vector<Lasting<T>>& before, S
   first_loaded_ = record.contacts.size();
   problem_.approximate = &record.approximate;
   problem_.contacts.clear();
-  inherited_ = &before;
+  inherited_ = remembered_ = &before;
   impact_reported_ = false;
   touching_stamp_ = 0;
   error_ = 0;
   lasting_.clear();
   held_forces_.clear();
+  soft_->start_step();
+}
+
+template <class T>
+void Island<T>::step_with_events(int pieces) {
+  events_->start_step(pieces);
+  if (remembers_) mechanics_.memory.open(*remembered_);
+  if (assembly_.has_soft_laws) mechanics_.stage_forces = soft_.get();
+  assembly_.contact->step(*this, step_length_);
+  if (keeps_pushes && !is_differentiated<T>) soft_->list_loaded();
+  if (remembers_) mechanics_.memory.close(record_->lasting);
+  if (std::exchange(mechanics_.stage_forces, nullptr) == nullptr) return;
+  for (Part<T>* part : parts) part->force.resize(0);
 }
 
 template <class T>
 void Island<T>::step(int pieces) {
-  if (assembly_.contact->locates_events()) events_->start_step(std::exchange(pieces, 1));
-  step_length_ /= pieces;
+  if (assembly_.contact->locates_events()) step_with_events(std::exchange(pieces, 0));
+  step_length_ /= std::max(pieces, 1);
   for (int piece = 0; piece < pieces; ++piece) {
     if (piece > 0) {
       piece_before_.swap(lasting_);
       release();
-      inherited_ = &piece_before_;
+      inherited_ = remembered_ = &piece_before_;
     }
     assembly_.contact->step(*this, step_length_);
   }
@@ -70,8 +82,17 @@ void Island<T>::step(int pieces) {
 
 template <class T>
 void Island<T>::integrate(const T& h, StageConstraint* constraint) {
+  soft_->start_advance();
   mechanics_.advance(parts, h, constraint);
+  soft_->push(h);
   clock_ += h;
+}
+
+template <class T>
+void Island<T>::shift(const T& time) {
+  mechanics_.shift(parts, time);
+  soft_->push(time);
+  clock_ += time;
 }
 
 template <class T>
@@ -90,7 +111,12 @@ Event<T> Island<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const Ev
 
 template <class T>
 void Island<T>::save(std::size_t slot) {
-  bookmarks_.at(slot) = {clock_, record_->split_loss, record_->hits.size(), record_->pushes.size()};
+  Bookmark& bookmark = bookmarks_.at(slot);
+  bookmark.clock = clock_;
+  bookmark.split_loss = record_->split_loss;
+  bookmark.hits = record_->hits.size();
+  bookmark.pushes = record_->pushes.size();
+  if (remembers_) mechanics_.memory.save(bookmark.memory);
   for (Part<T>* part : parts) part->save(slot);
 }
 
@@ -101,6 +127,7 @@ void Island<T>::restore(std::size_t slot) {
   record_->split_loss = bookmark.split_loss;
   record_->hits.resize(std::min(record_->hits.size(), bookmark.hits));
   record_->pushes.resize(std::min(record_->pushes.size(), bookmark.pushes));
+  if (remembers_) mechanics_.memory.restore(bookmark.memory);
   for (Part<T>* part : parts) part->restore(slot);
 }
 
@@ -119,29 +146,65 @@ void Island<T>::find_touching(std::vector<ContactId>& out) {
 }
 
 template <class T>
-void Island<T>::search_contacts(double margin, double share, std::vector<ContactId>& out) {
+void Island<T>::list_features(const Candidate& pair, double within) {
+  features_.clear();
   if constexpr (!is_differentiated<T>) {
-    out.clear();
-    for (const Candidate& pair : candidates) {
-      features_.clear();
-      const double within = std::min(margin + share * shapes_.size(pair.a, pair.b), pair.reach);
-      find_features(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar(), within, features_);
-      if (features_.empty()) continue;
-      const Material<double> material = assembly_.material_between(pair.a, pair.b);
-      for (const std::uint32_t feature : features_) {
-        out.push_back({pair.a, pair.b, feature});
-        if (material.resists_rolling) out.push_back({pair.a, pair.b, feature, ContactId::Part::rolling});
-        if (material.resists_spinning && !shapes_.planar())
-          out.push_back({pair.a, pair.b, feature, ContactId::Part::spinning});
-      }
-    }
-    for (const std::uint32_t row : rows) {
-      Contact<double> contact{.id = {row, ContactId::no_shape}};
-      geometry_.measure(contact, frame_);
-      if (contact.bounded || contact.gap < margin + share * contact.size) out.push_back(contact.id);
-    }
-    if (!rows.empty()) std::sort(out.begin(), out.end());
+    find_features(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar(),
+                  std::min(within, pair.reach), features_);
   }
+}
+
+template <class T>
+void Island<T>::add_turning(const ContactId& point, std::vector<ContactId>& out) const {
+  const Material<T> material = assembly_.material_between(point.first, point.second);
+  if (material.resists_rolling) out.push_back({point.first, point.second, point.feature, ContactId::Part::rolling});
+  if (material.resists_spinning && !shapes_.planar())
+    out.push_back({point.first, point.second, point.feature, ContactId::Part::spinning});
+}
+
+/// A soft contact is left out, but its rolling and spinning friction are not.
+template <class T>
+void Island<T>::search_contacts(double margin, double share, std::vector<ContactId>& out) {
+  out.clear();
+  for (const Candidate& pair : candidates) {
+    if (assembly_.law_of({pair.a, pair.b}).soft != nullptr) continue;
+    list_features(pair, margin + share * shapes_.size(pair.a, pair.b));
+    for (const std::uint32_t feature : features_) {
+      out.push_back({pair.a, pair.b, feature});
+      add_turning({pair.a, pair.b, feature}, out);
+    }
+  }
+  for (const SoftContact& contact : soft_->active()) {
+    if (contact.id.second != ContactId::no_shape) add_turning(contact.id, out);
+  }
+  for (const std::uint32_t row : rows) {
+    Contact<T> contact{.id = {row, ContactId::no_shape}};
+    geometry_.measure(contact, frame_);
+    if (contact.bounded ||
+        (contact.gap < margin + share * contact.size && assembly_.law_of(contact.id).soft == nullptr))
+      out.push_back(contact.id);
+  }
+  if (!std::ranges::is_sorted(out)) std::ranges::sort(out);
+}
+
+template <class T>
+void Island<T>::find_soft(double share, std::vector<ContactId>& out) {
+  touching_stamp_ = 0;
+  out.clear();
+  for (const Candidate& pair : candidates) {
+    const ForceLaw<T>* law = assembly_.law_of({pair.a, pair.b}).soft;
+    if (law == nullptr) continue;
+    list_features(pair, law->reach() + share * shapes_.size(pair.a, pair.b));
+    for (const std::uint32_t feature : features_) out.push_back({pair.a, pair.b, feature});
+  }
+  for (const std::uint32_t row : rows) {
+    Contact<T> contact{.id = {row, ContactId::no_shape}};
+    const ForceLaw<T>* law = assembly_.law_of(contact.id).soft;
+    if (law == nullptr) continue;
+    geometry_.measure(contact, frame_);
+    if (!contact.bounded && contact.gap < law->reach() + share * contact.size) out.push_back(contact.id);
+  }
+  std::ranges::sort(out);
 }
 
 template <class T>
@@ -179,19 +242,32 @@ template <class T>
 Problem<T>& Island<T>::pose(std::span<const ContactId> ids, const ProblemOptions& options) {
   identify(ids, problem_.contacts);
   problem_.build(options);
+  if (!assembly_.has_soft_laws) return problem_;
+  for (Contact<T>& contact : problem_.contacts) {
+    if (contact.id.part == ContactId::Part::point || assembly_.law_of(contact.id).soft == nullptr) continue;
+    // Only a stage has just found that force, with its derivative.
+    const T load = soft_->normal_force({contact.id.first, contact.id.second, contact.id.feature});
+    contact.bound = contact.friction * (options.with_rates ? load : T(value(load)));
+  }
   return problem_;
 }
 
 template <class T>
 void Island<T>::list_loaded(std::span<const T> forces) {
   record_->contacts.resize(first_loaded_);
-  for (std::size_t index = 0; index < problem_.contacts.size(); ++index) {
-    const Contact<T>& contact = problem_.contacts[index];
-    const double normal = value(forces[contact.first_row]);
-    if (contact.bounded || contact.id.second == ContactId::no_shape || !(normal > 0.0)) continue;
-    const Vec3<double> force = value(problem_.in_world(index, forces));
-    const bool sticks = norm(force) < (1.0 - 1e-6) * normal * std::hypot(1.0, value(contact.friction));
-    record_->contacts.push_back({contact.id, value(problem_.frame(index).ends[0].point), force, sticks});
+  add_loaded(problem_, forces);
+}
+
+template <class T>
+void Island<T>::add_loaded(const Problem<T>& problem, std::span<const T> forces) {
+  for (std::size_t index = 0; index < problem.contacts.size(); ++index) {
+    const Contact<T>& contact = problem.contacts[index];
+    Vec3<double> own;
+    for (std::size_t k = 0; k < contact.rows; ++k) own[k] = value(forces[contact.first_row + k]);
+    if (contact.bounded || contact.id.second == ContactId::no_shape || !(own.x > 0.0)) continue;
+    const bool sticks = std::hypot(own.y, own.z) < (1.0 - 1e-6) * own.x * value(contact.friction);
+    record_->contacts.push_back(
+        {contact.id, value(problem.frame(index).ends[0].point), value(problem.in_world(index, forces)), sticks});
   }
 }
 
@@ -234,7 +310,7 @@ void Island<T>::apply_displacement(std::span<const T> amounts) {
 
 template <class T>
 void Island<T>::hold(std::span<const T> forces) {
-  const std::vector<T>& generalized = problem_.generalized(forces);
+  problem_.generalized(forces);
   next_lasting_.clear();
   for (const Contact<T>& contact : problem_.contacts) {
     const Lasting<T>* known = find_in(lasting_, contact.id);
@@ -249,15 +325,18 @@ void Island<T>::hold(std::span<const T> forces) {
   release();
   lasting_.swap(next_lasting_);
 
-  for (const auto& mover : problem_.movers()) {
-    Vector<T>& held = mover.part->held;
-    if (held.empty()) held.reset(mover.part->velocity_count);
-    for (std::size_t i = 0; i < mover.block.count; ++i) held.set(mover.block.first + i, generalized[mover.offset + i]);
-  }
+  problem_.add_generalized(held_force<T>);
   for (std::size_t index = 0; keeps_pushes && index < problem_.contacts.size(); ++index) {
     held_forces_.push_back({problem_.contacts[index].id, problem_.in_world(index, forces)});
   }
   if (keeps_pushes && !is_differentiated<T>) list_loaded(forces);
+}
+
+template <class T>
+void Island<T>::hold_torque(std::size_t contact, const Vec3<T>& torque) {
+  problem_.generalized(std::vector<T>(problem_.rows));
+  problem_.add_torque(contact, problem_.point(contact).axes * torque);
+  problem_.add_generalized(held_force<T>);
 }
 
 template <class T>
@@ -290,10 +369,49 @@ template <class T>
 std::span<T, World<T>::contact_state_size> Island<T>::contact_state(ContactId id) {
   auto place = position_of(lasting_, id);
   if (place == lasting_.end() || place->id != id) {
-    const Lasting<T>* known = inherited_ != nullptr ? find_in(*inherited_, id) : nullptr;
+    const Lasting<T>* known = find_in(*remembered_, id);
     place = lasting_.insert(place, known != nullptr ? *known : Lasting<T>{id});
   }
   return place->state;
+}
+
+/// A law that steps by itself advances its memory in place. Otherwise it gets a copy, and stages advance that.
+template <class T>
+std::span<T> Island<T>::state_for_law(const ContactId& id) {
+  const bool has_memory = assembly_.law_of(id).remembers;
+  if (has_memory && !remembers_ && value(problem_.duration) > 0.0) return contact_state(id);
+  const Lasting<T>* known = has_memory && !remembers_ ? find_in(lasting_, id) : nullptr;
+  return copied_state_ = known != nullptr ? known->state : mechanics_.memory.read(id);
+}
+
+template <class T>
+T Island<T>::ask_friction(const ContactId& id, ImpulseLaw<T>& law) {
+  ContactPoint<T> point;
+  geometry_.describe(id, point);
+  const double trace = 1e-3 * point.resting_speed(step_length_);
+  point.velocity.x = T(0.0);
+  if (norm(value(point.velocity)) < trace) point.velocity = {T(0.0), T(trace)};
+  typename ContactMemory<T>::Numbers state = mechanics_.memory.read(id);
+  point.state = state;
+  point.step = assembly_.step_length();
+  const T friction = law.lasting_friction(point);
+  mechanics_.memory.note(id, state, point.step);
+  return friction;
+}
+
+template <class T>
+void Island<T>::keep_memory(std::span<const ContactId> held) {
+  if (!remembers_) return;
+  kept_.clear();
+  for (const ContactId& id : held) {
+    const bool has_friction = id.part == ContactId::Part::point && id.second != ContactId::no_shape;
+    if (has_friction && assembly_.law_of(id).remembers) kept_.push_back(id);
+  }
+  for (const SoftContact& contact : soft_->active()) {
+    if (assembly_.law_of(contact.id).remembers) kept_.push_back(contact.id);
+  }
+  std::ranges::sort(kept_);
+  mechanics_.memory.keep(kept_);
 }
 
 template class Island<double>;

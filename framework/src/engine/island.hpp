@@ -9,6 +9,8 @@ namespace saltus::inline engine {
 
 template <class T>
 class Events;
+template <class T>
+class SoftContacts;
 class StepControl;
 
 template <class T>
@@ -46,9 +48,11 @@ class Island final : public World<T> {
   void find_touching(std::vector<ContactId>& out) override;
   void measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) override;
   ContactProblem<T>& problem(std::span<const ContactId> ids) override { return pose(ids, {}); }
+  ForcePoint<T> force_point(std::size_t contact) override { return problem_.force_point(contact); }
   void apply_impulses(std::span<const T> impulses) override;
   void apply_displacement(std::span<const T> amounts) override;
   void hold(std::span<const T> forces) override;
+  void hold_torque(std::size_t contact, const Vec3<T>& torque) override;
   void release() override;
   void report_impact(std::span<const T> impulses, ImpactTraits traits) override;
   std::span<T, World<T>::contact_state_size> contact_state(ContactId id) override;
@@ -60,6 +64,7 @@ class Island final : public World<T> {
   Shapes<T>& shapes() { return shapes_; }
   ContactGeometry<T>& geometry() { return geometry_; }
   StepRecord<T>& record() { return *record_; }
+  SoftContacts<T>& soft() { return *soft_; }
   StepControl& control() { return *control_; }
   double step_length() const { return step_length_; }
   /// Grows whenever its state changes.
@@ -71,8 +76,26 @@ class Island final : public World<T> {
   Problem<T>& pose(std::span<const ContactId> ids, const ProblemOptions& options);
   /// Runs the integrator, with a constraint at each of its stages if one is given.
   void integrate(const T& h, StageConstraint* constraint);
-  /// Adds the latest problem's loaded contacts to the record.
+  /// After an evaluation: moves the state and the clock for a time that has only a derivative.
+  void shift(const T& time);
+  /// Makes the latest problem's loaded contacts this island's in the record; or adds those of any.
   void list_loaded(std::span<const T> forces);
+  void add_loaded(const Problem<T>& problem, std::span<const T> forces);
+
+  /// In doubles: the contacts of force laws whose gap is below their reach plus `share` of their size, sorted.
+  void find_soft(double share, std::vector<ContactId>& out);
+  /// A hard contact's own law, or else `common`.
+  ImpulseLaw<T>& hard_law(const ContactId& id, ImpulseLaw<T>& common) const {
+    ImpulseLaw<T>* own = assembly_.law_of(id).hard;
+    return own != nullptr ? *own : common;
+  }
+  /// By that law, where events are located.
+  T lasting_friction(const Contact<T>& contact, ImpulseLaw<T>& common) {
+    ImpulseLaw<T>& law = hard_law(contact.id, common);
+    return law.keeps_pair_friction() ? contact.friction : ask_friction(contact.id, law);
+  }
+  /// Forgets the memory of all contacts but the soft ones that act and these, which are sorted.
+  void keep_memory(std::span<const ContactId> held);
   /// In doubles: StepControl::error() of the worst advance() in this step.
   double error() const { return error_; }
 
@@ -80,11 +103,17 @@ class Island final : public World<T> {
   struct Bookmark {
     T clock{}, split_loss{};
     std::size_t hits = 0, pushes = 0;
+    typename ContactMemory<T>::Saved memory;
   };
 
   void identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const;
   /// Each contact's margin is `margin` plus `share` times its size.
   void search_contacts(double margin, double share, std::vector<ContactId>& out);
+  void list_features(const Candidate& pair, double within);
+  void add_turning(const ContactId& point, std::vector<ContactId>& out) const;
+  T ask_friction(const ContactId& id, ImpulseLaw<T>& law);
+  std::span<T> state_for_law(const ContactId& id);
+  void step_with_events(int pieces);
 
   Assembly<T>& assembly_;
   Mechanics<T>& mechanics_;
@@ -94,7 +123,10 @@ class Island final : public World<T> {
   StepControl* control_;
   ContactGeometry<T> geometry_;
   Problem<T> problem_;
+  std::unique_ptr<SoftContacts<T>> soft_;
   std::unique_ptr<Events<T>> events_;
+  bool remembers_ = false;  ///< Events are located, and some law has memory.
+  typename ContactMemory<T>::Numbers copied_state_{};
 
   T clock_{};
   double step_length_ = 0, error_ = 0;
@@ -104,10 +136,11 @@ class Island final : public World<T> {
   std::size_t first_loaded_ = 0;  ///< This island's, among the record's contacts.
   /// The contacts of the step before, until the first hold() or release().
   const std::vector<Lasting<T>>* inherited_ = nullptr;
+  const std::vector<Lasting<T>>* remembered_ = nullptr;  ///< The same, for as long as the step lasts.
   std::vector<Lasting<T>> lasting_, next_lasting_, piece_before_;
   std::vector<typename StepRecord<T>::Push> held_forces_;
   std::vector<std::uint32_t> features_;
-  std::vector<ContactId> touching_;
+  std::vector<ContactId> touching_, kept_;
   std::uint64_t touching_stamp_ = 0;  ///< The stamp when `touching_` was found.
   ContactFrame<T> frame_;
 };

@@ -11,15 +11,6 @@ constexpr std::size_t body_velocities = 6;
 /// Independent parts go through all stages of the integrator so many at a time, while they are in the cache.
 constexpr std::size_t cached_parts = 8;
 
-template <class Handle, std::size_t count>
-std::size_t checked(Handle handle) {
-  const auto index = static_cast<std::size_t>(handle);
-  if (index >= count) throw JobError("it uses more scratch vectors than Dynamics has");
-  return index;
-}
-constexpr auto position_index = checked<Position, position_handles>;
-constexpr auto rate_index = checked<Rate, rate_handles>;
-
 /// All three have the same size.
 template <class T>
 void combine_few(Vector<T>& out, const Vector<T>& x, const T s, const Vector<T>& y) {
@@ -52,14 +43,10 @@ Mechanics<T>::Mechanics(Assembly<T>& assembly, Blame& blame)
 }
 
 template <class T>
-void Mechanics<T>::select(const Parts<T>& parts) {
-  parts_ = &parts;
-  for (Part<T>* part : parts) ++part->stamp;
-}
-
-template <class T>
 void Mechanics<T>::find_damping(const Parts<T>& parts) {
   parts_ = &parts;
+  stage_forces = nullptr;
+  memory.clear();
   at_current_state();
   if (any_exerts_) exert_all();
   any_damped_ = false;
@@ -87,14 +74,14 @@ void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* c
   was_constrained_ = constraint != nullptr;
   estimate_.h = 0;
   const std::string* caller = blame_.enter(&assembly_.integrator_label);
-  if (any_exerts_ || constraint != nullptr || parts.size() <= cached_parts) {
-    select(parts);
+  if (any_exerts_ || constraint != nullptr || stage_forces != nullptr || parts.size() <= cached_parts) {
+    parts_ = &parts;
     assembly_.integrator->advance(*this, h);
   } else {
     thread_local Parts<T> batch;
     for (auto first = parts.begin(); first != parts.end(); first += static_cast<long>(batch.size())) {
       batch.assign(first, first + std::min<long>(cached_parts, parts.end() - first));
-      select(batch);
+      parts_ = &batch;
       assembly_.integrator->advance(*this, h);
     }
   }
@@ -104,24 +91,40 @@ void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* c
 
 template <class T>
 void Mechanics<T>::coast(const Parts<T>& parts, const T& h) {
-  select(parts);
+  parts_ = &parts;
   displace(this->q, this->q, h, this->v);
 }
 
 template <class T>
 void Mechanics<T>::kick(const Parts<T>& parts, const T& h) {
-  select(parts);
+  parts_ = &parts;
   constraint_ = nullptr;
   accelerate(this->rate(0), this->q, this->v);
   combine(this->v, this->v, h, this->rate(0));
 }
 
 template <class T>
-void Mechanics<T>::accelerate_now(const Parts<T>& parts) {
+void Mechanics<T>::accelerate_now(const Parts<T>& parts, StageConstraint* constraint) {
   parts_ = &parts;
-  constraint_ = nullptr;
+  constraint_ = constraint;
   accelerate(this->rate(0), this->q, this->v);
+  constraint_ = nullptr;
   for (Part<T>* part : parts) std::swap(part->acceleration, part->v[rate_index(this->rate(0))]);
+}
+
+template <class T>
+void Mechanics<T>::shift(const Parts<T>& parts, const T& time) {
+  for (Part<T>* part : parts) {
+    difference_.resize(part->velocity_count);
+    for (std::size_t i = 0; i < part->velocity_count; ++i) {
+      difference_.set(i, value(part->v[0][i]) * time);
+      part->v[0].add(i, value(part->acceleration[i]) * time);
+    }
+    if (part->velocity_count > 0) part->model->displace(part->q[0], part->q[0], T(1.0), difference_);
+    ++part->stamp;
+  }
+  for (std::size_t i = 0; !memory.empty() && i < memory.v[0].size(); ++i)
+    memory.v[0].add(i, value(memory.v[rate_index(this->rate(0))][i]) * time);
 }
 
 template <class T>
@@ -137,14 +140,20 @@ Coupling<T>& Mechanics<T>::at_current_state() {
 }
 
 template <class T>
-void Mechanics<T>::start_stage(Position at, Rate moving) {
-  at_ = position_index(at);
-  moving_ = rate_index(moving);
+void Mechanics<T>::start_stage(std::size_t out, std::size_t at, std::size_t moving) {
+  at_ = at;
+  moving_ = moving;
   for (const Part<T>* part : *parts_) {
     if (part->q[at_].size() != part->position_count || part->v[moving_].size() != part->velocity_count)
       throw JobError("it reads a scratch vector before writing it");
   }
-  if (any_exerts_) exert_all();
+  if (!memory.empty()) memory.enter_stage(moving, out);
+  if (any_exerts_ || stage_forces != nullptr) exert_all();
+  if (stage_forces == nullptr) return;
+  exchange_states();
+  blame_.enter(&assembly_.contact_label);
+  stage_forces->exert();
+  exchange_states();
 }
 
 template <class T>
@@ -156,40 +165,45 @@ void Mechanics<T>::finish_stage(std::size_t result) {
     part->model->accelerate(motion_of(*part), part->v[result]);
   }
   if (constraint_ != nullptr) constrain_stage(result);
+  memory.leave_stage();
 }
 
 template <class T>
-[[gnu::flatten]] void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
+void Mechanics<T>::accelerate(Rate out, Position at, Rate moving) {
+  accelerate_at(rate_index(out), position_index(at), rate_index(moving));
+}
+
+template <class T>
+void Mechanics<T>::accelerate_at(std::size_t out, std::size_t at, std::size_t moving) {
   const std::string* caller = blame_.plugin;
-  start_stage(at, moving);
-  finish_stage(rate_index(out));
+  start_stage(out, at, moving);
+  finish_stage(out);
   blame_.enter(caller);
 }
 
 template <class T>
 void Mechanics<T>::accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift,
                                          Rate along) {
-  any_damped_ ? accelerate_damped(out, at, moving, lead, shift, along) : accelerate(out, at, moving);
+  if (!any_damped_) return accelerate(out, at, moving);
+  accelerate_damped(rate_index(out), position_index(at), rate_index(moving), lead, shift, rate_index(along));
 }
 
 /// With the damping D: (M + lead D) a = f - shift D along.
 template <class T>
-[[gnu::noinline]] void Mechanics<T>::accelerate_damped(Rate out, Position at, Rate moving, const T& lead,
-                                                       const T& shift, Rate along) {
+[[gnu::noinline]] void Mechanics<T>::accelerate_damped(std::size_t out, std::size_t at, std::size_t moving,
+                                                       const T& lead, const T& shift, std::size_t along) {
   const std::string* caller = blame_.plugin;
-  start_stage(at, moving);
+  start_stage(out, at, moving);
   for (Part<T>* part : *parts_) {
     update_damping(*part);
     if (part->damping.empty()) continue;
     part->added_inertia.resize(part->velocity_count);
     for (std::size_t i = 0; i < part->velocity_count; ++i) part->added_inertia.set(i, lead * part->damping[i]);
     if (value(shift) == 0.0 && is_constant(shift)) continue;
-    if (part->force.empty()) part->force = part->held;
-    if (part->force.empty()) part->force.reset(part->velocity_count);
-    for (std::size_t i = 0; i < part->velocity_count; ++i)
-      part->force.add(i, -shift * part->damping[i] * part->v[rate_index(along)][i]);
+    Vector<T>& force = part->stage_force();
+    for (std::size_t i = 0; i < part->velocity_count; ++i) force.add(i, -shift * part->damping[i] * part->v[along][i]);
   }
-  finish_stage(rate_index(out));
+  finish_stage(out);
   for (Part<T>* part : *parts_) {
     part->added_inertia.resize(0);
     part->force.resize(0);
@@ -206,18 +220,22 @@ void Mechanics<T>::displace_damped(const T& s, Rate x, Rate y) {
     difference_.resize(part->velocity_count);
     for (std::size_t i = 0; i < part->velocity_count; ++i) difference_.set(i, plus[i] - minus[i]);
     part->model->displace(part->q[0], part->q[0], s, difference_);
+    ++part->stamp;
   }
 }
 
 template <class T>
-[[gnu::noinline]] void Mechanics<T>::constrain_stage(std::size_t result) {
-  const auto exchange_states = [&] {
-    for (Part<T>* part : *parts_) {
-      if (at_ != 0) std::swap(part->q[0], part->q[at_]);
-      if (moving_ != 0) std::swap(part->v[0], part->v[moving_]);
-      ++part->stamp;
-    }
-  };
+void Mechanics<T>::exchange_states() {
+  if (at_ == 0 && moving_ == 0) return;
+  for (Part<T>* part : *parts_) {
+    if (at_ != 0) std::swap(part->q[0], part->q[at_]);
+    if (moving_ != 0) std::swap(part->v[0], part->v[moving_]);
+    ++part->stamp;
+  }
+}
+
+template <class T>
+void Mechanics<T>::constrain_stage(std::size_t result) {
   for (Part<T>* part : *parts_) {
     std::swap(part->acceleration, part->v[result]);
     if constexpr (!is_differentiated<T>)
@@ -231,7 +249,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void Mechanics<T>::exert_all() {
+void Mechanics<T>::exert_all() {
   ++stage_;
   for (Part<T>* part : *parts_) {
     part->force.resize(0);
@@ -246,16 +264,20 @@ template <class T>
 }
 
 template <class T>
-[[gnu::flatten]] void Mechanics<T>::combine(Rate out, Rate x, const T& s, Rate y) {
+void Mechanics<T>::combine(Rate out, Rate x, const T& s, Rate y) {
+  combine_rates(rate_index(out), rate_index(x), s, rate_index(y));
+}
+
+template <class T>
+void Mechanics<T>::combine_rates(std::size_t result, std::size_t first, const T& s, std::size_t second) {
   require_finite(s);
-  const std::size_t result = rate_index(out);
-  const std::size_t first = rate_index(x);
-  const std::size_t second = rate_index(y);
+  if (!memory.empty()) saltus::combine(memory.v[result], memory.v[first], s, memory.v[second]);
   for (Part<T>* part : *parts_) {
     const Vector<T>& base = part->v[first];
     const Vector<T>& added = part->v[second];
     Vector<T>& sum = part->v[result];
     const std::size_t size = base.size();
+    if (result == 0) ++part->stamp;
     if (added.size() != size) throw JobError("it reads a scratch vector before writing it");
     if (size > body_velocities || sum.size() != size) {
       saltus::combine(sum, base, s, added);
@@ -267,10 +289,12 @@ template <class T>
 
 template <class T>
 void Mechanics<T>::displace(Position out, Position from, const T& h, Rate velocity) {
+  displace_from(position_index(out), position_index(from), h, rate_index(velocity));
+}
+
+template <class T>
+void Mechanics<T>::displace_from(std::size_t result, std::size_t start, const T& h, std::size_t rate) {
   require_finite(h);
-  const std::size_t result = position_index(out);
-  const std::size_t start = position_index(from);
-  const std::size_t rate = rate_index(velocity);
   for (Part<T>* part : *parts_) {
     if (part->velocity_count == 0) continue;
     if (part->q[start].size() != part->position_count || part->v[rate].size() != part->velocity_count) {
@@ -278,6 +302,7 @@ void Mechanics<T>::displace(Position out, Position from, const T& h, Rate veloci
     }
     part->q[result].resize(part->position_count);
     part->model->displace(part->q[result], part->q[start], h, part->v[rate]);
+    if (result == 0) ++part->stamp;
   }
 }
 
@@ -301,9 +326,8 @@ void Mechanics<T>::pull(Anchor anchor, const Vec3<T>& force) {
   require_finite(force.x + force.y + force.z);
   generalized_.resize(block.count);
   part.model->generalize(anchor.frame, frames(part), force, {}, generalized_);
-  if (part.force.empty()) part.force = part.held;
-  if (part.force.empty()) part.force.reset(part.velocity_count);
-  for (std::size_t i = 0; i < block.count; ++i) part.force.add(block.first + i, generalized_[i]);
+  Vector<T>& sum = part.stage_force();
+  for (std::size_t i = 0; i < block.count; ++i) sum.add(block.first + i, generalized_[i]);
 }
 
 template <class T>

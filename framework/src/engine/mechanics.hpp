@@ -2,9 +2,18 @@
 #pragma once
 
 #include "engine/blame.hpp"
-#include "scene/assembly.hpp"
+#include "engine/contact_memory.hpp"
 
 namespace saltus::inline engine {
+
+template <class Handle, std::size_t count>
+std::size_t checked_handle(Handle handle) {
+  const auto index = static_cast<std::size_t>(handle);
+  if (index >= count) throw JobError("it uses more scratch vectors than Dynamics has");
+  return index;
+}
+inline constexpr auto position_index = checked_handle<Position, position_handles>;
+inline constexpr auto rate_index = checked_handle<Rate, rate_handles>;
 
 template <class T>
 using Parts = std::vector<Part<T>*>;
@@ -16,10 +25,21 @@ class StageConstraint {
   virtual void constrain() = 0;
 };
 
+/// The same for forces, which it adds to the parts' `force` before they accelerate.
+class StageForces {
+ public:
+  virtual ~StageForces() = default;
+  virtual void exert() = 0;
+};
+
 template <class T>
 class Mechanics final : public Dynamics<T>, public Coupling<T> {
  public:
   Mechanics(Assembly<T>& assembly, Blame& blame);
+
+  /// An island's, while it steps.
+  StageForces* stage_forces = nullptr;
+  ContactMemory<T> memory;
 
   /// At the start of a rollout: sets the parts' `damping`, and learns which have any.
   void find_damping(const Parts<T>& parts);
@@ -28,8 +48,10 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   void advance(const Parts<T>& parts, const T& h, StageConstraint* constraint = nullptr);
   void coast(const Parts<T>& parts, const T& h);
   void kick(const Parts<T>& parts, const T& h);
-  /// Sets the parts' `acceleration` at the current state, without constraints.
-  void accelerate_now(const Parts<T>& parts);
+  /// Sets the parts' `acceleration` at the current state.
+  void accelerate_now(const Parts<T>& parts, StageConstraint* constraint = nullptr);
+  /// After that: moves the state along its rate, for a time that has only a derivative.
+  void shift(const Parts<T>& parts, const T& time);
   /// The current state as a Coupling, outside any step.
   Coupling<T>& at_current_state();
 
@@ -46,6 +68,8 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
 
   void accelerate(Rate out, Position at, Rate moving) override;
   void accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along) override;
+  void multiply_jacobian(Rate out, Position at, Rate moving, const T& lead, Rate along) override;
+  void solve(Rate x, Rate residual, const std::function<void()>& evaluate) override;
   void estimate_error(Rate first, Rate last, const T& h) override;
   void combine(Rate out, Rate x, const T& s, Rate y) override;
   void displace(Position out, Position from, const T& h, Rate velocity) override;
@@ -67,17 +91,31 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
     std::vector<Frame<T>> frames;
   };
 
-  void select(const Parts<T>& parts);
   Motion<T> motion_of(const Part<T>& part) const {
     return {part.q[at_], part.v[moving_],    part.force.empty() ? part.held : part.force,
             part.drive,  part.drive_damping, part.added_inertia};
   }
-  void accelerate_damped(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along);
-  void start_stage(Position at, Rate moving);
+  // These take checked handles, and the core's own.
+  [[gnu::flatten]] void accelerate_at(std::size_t out, std::size_t at, std::size_t moving);
+  [[gnu::flatten]] void combine_rates(std::size_t result, std::size_t first, const T& s, std::size_t second);
+  void displace_from(std::size_t result, std::size_t start, const T& h, std::size_t rate);
+  void accelerate_damped(std::size_t out, std::size_t at, std::size_t moving, const T& lead, const T& shift,
+                         std::size_t along);
+  void start_stage(std::size_t out, std::size_t at, std::size_t moving);
+  /// Makes the stage the current state, or undoes that.
+  [[gnu::noinline]] void exchange_states();
+  /// Calls visit(vector) for each part's, and then for the memory's.
+  template <class Visit>
+  void for_rates(std::size_t handle, Visit visit) {
+    for (Part<T>* part : *parts_) visit(part->v[handle]);
+    if (!memory.empty()) visit(memory.v[handle]);
+  }
+  double largest_rate(std::size_t handle);
+  double largest_position(std::size_t handle) const;
   void finish_stage(std::size_t result);
-  void constrain_stage(std::size_t result);
+  [[gnu::noinline]] void constrain_stage(std::size_t result);
   void update_damping(Part<T>& part);
-  void exert_all();
+  [[gnu::noinline]] void exert_all();
   const std::vector<Frame<T>>& frames(Part<T>& part);
 
   Assembly<T>& assembly_;

@@ -32,20 +32,29 @@ struct Guard {
     cone,    ///< How far sticking friction is below its limit.
     slip,    ///< The slip along `direction`.
     extent,  ///< The distance to the end of the features' region.
+    entry,   ///< That to the start of the region of the closing contact, which is soft.
+    // Of a soft contact.
+    depth,        ///< Within its law's reach.
+    soft_extent,  ///< As `extent`.
+    law,          ///< One of its law's own, in the sense that is positive.
   };
   Kind kind = Kind::gap;
-  std::size_t contact = 0;  ///< Among the held ones.
+  std::size_t contact = 0;  ///< Among the held ones, or the soft ones.
   Vec3<double> direction;
+  std::size_t index = 0;  ///< Among the law's.
+
+  bool is_soft() const { return kind >= Kind::depth; }
 };
 
 struct Segment {
   using Kind = Event<double>::Kind;
 
   Kind kind = Kind::end;
-  bool projects = true;  ///< False if the segment before has left the state on the rows of this mode.
-  bool advances = true;  ///< False if it only projects the state onto its mode.
-  double length = 0;     ///< s
-  bool timed = false;    ///< Its length has the derivative of the root of `guard`.
+  bool projects = true;     ///< False if the segment before has left the state on the rows of this mode.
+  bool advances = true;     ///< False if it only projects the state onto its mode.
+  double length = 0;        ///< s
+  bool timed = false;       ///< Its length has the derivative of the root of `guard`.
+  bool oscillates = false;  ///< Soft contacts do, so a change of time is taken exactly and not by the integrator.
   Guard guard;
   ImpactTraits traits;
 };
@@ -53,7 +62,8 @@ struct Segment {
 /// A segment's lists of contacts.
 struct SegmentContacts {
   std::vector<HeldContact> held;
-  std::vector<ContactId> closing, struck;  ///< Of an impact: those of its guard, and all that it is solved over.
+  std::vector<ContactId> closing,
+      struck;  ///< Of an impact or a touchdown: those of its guard, and all that it is solved over.
   /// Where many unconnected impacts are solved at once: one contact of each, whose own time is differentiated.
   std::vector<ContactId> concurrent;
 };

@@ -46,7 +46,7 @@ void keep_if(const std::vector<Contact<double>>& contacts, std::vector<ContactId
 
 void ModeChoice::pose(ImpulseLaw<double>& law) {
   problem_ = &island_.pose(ids_, {.with_rates = true});
-  pose_accelerations(*problem_, law, island_.step_length(), velocities_);
+  pose_accelerations(island_, *problem_, law, velocities_);
 }
 
 /// A contact rests if it touches, and its rebound would not take it out of touch.

@@ -1,5 +1,6 @@
 #include "engine/mode_dynamics.hpp"
 
+#include "engine/soft_contacts.hpp"
 #include "engine/step_control.hpp"
 
 namespace saltus::inline engine {
@@ -25,20 +26,14 @@ Vec3<T> against(const Vec3<T>& slip) {
 }  // namespace
 
 template <class T>
-void pose_accelerations(Problem<T>& problem, ImpulseLaw<T>& law, double step, std::vector<Vec3<T>>& velocities) {
+void pose_accelerations(Island<T>& island, Problem<T>& problem, ImpulseLaw<T>& law, std::vector<Vec3<T>>& velocities) {
   problem.accelerations(velocities);
   problem.duration = T(1.0);
   for (std::size_t i = 0; i < velocities.size(); ++i) {
     Contact<T>& contact = problem.contacts[i];
-    const Vec3<T> velocity = contact.velocity;
     contact.restitution = T(0.0);
-    if (!contact.bounded && contact.rows > 1) {
-      const double trace = 1e-3 * contact.resting_speed(step);
-      contact.velocity.x = T(0.0);
-      if (std::abs(value(velocity.y)) + std::abs(value(velocity.z)) < trace) contact.velocity = {T(0.0), T(trace)};
-      contact.friction = law.lasting_friction(contact);
-    }
-    contact.velocity = std::exchange(velocities[i], velocity);
+    if (!contact.bounded && contact.rows > 1) contact.friction = island.lasting_friction(contact, law);
+    std::swap(contact.velocity, velocities[i]);
   }
 }
 
@@ -60,6 +55,7 @@ void ModeDynamics<T>::reset_modes() {
 
 template <class T>
 void ModeDynamics<T>::start_segment() {
+  island_.keep_memory(ids_);
   island_.save(Island<T>::segment_slot);
   if (std::ranges::none_of(held_, [](const HeldContact& contact) { return contact.anchor > 0.0; })) return;
   const Problem<T>& problem = island_.pose(ids_, {});
@@ -70,7 +66,7 @@ void ModeDynamics<T>::start_segment() {
 template <class T>
 void ModeDynamics<T>::constrain() {
   Problem<T>& problem = *(problem_ = &island_.pose(ids_, {.with_rates = true}));
-  pose_accelerations(problem, *law_, island_.step_length(), velocities_);
+  pose_accelerations(island_, problem, *law_, velocities_);
   directions_.assign(held_.size(), {});
   for (std::size_t i = 0; i < held_.size(); ++i) {
     if (held_[i].direction == HeldContact::Direction::constant) continue;
@@ -102,9 +98,17 @@ void ModeDynamics<T>::constrain() {
 template <class T>
 bool ModeDynamics<T>::evaluate() {
   solved_ = true;
-  island_.mechanics().accelerate_now(island_.parts);
-  if (!held_.empty()) constrain();
+  last_forces_.clear();
+  island_.soft().start_advance();
+  island_.mechanics().accelerate_now(island_.parts, held_.empty() ? nullptr : this);
   return solved_;
+}
+
+template <class T>
+void ModeDynamics<T>::shift(const T& time) {
+  island_.shift(time);
+  for (std::size_t i = 0; i < last_forces_.size(); ++i)
+    island_.record().pushes.push_back({ids_[i], time * last_forces_[i]});
 }
 
 template <class T>
@@ -186,10 +190,8 @@ Problem<T>& ModeDynamics<T>::pose_correction() {
     if (held_[i].direction == HeldContact::Direction::followed)
       directions_[i] = against(along_surface(contact, contact.velocity));
     if (contact.bounded || contact.rows == 1) continue;
-    Contact<T> slipping = contact;
-    slipping.velocity = Vec3<T>::constant(along_surface(contact, value(contact.velocity)));
-    if (norm(value(slipping.velocity)) > contact.resting_speed(island_.step_length()))
-      contact.friction = law_->lasting_friction(slipping);
+    if (norm(along_surface(contact, value(contact.velocity))) > contact.resting_speed(island_.step_length()))
+      contact.friction = island_.lasting_friction(contact, *law_);
   }
   return problem;
 }
@@ -231,7 +233,7 @@ T ModeDynamics<T>::guard(const Guard& guard) const {
   return limit - norm(along_surface(contact, force));
 }
 
-template void pose_accelerations(Problem<double>&, ImpulseLaw<double>&, double, std::vector<Vec3<double>>&);
+template void pose_accelerations(Island<double>&, Problem<double>&, ImpulseLaw<double>&, std::vector<Vec3<double>>&);
 template class ModeDynamics<double>;
 template class ModeDynamics<Jet>;
 template class ModeDynamics<Var>;

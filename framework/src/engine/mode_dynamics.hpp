@@ -11,7 +11,7 @@ namespace saltus::inline engine {
 /// Turns a problem of the current state into that of its accelerations, under the parts' `acceleration`: each contact's
 /// `velocity` becomes its free acceleration, and its friction the law's. `velocities` gets what they were.
 template <class T>
-void pose_accelerations(Problem<T>& problem, ImpulseLaw<T>& law, double step, std::vector<Vec3<T>>& velocities);
+void pose_accelerations(Island<T>& island, Problem<T>& problem, ImpulseLaw<T>& law, std::vector<Vec3<T>>& velocities);
 
 template <class T>
 class ModeDynamics final : public StageConstraint {
@@ -27,6 +27,8 @@ class ModeDynamics final : public StageConstraint {
   /// Finds the forces and the parts' `acceleration` at the current state.
   bool evaluate();
   void start_segment();
+  /// After evaluate(): moves the state along the mode's motion, for a time that has only a derivative.
+  void shift(const T& time);
 
   /// After evaluate(). Not for gaps.
   T guard(const Guard& guard) const;

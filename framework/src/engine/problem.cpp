@@ -22,7 +22,8 @@ void Problem<T>::build(const ProblemOptions& options) {
   if (frames_.size() < this->contacts.size()) frames_.resize(this->contacts.size());
   velocity_count_ = pose_count_ = this->rows = 0;
   this->duration = T(0.0);
-  matrix_built_ = false;
+  matrix_built_ = sides_sorted_ = false;
+  weighed_.reset();
 
   for (std::size_t index = 0; index < this->contacts.size(); ++index) {
     Contact<T>& contact = this->contacts[index];
@@ -116,6 +117,19 @@ const std::vector<T>& Problem<T>::generalized(std::span<const T> amounts) {
     }
   }
   return generalized_;
+}
+
+template <class T>
+void Problem<T>::add_torque(std::size_t contact, const Vec3<T>& torque) {
+  for (std::size_t end = 0; end < 2; ++end) {
+    const auto& at = frames_[contact].ends[end];
+    const Block block = at.part != nullptr ? at.part->frame_infos[at.frame].block : Block{};
+    if (block.count == 0) continue;
+    column_.resize(block.count);
+    at.part->model->generalize(at.frame, at.part->frames(), {}, end == 1 ? torque : -torque, column_);
+    const std::size_t offset = movers_[mover_at_[at.part->id][block.first]].offset;
+    for (std::size_t i = 0; i < block.count; ++i) generalized_[offset + i] += column_[i];
+  }
 }
 
 template <class T>

@@ -18,6 +18,8 @@ class Problem final : public ContactProblem<T> {
   Problem(Assembly<T>& assembly, ContactGeometry<T>& geometry, EventLog<T>& log, Notes& notes);
 
   bool* approximate = nullptr;  ///< Set by warn_approximate().
+  /// Gives point() a contact's memory.
+  std::function<std::span<T>(const ContactId&)> state_of;
 
   /// Measures `contacts`, whose ids are set, and builds their Jacobians.
   void build(const ProblemOptions& options);
@@ -25,6 +27,9 @@ class Problem final : public ContactProblem<T> {
   void respond(std::span<const T> impulses, std::span<T> out) override;
   T coupling(std::size_t row, std::size_t column) override;
   const SparseRows& matrix() override;
+  ContactPoint<T> point(std::size_t contact) override;
+  /// Without `step` and `state`.
+  ForcePoint<T> force_point(std::size_t contact);
   EventLog<T>& log() override { return log_; }
   void warn(std::string_view message) override { notes_.warn_now(message); }
   void warn_approximate(std::string_view message) override {
@@ -50,6 +55,17 @@ class Problem final : public ContactProblem<T> {
   /// J^T x, and M^-1 J^T x, for all movers. Valid until the next call.
   const std::vector<T>& generalized(std::span<const T> amounts);
   const std::vector<T>& response(std::span<const T> amounts);
+  /// Adds to the latest generalized() a torque in world axes on a contact's second end, and the opposite on its first.
+  void add_torque(std::size_t contact, const Vec3<T>& torque);
+  /// Adds the latest generalized() to target(part), for each mover.
+  template <class Target>
+  void add_generalized(Target target) const {
+    for (const Mover& mover : movers_) {
+      Vector<T>& sum = target(*mover.part);
+      for (std::size_t i = 0; i < mover.block.count; ++i)
+        sum.add(mover.block.first + i, generalized_[mover.offset + i]);
+    }
+  }
   /// The rate of each contact's velocity under the parts' `acceleration`: J a + dJ/dt v. The state is still build()'s.
   void accelerations(std::vector<Vec3<T>>& out);
   /// A contact's share of `amounts` as a force in world axes on its second end. Zero for a torque or a model's row.
@@ -77,6 +93,8 @@ class Problem final : public ContactProblem<T> {
   void solve_mass(const Mover& mover, std::span<T> x);
   Vec3<T> bias_of(const ContactFrame<T>& frame, std::size_t end);
 
+  T carried_mass(std::size_t contact);
+
   void sort_sides_by_mover();
   void find_plain_responses();
   void list_neighbours(std::size_t contact);
@@ -99,8 +117,9 @@ class Problem final : public ContactProblem<T> {
   std::vector<Frame<T>> saved_frames_;
   std::vector<Biases> biases_;  ///< By part.
   std::size_t velocity_count_ = 0, pose_count_ = 0;
+  std::optional<std::pair<ContactId, T>> weighed_;  ///< The pair whose carried mass was found last.
 
-  bool matrix_built_ = false;
+  bool matrix_built_ = false, sides_sorted_ = false;
   SparseRows matrix_;
   std::vector<std::size_t> first_touching_, touching_, neighbours_, column_of_;
   std::vector<double> plain_jacobians_, plain_responses_;  ///< J, and M^-1 J^T in the same layout.

@@ -45,13 +45,14 @@ StepControl::StepControl(Assembly<double>& assembly, Mechanics<double>& mechanic
 
 void StepControl::start(const Parts<double>& moving) {
   splits_ = assembly_.integrator->splits_steps();
-  step_ = assembly_.reading.duration / static_cast<double>(assembly_.reading.steps);
+  step_ = assembly_.step_length();
   advice_.clear();
   any_split_ = true;
   stiff_.clear();
   turning_.clear();
   for (Part<double>* part : moving) {
     inertias_[part->id].clear();
+    if (assembly_.integrator->is_unconditionally_stable()) continue;
     if (!part->exerts && part->position_count > part->velocity_count && part->velocity_count <= body_velocities) {
       turning_.push_back(part);
       continue;

@@ -10,8 +10,22 @@ template <class T>
 struct Lasting {
   ContactId id;
   Vec3<double> force;
-  std::array<T, World<T>::contact_state_size> state{};
+  std::array<T, contact_state_size> state{};
 };
+
+/// Where an id is, or would be, in a list of things that is sorted by theirs.
+template <class List>
+auto position_of(List& sorted, const ContactId& id) {
+  return std::lower_bound(sorted.begin(), sorted.end(), id,
+                          [](const auto& item, const ContactId& key) { return item.id < key; });
+}
+
+/// Null if it is not there.
+template <class Item>
+const Item* find_in(const std::vector<Item>& sorted, const ContactId& id) {
+  const auto found = position_of(sorted, id);
+  return found != sorted.end() && found->id == id ? &*found : nullptr;
+}
 
 /// A contact between shapes that carries load at the end of a step, in world axes.
 struct LoadedContact {

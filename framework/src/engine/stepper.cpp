@@ -90,7 +90,7 @@ void Stepper<T>::make_start_feasible() {
   lasting_before_.clear();
   if constexpr (!is_differentiated<T>) {
     refuse_heaps(assembly_, shapes_);
-    broad_phase_->start(assembly_.contact->margin());
+    broad_phase_->start(assembly_.margin());
     control_->start_step(tick);
   }
   bool moved = true;

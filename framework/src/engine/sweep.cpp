@@ -1,12 +1,12 @@
 #include "engine/sweep.hpp"
 
 #include "base/root.hpp"
+#include "engine/soft_contacts.hpp"
 
 namespace saltus::inline engine {
 namespace {
 
 // As shares of a contact's size.
-constexpr double gap_noise = 1e-9;  ///< A gap within this of zero has neither closed nor opened.
 constexpr double tolerated_sinking =
     5e-8;  ///< How far a contact that touches already may sink before that is an event.
 constexpr double gap_rounding = 1e-13;
@@ -87,10 +87,15 @@ void Sweep::take(Sample& sample, double time) {
   for (const std::uint32_t row : island_.rows) sample.rows.push_back(current_gap({row, ContactId::no_shape}));
 }
 
+double Sweep::reach_of(const ContactId& id) const {
+  const ForceLaw<double>* law = island_.assembly().law_of(id).soft;
+  return law != nullptr ? law->reach() : 0.0;
+}
+
 Sweep::Gap Sweep::gap_of(const Placed<double>& a, const Placed<double>& b, const ContactId& id) const {
   const Proximity<double> near = proximity(a.shape, b.shape, island_.shapes().planar(), id.feature);
   const double scale = island_.shapes().size(id.first, id.second);
-  return {near.gap, dot(near.normal, b.velocity_at(near.point) - a.velocity_at(near.point)), scale,
+  return {near.gap - reach_of(id), dot(near.normal, b.velocity_at(near.point) - a.velocity_at(near.point)), scale,
           near.extent >= least_extent * scale};
 }
 
@@ -101,7 +106,7 @@ Sweep::Gap Sweep::current_gap(const ContactId& id) {
   if (info == nullptr || info->kind != RowKind::one_sided) return {1.0};
   Contact<double> row{.id = id};
   island_.geometry().measure(row, frame_);
-  return {row.gap, row.velocity.x, row.size};
+  return {row.gap - reach_of(id), row.velocity.x, row.size};
 }
 
 void Sweep::examine_pair(const Candidate& pair, Finding& finding) {
@@ -114,16 +119,17 @@ void Sweep::examine_pair(const Candidate& pair, Finding& finding) {
   const double travel = 1.25 * span * std::max(closing_speed(a0, b0), closing_speed(a1, b1));
   const double turn = span * std::max(a0.turn_rate + b0.turn_rate, a1.turn_rate + b1.turn_rate);
   const double thickness = shapes.thickness(pair.a) + shapes.thickness(pair.b);
+  const double reach = reach_of({pair.a, pair.b});
 
   if (span > shortest_ && (turn > most_turn || travel > most_travel * thickness)) {
-    const double before = separation(a0.shape, b0.shape, shapes.planar());
-    const double after = separation(a1.shape, b1.shape, shapes.planar());
+    const double before = separation(a0.shape, b0.shape, shapes.planar()) - reach;
+    const double after = separation(a1.shape, b1.shape, shapes.planar()) - reach;
     if (!(after > 0.0 && before + after > travel))
       finding.split_at = std::min(finding.split_at, early_.time + 0.5 * span);
     return;
   }
   features_.clear();
-  find_features(a1.shape, b1.shape, shapes.planar(), travel, features_);
+  find_features(a1.shape, b1.shape, shapes.planar(), travel + reach, features_);
   for (const std::uint32_t feature : features_) {
     const ContactId id{pair.a, pair.b, feature};
     if (!std::ranges::binary_search(ignored_, id)) examine_gap(id, gap_of(a0, b0, id), gap_of(a1, b1, id), finding);
@@ -141,7 +147,7 @@ void Sweep::examine_gap(const ContactId& id, const Gap& before, const Gap& after
   const auto cross = [&](double level, bool sank) {
     const double time = early_.time + span * std::max(before.size - level, 0.0) / std::abs(before.size - after.size);
     if (finding.crossing && finding.crossing->time <= time) return;
-    finding = {finding.split_at, Touch{time, id, before.rate, sank}, before, after, level};
+    finding = {finding.split_at, Touch{time, id, before.rate, sank, sank && !before.applies}, before, after, level};
   };
 
   if (before.size > noise) {
@@ -155,17 +161,19 @@ void Sweep::examine_gap(const ContactId& id, const Gap& before, const Gap& after
   }
 
   // It touches at the earlier sample: it has just bounced, or it is a feature that was not there.
-  const double start = before.applies ? std::min(before.size, 0.0) : 0.0;
+  // A soft contact that was within reach and does not act had other features then.
+  const bool was_there = before.applies && !(before.size < -noise && island_.assembly().law_of(id).soft != nullptr);
+  const double start = was_there ? std::min(before.size, 0.0) : 0.0;
   if (after.size >= start - noise) return;
   // The top of the parabola that leaves at its rate and comes to the later sample.
   const double rise = before.rate * span;
   const double top = 0.5 * rise / (rise + before.size - after.size);
-  const bool flies = before.applies && rise > 0.0 && before.size + 0.5 * rise * top > 4.0 * noise;
+  const bool flies = was_there && rise > 0.0 && before.size + 0.5 * rise * top > 4.0 * noise;
   if (flies && splittable) return split(top);
   const double level = start - tolerated_sinking * before.scale;
   // One that sinks with the located contact is found no more exactly than that, and must not take turns with it.
   if (after.size >= (located_ ? level - 2.0 * noise : level)) return;
-  if (splittable && !before.applies) return split(0.5);
+  if (splittable && !was_there) return split(0.5);
   cross(level, true);
 }
 

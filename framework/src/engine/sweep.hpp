@@ -14,6 +14,7 @@ struct Touch {
   ContactId contact;
   double rate_before = 0;  ///< Of the gap, at the sample before.
   bool sank = false;       ///< It touched all along, and has now passed the tolerance.
+  bool entered = false;    ///< Instead, its features have just become the closest.
 };
 
 class Sweep {
@@ -27,9 +28,9 @@ class Sweep {
 
  private:
   struct Gap {
-    double size = 0, rate = 0;
-    double scale = 1;     ///< Contact::size
-    bool applies = true;  ///< The feature is the right one at this pose.
+    double size = 0, rate = 0;  ///< Of a soft contact, beyond its law's reach.
+    double scale = 1;           ///< Contact::size
+    bool applies = true;        ///< The feature is the right one at this pose.
   };
   struct Sample {
     double time = 0;
@@ -46,6 +47,7 @@ class Sweep {
 
   void take(Sample& sample, double time);
   Gap gap_of(const Placed<double>& a, const Placed<double>& b, const ContactId& id) const;
+  double reach_of(const ContactId& id) const;
   Gap current_gap(const ContactId& id);
   void examine_pair(const Candidate& pair, Finding& finding);
   void examine_gap(const ContactId& id, const Gap& before, const Gap& after, Finding& finding) const;

@@ -1,5 +1,7 @@
 #include "geometry/contact_geometry.hpp"
 
+#include "geometry/curvature.hpp"
+
 namespace saltus::inline geometry {
 
 template <class T>
@@ -23,7 +25,12 @@ const RowInfo* ContactGeometry<T>::own_row(const ContactId& id) const {
 
 template <class T>
 void ContactGeometry<T>::measure(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby) {
-  if (contact.id.second != ContactId::no_shape) return measure_shapes(contact, frame, with_rates, nearby);
+  if (contact.id.second != ContactId::no_shape) {
+    const Law<T>& law = assembly_.law_of(contact.id);
+    const Proximity<T> near = measure_shapes(contact, frame, with_rates, law.is_anisotropic ? nullptr : nearby);
+    if (law.is_anisotropic && !frame.is_torque) stretch(*law.hard, near, contact, frame.axes);
+    return;
+  }
   const RowRef& ref = assembly_.topology.rows[contact.id.first];
   Part<T>& part = assembly_.parts[ref.part];
   const RowInfo& row = part.rows[ref.local];
@@ -35,6 +42,43 @@ void ContactGeometry<T>::measure(Contact<T>& contact, ContactFrame<T>& frame, bo
   if (!contact.bounded) contact.restitution = assembly_.material(ref.surface, 0).restitution;
   frame.ends[0].part = frame.ends[1].part = nullptr;
   row.join_axis ? measure_join(contact, frame, part, row) : measure_own_row(contact, part, row);
+}
+
+template <class T>
+void ContactGeometry<T>::describe(const ContactId& id, ContactPoint<T>& out) {
+  out = {{.id = id}};
+  ContactFrame<T> frame;
+  if (id.second == ContactId::no_shape) return measure(out, frame);
+  const Proximity<T> near = measure_shapes(out, frame, false, nullptr);
+  if (!frame.is_torque) add_place(near, frame.axes, out);
+}
+
+template <class T>
+void ContactGeometry<T>::add_place(const Proximity<T>& near, const Mat3<T>& axes, ContactPoint<T>& out) {
+  out.point = near.point;
+  out.axes = {axes.x, axes.y, cross(axes.x, axes.y)};
+  out.spin = out.axes.transposed_times(shapes_.placed(out.id.second).spin - shapes_.placed(out.id.first).spin);
+  for (std::size_t end = 0; end < 2; ++end) {
+    const std::size_t index = end == 0 ? out.id.first : out.id.second;
+    const Shape<T>& shape = shapes_.placed(index).shape;
+    out.thicknesses[end] = shapes_.thickness(index);
+    out.curvatures[end] =
+        curvature_of(shape, near.point + ((end == 0 ? -0.5 : 0.5) * near.gap) * near.normal, out.axes);
+    if (shape.kind != ShapeKind::plane) out.rotations[end] = shape.rotation;
+  }
+}
+
+/// With S = 1 + (ratio - 1) axis axis^T, the rows measure S u and an amount p of them is the force S p.
+template <class T>
+void ContactGeometry<T>::stretch(ImpulseLaw<T>& law, const Proximity<T>& near, Contact<T>& contact, Mat3<T>& axes) {
+  ContactPoint<T> point{contact};
+  add_place(near, axes, point);
+  const auto [axis, ratio] = law.anisotropy(point);
+  const Vec3<T> extra = (ratio - 1.0) * (axes * axis);
+  axes.y += axis.y * extra;
+  if (!shapes_.planar()) axes.z += axis.z * extra;
+  contact.velocity += ((ratio - 1.0) * dot(axis, contact.velocity)) * axis;
+  if (shapes_.planar()) contact.velocity.z = T(0.0);
 }
 
 /// The tangents turn smoothly with the normal, so that a law can keep state in them. They are those of a fixed pole,
@@ -52,9 +96,18 @@ Mat3<T> ContactGeometry<T>::axes_of(const Vec3<T>& normal, const Mat3<T>* nearby
   return {normal, turned, cross(normal, turned)};
 }
 
+/// The same with the pole fixed in the thicker shape, so that a vector in a law's memory turns with that.
 template <class T>
-void ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates,
-                                        const Mat3<T>* nearby) {
+Mat3<T> ContactGeometry<T>::carried_axes(const ContactId& id, const Vec3<T>& normal) {
+  const Shape<T>& carrier =
+      shapes_.placed(shapes_.thickness(id.second) > shapes_.thickness(id.first) ? id.second : id.first).shape;
+  if (carrier.kind == ShapeKind::plane) return axes_of(normal, nullptr);
+  return carrier.rotation * axes_of(carrier.rotation.transposed_times(normal), nullptr);
+}
+
+template <class T>
+Proximity<T> ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates,
+                                                const Mat3<T>* nearby) {
   const ContactId& id = contact.id;
   const Placed<T>& a = shapes_.placed(id.first);
   const Placed<T>& b = shapes_.placed(id.second);
@@ -70,8 +123,12 @@ void ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& fr
     frame.ends[end] = {info.still ? nullptr : &assembly_.parts[info.part], info.frame, near.point, near.point_rate};
   }
   frame.is_torque = id.part != ContactId::Part::point;
-  frame.axes = axes_of(near.normal, frame.is_torque ? nullptr : nearby);
-  if (frame.is_torque) return measure_turning(contact, frame, near.normal_rate);
+  const bool is_carried = nearby == nullptr && !shapes_.planar() && assembly_.law_of(id).remembers;
+  frame.axes = is_carried ? carried_axes(id, near.normal) : axes_of(near.normal, frame.is_torque ? nullptr : nearby);
+  if (frame.is_torque) {
+    measure_turning(contact, frame, near.normal_rate);
+    return near;
+  }
 
   Vec3<T> relative;
   if (frame.ends[0].part != nullptr) relative = -a.velocity_at(near.point);
@@ -86,6 +143,7 @@ void ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& fr
   contact.restitution = material.restitution;
   // The tangents' own turning brings in only the normal velocity, which is zero in lasting contact.
   if (with_rates) frame.axes_bias = {dot(near.normal_rate, relative)};
+  return near;
 }
 
 /// Rolling and spinning friction. `frame.axes` come as those of the contact's point.

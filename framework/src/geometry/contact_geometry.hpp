@@ -30,17 +30,22 @@ class ContactGeometry {
 
   /// Sets the numbers of a contact whose id is set. If `nearby` is given, the tangents are those, turned without twist.
   void measure(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates = false, const Mat3<T>* nearby = nullptr);
+  /// All that a law may ask about a contact but its `step` and its `state`. Its rows are not stretched.
+  void describe(const ContactId& id, ContactPoint<T>& out);
   /// The row that an id names, if it is a model's own; else null.
   const RowInfo* own_row(const ContactId& id) const;
   /// Of the own row that was measured last, for its block.
   const std::vector<T>& row_jacobian() const { return jacobian_; }
 
  private:
-  void measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby);
+  Proximity<T> measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby);
+  void add_place(const Proximity<T>& near, const Mat3<T>& axes, ContactPoint<T>& out);
+  void stretch(ImpulseLaw<T>& law, const Proximity<T>& near, Contact<T>& contact, Mat3<T>& axes);
   void measure_turning(Contact<T>& contact, ContactFrame<T>& frame, const Vec3<T>& normal_rate);
   void measure_own_row(Contact<T>& contact, Part<T>& part, const RowInfo& row);
   void measure_join(Contact<T>& contact, ContactFrame<T>& frame, Part<T>& owner, const RowInfo& row);
   Frame<T> frame_of(const std::optional<Anchor>& anchor);
+  Mat3<T> carried_axes(const ContactId& id, const Vec3<T>& normal);
   Mat3<T> axes_of(const Vec3<T>& normal, const Mat3<T>* nearby) const;
 
   Assembly<T>& assembly_;

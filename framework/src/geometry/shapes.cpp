@@ -5,16 +5,6 @@ namespace {
 
 /// Whether a number is a zero that no variable can move.
 template <class T>
-bool is_nothing(const T& x) {
-  return value(x) == 0.0 && is_constant(x);
-}
-
-template <class T>
-bool is_nothing(const Vec3<T>& x) {
-  return is_nothing(x.x) && is_nothing(x.y) && is_nothing(x.z);
-}
-
-template <class T>
 bool sits_on_its_frame(const Shape<T>& shape) {
   const Mat3<T> identity;
   return is_nothing(shape.position) && is_nothing(shape.rotation.x - identity.x) &&

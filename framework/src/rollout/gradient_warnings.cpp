@@ -32,16 +32,28 @@ bool tilts_a_landing(Evaluator& evaluator, std::span<const double> x) {
 }  // namespace
 
 void warn_of_contact_model(const Assembly<double>& assembly, std::vector<std::string>& warnings) {
-  if (const std::string caveat = assembly.contact->gradient_caveat(); !caveat.empty()) {
-    warnings.push_back(fmt::format(
-        "gradients through {} can be wrong however short the step: {}. {} them with `saltus audit`",
-        assembly.contact_label, caveat,
-        assembly.contact->locates_events() ? "Check" : "Set contact.type = \"toi\" for right ones, or check"));
+  for (const Law<double>& law : assembly.laws) {
+    if (const std::string caveat = law.label.empty() ? "" : law.plugin->gradient_caveat(); !caveat.empty()) {
+      warnings.push_back(
+          fmt::format("gradients through {} can be wrong however short the step: {}. Check them with `saltus audit`",
+                      law.label, caveat));
+    }
+  }
+  std::string caveat = assembly.contact->stepping_caveat();
+  if (const std::string own = assembly.contact->gradient_caveat(); !own.empty())
+    caveat += (caveat.empty() ? "" : "; and ") + own;
+  const std::string remedy =
+      assembly.contact->force_law() != nullptr ? "Make it contact.toi.law" : "Set contact.type = \"toi\"";
+  if (!caveat.empty()) {
+    warnings.push_back(
+        fmt::format("gradients through {} can be wrong however short the step: {}. {} them with `saltus audit`",
+                    assembly.contact_label, caveat,
+                    assembly.contact->locates_events() ? "Check" : remedy + " for right ones, or check"));
   } else if (!assembly.contact->locates_events()) {
     warnings.push_back(
         fmt::format("{} does not locate where contacts begin and end, so the gradient's error may be of first order in "
-                    "the step; `saltus audit` measures it",
-                    assembly.contact_label));
+                    "the step, and large where contact is stiff. {} to locate them; `saltus audit` measures it",
+                    assembly.contact_label, remedy));
   }
 }
 

@@ -65,6 +65,21 @@ void Assembly<T>::prepare(Part<T>& part) {
 }
 
 template <class T>
+std::size_t Assembly<T>::pair_law(const ContactId& id) const {
+  const int rule = id.second == ContactId::no_shape
+                       ? topology.rule(topology.rows[id.first].surface, 0)
+                       : topology.rule(topology.shapes[id.first].surface, topology.shapes[id.second].surface);
+  return rule == Topology::no_rule ? 0 : pairs[rule].law;
+}
+
+template <class T>
+double Assembly<T>::margin() const {
+  double widest = contact->margin();
+  for (const Law<T>& law : laws) widest = std::max(widest, law.soft != nullptr ? law.soft->reach() : 0.0);
+  return widest;
+}
+
+template <class T>
 Material<T> Assembly<T>::material_over(const ContactProperties& own, int rule) const {
   Material<T> mixed = common.over({T(0.0), T(own.friction), T(own.rolling_friction), T(own.spinning_friction)});
   if (rule != Topology::no_rule) mixed = pairs[rule].over(mixed);

@@ -16,6 +16,8 @@ inline constexpr std::size_t tally_time = 3, tally_impulse = 4, tally_size = 5;
 
 /// The state and the scratch vectors that Dynamics offers.
 inline constexpr std::size_t position_handles = 4, rate_handles = 10;
+/// The core has these of its own after them.
+inline constexpr std::size_t own_positions = 1, own_rates = 2;
 
 template <class T>
 struct Part : PartInfo {
@@ -23,8 +25,8 @@ struct Part : PartInfo {
   const Section* section = nullptr;
 
   /// Indexed by the integrator's handles; the state is q[0] and v[0].
-  std::array<Vector<T>, position_handles> q;
-  std::array<Vector<T>, rate_handles> v;
+  std::array<Vector<T>, position_handles + own_positions> q;
+  std::array<Vector<T>, rate_handles + own_rates> v;
   Vector<T> held, force, drive;                     ///< Generalised forces; empty where none acts.
   Vector<T> drive_damping, damping, added_inertia;  ///< Likewise; see Motion.
   Vector<T> acceleration;                           ///< While constraint forces are added to it.
@@ -49,6 +51,13 @@ struct Part : PartInfo {
       frames_stamp_ = stamp;
     }
     return frames_;
+  }
+
+  /// `force`, ready to be added to.
+  Vector<T>& stage_force() {
+    if (force.empty()) force = held;
+    if (force.empty()) force.reset(velocity_count);
+    return force;
   }
 
   void save(std::size_t slot) {
@@ -83,6 +92,16 @@ struct Field {
   Vector<T> now;
 };
 
+/// A contact plugin as the law of some pairs.
+template <class T>
+struct Law {
+  ContactModel<T>* plugin = nullptr;
+  std::string label;  ///< Empty if it is the scene's contact model itself.
+  ImpulseLaw<T>* hard = nullptr;
+  ForceLaw<T>* soft = nullptr;  ///< Only where the engine applies it, under a model that locates events.
+  bool remembers = false, is_anisotropic = false;
+};
+
 template <class T>
 class Assembly {
  public:
@@ -99,6 +118,7 @@ class Assembly {
 
   const Schema& schema() const { return reading.schema; }
   std::size_t dimension() const { return reading.dimension; }
+  double step_length() const { return reading.duration / static_cast<double>(reading.steps); }
   const Material<T>& material(std::size_t surface, std::size_t other) const {
     const int rule = topology.rule(surface, other);
     return rule == Topology::no_rule ? common.material : pairs[rule].material;
@@ -108,6 +128,9 @@ class Assembly {
     if (a.properties == nullptr && b.properties == nullptr) return material(a.surface, b.surface);
     return material_over(topology.properties_between(shape, other), topology.rule(a.surface, b.surface));
   }
+  const Law<T>& law_of(const ContactId& id) const { return laws.size() == 1 ? laws[0] : laws[pair_law(id)]; }
+  /// m: the widest gap across which anything acts.
+  double margin() const;
 
   Reading reading;
   std::vector<Binding<T>> bindings;
@@ -126,6 +149,8 @@ class Assembly {
 
   std::unique_ptr<Integrator<T>> integrator;
   ContactModel<T>* contact = nullptr;
+  std::vector<Law<T>> laws;  ///< The scene's, and then those of pairs.
+  bool has_soft_laws = false;
   std::string integrator_label, contact_label;
 
   /// The integrator and the contact models in use, with their tables.
@@ -134,6 +159,7 @@ class Assembly {
   std::vector<std::unique_ptr<BinderBase>> binders;
 
  private:
+  std::size_t pair_law(const ContactId& id) const;
   /// What the scene sets, and for the rest what a model's file does.
   Material<T> material_over(const ContactProperties& own, int rule) const;
 };

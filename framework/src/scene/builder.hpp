@@ -59,15 +59,13 @@ class Builder final : public Neighbours<T> {
     return assembly_.parts[found->second];
   }
 
-  ImpulseLaw<T>& impulse_law(const Node& reference, std::string_view fallback) override {
+  ImpulseLaw<T>& impulse_law(ContactModel<T>& asker, const Node& reference, std::string_view fallback) override {
     const std::string name = reference ? reference.as_text() : std::string(fallback);
-    const auto made = contact_by_name_.find(name);
-    ContactModel<T>* model = made != contact_by_name_.end() ? made->second : &add_contact_model(reference, name);
-    if (model->impulse_law() == nullptr) {
-      reference.fail(
-          fmt::format("'{}' is no impulse law, so it cannot be applied at an instant; try '{}'", name, fallback));
-    }
-    return *model->impulse_law();
+    ContactModel<T>& model = contact_model(reference, name);
+    if (model.impulse_law() == nullptr && (model.force_law() == nullptr || !asker.locates_events()))
+      reference.fail(fmt::format("'{}' is no law that this contact model can apply; try '{}'", name, fallback));
+    if (in_use_) assembly_.laws = {law_from(model, fmt::format("the law '{}'", name))};
+    return *(model.impulse_law() != nullptr ? model : contact_model({}, std::string(fallback))).impulse_law();
   }
 
  private:
@@ -201,10 +199,19 @@ class Builder final : public Neighbours<T> {
   }
 
   void declare_pair(const NamedTable& table) {
-    auto& binder = add_binder<PlainBinder<T>>(*table.node, table.name);
+    auto& binder = add_binder<ContactBinder<T>>(*table.node, table.name, *this);
     binder.table().option("between");
     assembly_.pairs.emplace_back().declare(binder);
-    binder.table().check_keys(true);
+    first_law_entries_.push_back(assembly_.schema().entries.size());
+    if (const Node& name = binder.table().option("law")) {
+      binder.model = &create_contact_model(name, name.as_text());
+      if (binder.model->impulse_law() == nullptr && binder.model->force_law() == nullptr)
+        name.fail(fmt::format("'{}' is a way of stepping, and no law for a pair; try 'compliant' or 'lcp'", name.text));
+      run(fmt::format("the contact plugin '{}'", name.text), [&] { binder.model->declare(binder); });
+    }
+    end_law_entries_.push_back(assembly_.schema().entries.size());
+    binder.table().check_keys(binder.model == nullptr);
+    binder.table().check_required();
     pair_binders_.push_back(&binder);
   }
 
@@ -258,12 +265,25 @@ class Builder final : public Neighbours<T> {
     }
   }
 
-  ContactModel<T>& add_contact_model(const Node& reference, const std::string& name) {
+  ContactModel<T>& create_contact_model(const Node& reference, const std::string& name) {
+    return *assembly_.contact_models.emplace_back(
+        create<ContactModel<T>>(plugin(PluginKind::contact, reference, name)));
+  }
+
+  static Law<T> law_from(ContactModel<T>& model, std::string label) {
+    ImpulseLaw<T>* hard = model.impulse_law();
+    ForceLaw<T>* soft = hard == nullptr && !label.empty() ? model.force_law() : nullptr;
+    return {&model, std::move(label), hard, soft, model.has_memory(), hard != nullptr && hard->is_anisotropic()};
+  }
+
+  /// The one that the table [contact.NAME] sets up.
+  ContactModel<T>& contact_model(const Node& reference, const std::string& name) {
+    if (const auto made = contact_by_name_.find(name); made != contact_by_name_.end()) return *made->second;
     const std::size_t first_entry = assembly_.schema().entries.size();
-    ContactModel<T>& model =
-        *assembly_.contact_models.emplace_back(create<ContactModel<T>>(plugin(PluginKind::contact, reference, name)));
+    ContactModel<T>& model = create_contact_model(reference, name);
     contact_by_name_.emplace(name, &model);
     auto& binder = add_binder<ContactBinder<T>>(root_["contact"][name], "contact." + name, *this);
+    binder.model = &model;
     run(fmt::format("the contact plugin '{}'", name), [&] {
       model.declare(binder);
       check_declared(binder.table());
@@ -281,20 +301,47 @@ class Builder final : public Neighbours<T> {
     return model;
   }
 
+  void build_pair_law(std::size_t pair) {
+    ContactBinder<T>& binder = *pair_binders_[pair];
+    const std::string& name = binder.node("law").text;
+    run(fmt::format("the contact plugin '{}'", name), [&] { binder.model->build(binder); });
+    binder.table().check_keys(true);
+    if (!assembly_.contact->locates_events()) {
+      binder.warn(fmt::format("its law has no effect, since only contact.type = \"{}\" mixes laws", default_contact));
+      for (std::size_t id = first_law_entries_[pair]; id < end_law_entries_[pair]; ++id)
+        binder.table().entry(id).idle = true;
+      return;
+    }
+    for (const std::string& key : root_["contact"][name].keys) {
+      if (!binder.node(key) && !contact_by_name_.contains(name))
+        binder.warn(
+            fmt::format("contact.{0}.{1} does not reach this pair's law; set {2}.{1}", name, key, binder.name()));
+    }
+    assembly_.pairs[pair].law = assembly_.laws.size();
+    assembly_.laws.push_back(law_from(*binder.model, fmt::format("the law '{}' ({})", name, binder.name())));
+    assembly_.prepared.emplace_back(binder.model, &binder);
+  }
+
   void build_contact() {
     const std::string name = *contact_type_ ? contact_type_->as_text() : default_contact;
-    assembly_.contact = &add_contact_model(*contact_type_, name);
+    assembly_.contact = &contact_model(*contact_type_, name);
+    if (assembly_.laws.empty()) assembly_.laws = {law_from(*assembly_.contact, "")};
+    for (std::size_t pair = 0; pair < pair_binders_.size(); ++pair) {
+      if (pair_binders_[pair]->model != nullptr) build_pair_law(pair);
+    }
     assembly_.contact_label = fmt::format("the contact plugin '{}'", name);
-    for (const auto& [law, model] : contact_by_name_) {
-      if (law != name) assembly_.contact_label += fmt::format(" with the law '{}'", law);
+    for (const Law<T>& law : assembly_.laws) {
+      if (!law.label.empty())
+        assembly_.contact_label += (&law == assembly_.laws.data() ? " with " : " and ") + law.label;
+      assembly_.has_soft_laws = assembly_.has_soft_laws || law.soft != nullptr;
     }
     in_use_ = false;
     const Node& table = root_["contact"];
     for (std::size_t i = 0; i < table.keys.size(); ++i) {
       const Node& item = table.items[i];
-      if (item.kind != Node::Kind::table || contact_by_name_.contains(table.keys[i])) continue;
-      add_contact_model({.kind = Node::Kind::text, .text = table.keys[i], .path = item.path, .origin = item.origin},
-                        table.keys[i]);
+      if (item.kind != Node::Kind::table) continue;
+      contact_model({.kind = Node::Kind::text, .text = table.keys[i], .path = item.path, .origin = item.origin},
+                    table.keys[i]);
     }
   }
 
@@ -324,7 +371,8 @@ class Builder final : public Neighbours<T> {
   std::map<std::string, ContactModel<T>*> contact_by_name_;
   std::vector<ModelBinder<T>*> part_binders_;
   std::vector<LossBinder<T>*> loss_binders_;
-  std::vector<PlainBinder<T>*> pair_binders_;
+  std::vector<ContactBinder<T>*> pair_binders_;
+  std::vector<std::size_t> first_law_entries_, end_law_entries_;  ///< By pair: the settings of its law.
 };
 
 }  // namespace saltus::inline scene

@@ -79,6 +79,7 @@ struct MaterialKeys {
 template <class T>
 struct Pair : MaterialKeys<T> {
   bool collide = true;
+  std::size_t law = 0;  ///< Among the assembly's.
 
   void declare(Parameters<T>& p) {
     MaterialKeys<T>::declare(p);

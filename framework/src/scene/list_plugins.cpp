@@ -55,7 +55,10 @@ PluginInfo inspect(const LoadedPlugin& loaded) {
   SettingList settings(info.settings);
   plugin->declare(settings);
   if (descriptor.kind == PluginKind::contact) {
-    info.has_impulse_law = static_cast<ContactModel<double>&>(*plugin).impulse_law() != nullptr;
+    auto& model = static_cast<ContactModel<double>&>(*plugin);
+    info.has_impulse_law = model.impulse_law() != nullptr;
+    info.has_force_law = model.force_law() != nullptr;
+    info.pulls = model.pulls();
   }
   return info;
 }

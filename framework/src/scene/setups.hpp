@@ -15,7 +15,7 @@ class Neighbours {
  public:
   virtual ~Neighbours() = default;
   virtual Part<T>& built_part(const Node& reference, std::string_view name) = 0;
-  virtual ImpulseLaw<T>& impulse_law(const Node& reference, std::string_view fallback) = 0;
+  virtual ImpulseLaw<T>& impulse_law(ContactModel<T>& asker, const Node& reference, std::string_view fallback) = 0;
 };
 
 template <class T>
@@ -36,8 +36,10 @@ class ContactBinder final : public Binder<T, ContactSetup<T>> {
   ContactBinder(Table table, Assembly<T>& assembly, Neighbours<T>& neighbours)
       : Binder<T, ContactSetup<T>>(std::move(table), assembly.bindings), neighbours_(neighbours) {}
 
+  ContactModel<T>* model = nullptr;
+
   ImpulseLaw<T>& impulse_law(std::string_view key, std::string_view fallback) override {
-    return neighbours_.impulse_law(this->node(key), fallback);
+    return neighbours_.impulse_law(*model, this->node(key), fallback);
   }
 
  private:

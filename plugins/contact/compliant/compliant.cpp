@@ -9,9 +9,9 @@
 namespace saltus {
 namespace {
 
-/// The damping ratio for one restitution, and its slope there.
+/// The damping ratio for one restitution, and its derivative there.
 struct DampingRatio {
-  double restitution = -1, ratio = 1, slope = 0;
+  double restitution = -1, ratio = 1, derivative = 0;
 
   static DampingRatio of(double restitution) {
     if (restitution < std::exp(-2.0) + 1e-7) return {restitution};
@@ -44,35 +44,37 @@ class Compliant final : public ForceContact<T> {
     setup.expect(damping_, {{}});
   }
 
-  void prepare(const Section& /*section*/) override { damped_ = false; }
+  void prepare(const Section& /*section*/) override { jumps_unlocated_ = false; }
 
   Vec3<T> force(const ForcePoint<T>& c) override {
     const T damping = follow(damping_, 0, 2.0 * damping_ratio(c.restitution) * sqrt(stiffness_ * c.mass));
-    damped_ = damped_ || value(damping) > 0.0;
+    jumps_unlocated_ = jumps_unlocated_ || (value(damping) > 0.0 && !c.is_located());
     if (c.step * std::max(value(stiffness_) * c.step, 0.5 * value(damping)) > value(c.mass)) {
       this->warn_of_long_step();
     }
-    const T push = larger(T(0.0), -stiffness_ * c.gap - damping * c.velocity.x);
+    const T spring = -stiffness_ * c.gap - damping * c.velocity.x;
+    const T push = c.guard(0, spring) ? spring : T(0.0);
     Vec3<T> total = this->smooth_friction(c, c.friction * push, creep_speed_);
     total.x = push;
     return total;
   }
 
   std::string gradient_caveat() const override {
-    return damped_ ? "its damping makes the force jump at touchdown, and the time of that does not reach the gradient"
-                   : "";
+    return jumps_unlocated_
+               ? "its damping makes the force jump at touchdown, and the time of that does not reach the gradient"
+               : "";
   }
 
  private:
   T damping_ratio(const T& restitution) {
     if (value(restitution) != latest_.restitution) latest_ = DampingRatio::of(value(restitution));
-    return with_value(latest_.slope * restitution, latest_.ratio);
+    return with_value(latest_.derivative * restitution, latest_.ratio);
   }
 
   T stiffness_{}, creep_speed_{};
   Tensor<T> damping_;
   DampingRatio latest_;
-  bool damped_ = false;
+  bool jumps_unlocated_ = false;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ class Convex final : public ImpulseContact<T> {
     solve_gliding(problem, impulses);
     problem.contacts = posed_;
   }
-  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
+  bool keeps_pair_friction() const override { return true; }
 
  private:
   void solve_gliding(ContactProblem<T>& problem, std::span<T> impulses) {

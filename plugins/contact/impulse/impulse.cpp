@@ -18,7 +18,7 @@ class Impulse final : public ImpulseContact<T> {
       direct_.forbid_gain(problem, impulses);
     }
   }
-  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
+  bool keeps_pair_friction() const override { return true; }
 
  private:
   DirectImpulses<T> direct_;

@@ -10,7 +10,7 @@ class Lcp final : public ImpulseContact<T> {
  public:
   void declare(Parameters<T>& p) override { solver_.declare(p); }
   void solve(ContactProblem<T>& problem, std::span<T> impulses) override { solver_.solve(problem, impulses); }
-  T lasting_friction(const Contact<T>& contact) override { return contact.friction; }
+  bool keeps_pair_friction() const override { return true; }
 
  private:
   CoulombSolver<T> solver_{Cone::exact};

@@ -27,7 +27,7 @@ class Pbd final : public ContactModel<T> {
   }
 
   Overlaps overlaps() const override { return Overlaps::removed_unless_parting; }
-  std::string gradient_caveat() const override {
+  std::string stepping_caveat() const override {
     return "it projects positions at the end of a step, so the times of impacts do not reach the gradient";
   }
 

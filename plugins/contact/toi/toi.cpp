@@ -11,7 +11,7 @@ template <class T>
 class TimeOfImpact final : public ContactModel<T> {
  public:
   void declare(Parameters<T>& p) override {
-    p.option(law_name_, "law", "the impulse law applied at the time of impact");
+    p.option(law_name_, "law", "an impulse law or a force law, for each pair without its own");
     p.option(limits_.shortest_rebound, "shortest_rebound",
              {.unit = "s", .range = non_negative, .help = "a rebound shorter than this and than a step ends in rest"});
     p.option(limits_.most_events, "max_events",
@@ -23,21 +23,13 @@ class TimeOfImpact final : public ContactModel<T> {
   Overlaps overlaps() const override { return Overlaps::removed; }
   bool locates_events() const override { return true; }
 
-  /// The law's own. What every impulse law says of its stepping does not hold here.
-  std::string gradient_caveat() const override {
-    const auto* law = dynamic_cast<const ImpulseContact<T>*>(law_);
-    if (law == nullptr) return {};
-    const std::string caveat = law->gradient_caveat();
-    return caveat == law->ImpulseContact<T>::gradient_caveat() ? "" : "its law is " + law_name_ + ", and " + caveat;
-  }
-
   void step(World<T>& world, double h) override {
     using Kind = typename Event<T>::Kind;
     for (T left(h);;) {
       const Event<T> event = world.advance_to_event(*law_, left, limits_);
       if (event.kind == Kind::end) return;
       if (event.kind == Kind::no_mode) return finish_without_events(world, left, h);
-      if (event.kind == Kind::impact) resolver_.impact(world, *law_, event.struck, event.traits);
+      if (event.kind == Kind::impact) resolver_.impact(world, *event.law, event.struck, event.traits);
       left -= event.time;
     }
   }

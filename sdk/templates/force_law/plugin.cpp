@@ -1,6 +1,5 @@
 // A force law: a spring whose damping grows with the depth, and smoothed Coulomb friction:
 //   f_n = stiffness * depth * max(0, 1 + dissipation * depth_rate)
-// The force does not jump at touchdown, so the gradients converge to the physics as the step shrinks.
 // The scene's `restitution` does nothing here, since the law does not read it.
 //
 // T is double, or a scalar that carries derivatives. Compute in T; use saltus::value(x) only to decide.
@@ -17,7 +16,9 @@ class MyPlugin : public saltus::ForceContact<T> {
 
   // In newtons, in the contact's frame: x is the normal, and pushes the shapes apart. The gap is negative.
   saltus::Vec3<T> force(const saltus::ForcePoint<T>& contact) override {
-    const T push = -stiffness_ * contact.gap * saltus::larger(T(0.0), 1.0 - dissipation_ * contact.velocity.x);
+    const T damped = 1.0 - dissipation_ * contact.velocity.x;
+    if (!contact.guard(0, damped)) return {};  // A kink: toi locates where this changes sign.
+    const T push = -stiffness_ * contact.gap * damped;
     saltus::Vec3<T> total = this->smooth_friction(contact, contact.friction * push, T(1e-4));
     total.x = push;
     return total;

@@ -72,8 +72,8 @@ TEST_CASE("mistakes are refused with their file, line and key") {
   CHECK(contains(refusal(ball, {"ball.size=[1, 1]"}), "no size"));
   CHECK(contains(refusal(ball, {"ball.force={ value = [1, 1], pieces = 101 }"}), "101 pieces"));
   CHECK(contains(refusal(ball, {"ball.torque=[1, 2]"}), "value"));
-  CHECK(contains(refusal(ball, {"contact.toi.law=compliant"}), "no impulse law"));
-  CHECK(contains(refusal(ball, {"contact.toi.law=toi"}), "no impulse law"));
+  CHECK(contains(refusal(ball, {"contact.toi.law=pbd"}), "is no law"));
+  CHECK(contains(refusal(ball, {"contact.toi.law=toi"}), "is no law"));
   CHECK(contains(refusal(ball, {"contact.compliant.stifness=1"}), "stiffness"));
 }
 

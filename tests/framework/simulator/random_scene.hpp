@@ -14,7 +14,7 @@ namespace saltus::test {
 
 struct Recipe {
   unsigned seed = 0;
-  std::string contact;  ///< The contact model; if empty, nothing touches.
+  std::string contact;  ///< The contact model; if empty, nothing touches. "mixed" is toi with pairs' laws.
   std::string integrator = "verlet";
   double length = 1, mass = 1;  ///< What multiplies every length, and every mass.
 };
@@ -50,10 +50,23 @@ class RandomScene {
     std::string text = fmt::format("contact.restitution = {}\n", draw(0.3, 0.2));
     text += fmt::format("contact.friction = {}\n", draw(0.4, 0.2));
     if (recipe_.contact.empty()) return text;
-    text += fmt::format("contact.type = '{}'\nplane.ground.normal = [0, 0, 1]\n", recipe_.contact);
+    text += "plane.ground.normal = [0, 0, 1]\n";
+    if (recipe_.contact == "mixed") return text + mixed_laws();
+    text += fmt::format("contact.type = '{}'\n", recipe_.contact);
     if (recipe_.contact != "compliant") return text;
     return text + fmt::format("contact.compliant = {{ stiffness = {}, creep_speed = {} }}\n", 1e4 * recipe_.mass,
                               1e-4 * recipe_.length);
+  }
+
+  /// Under toi: one body has a soft law with memory, the other a spring and a damper, and the arm a hard law.
+  std::string mixed_laws() const {
+    const double m = recipe_.length;
+    return fmt::format(
+        "pair.rough = {{ between = ['a', 'ground'], law = 'lugre', stiffness = {}, dissipation = {}, "
+        "bristle_stiffness = {}, speed = {} }}\n"
+        "pair.soft = {{ between = ['b', 'ground'], law = 'compliant', stiffness = {}, creep_speed = {} }}\n"
+        "pair.hard = {{ between = ['arm', 'ground'], law = 'stribeck', speed = {} }}\n",
+        2e4 * recipe_.mass, 2 / m, 200 / m, 0.05 * m, 1e4 * recipe_.mass, 1e-4 * m, 0.05 * m);
   }
 
   std::string bodies() {

@@ -19,8 +19,14 @@ TEST_CASE("the built-in contact models conform") {
   for (const char* name : {"toi", "lcp", "convex", "impulse", "pbd", "compliant"}) expect_to_conform("contact", name);
 }
 
+TEST_CASE("the built-in laws conform") {
+  for (const char* name : {"hertz", "stribeck", "lugre", "anisotropic", "barrier", "mujoco"})
+    expect_to_conform("contact", name);
+}
+
 TEST_CASE("the built-in integrators conform") {
-  for (const char* name : {"euler", "symplectic_euler", "verlet", "rk4"}) expect_to_conform("integrator", name);
+  for (const char* name : {"euler", "symplectic_euler", "verlet", "rk4", "implicit_euler"})
+    expect_to_conform("integrator", name);
 }
 
 TEST_CASE("the built-in models and losses conform") {

@@ -18,7 +18,8 @@ class FaultyLaw final : public ImpulseContact<T> {
     for (Contact<T>& contact : problem.contacts) {
       if (fault_ == "dropped") contact.restitution = T(value(contact.restitution));
       if (fault_ == "lively") contact.restitution *= 1.8;
-      if (fault_ == "grippy") contact.friction *= 1.2;
+      if (fault_ == "skewed" && contact.velocity.y > 0.0) contact.friction *= 0.5;
+      if (fault_ == "skewed" && contact.velocity.z > 0.0) contact.friction *= 0.3;
     }
     solver_.solve(problem, impulses);
   }
@@ -35,6 +36,14 @@ class Pump final : public ForceContact<T> {
   Vec3<T> force(const ForcePoint<T>& c) override { return {-1e4 * c.gap + 10.0 * larger(c.velocity.x, T(0.0))}; }
 };
 
+/// A damper that pulls the shapes back together as they part.
+template <class T>
+struct Tacky final : ForceContact<T> {
+  void declare(Parameters<T>& p) override { p.add(stiffness, "stiffness", {.initial = 1e4, .unit = "N/m"}); }
+  Vec3<T> force(const ForcePoint<T>& c) override { return {-stiffness * c.gap - 4e-3 * stiffness * c.velocity.x}; }
+  T stiffness{};
+};
+
 std::string failures(const std::string& name, const std::vector<std::string>& overrides = {}) {
   std::string names;
   for (const ConformanceCheck& check : check_plugin("contact", name, {{overrides}}).checks) {
@@ -43,15 +52,19 @@ std::string failures(const std::string& name, const std::vector<std::string>& ov
   return names;
 }
 
-TEST_CASE("the kit catches a dropped derivative, added energy and a wide cone") {
+TEST_CASE("the kit catches a dropped derivative, added energy, a pull, and a hidden frame or unit") {
   register_plugin<FaultyLaw>("faulty");
   register_plugin<Pump>("pump");
   const std::string dropped = failures("faulty", {"contact.faulty.fault=dropped"});
   CHECK(dropped.starts_with("derivatives"));
   CHECK(contains(dropped, "contact.restitution"));
   CHECK(failures("faulty", {"contact.faulty.fault=lively"}).starts_with("energy"));
-  CHECK(failures("faulty", {"contact.faulty.fault=grippy"}).starts_with("friction"));
-  CHECK(contains(failures("pump"), "energy: it adds"));
+  CHECK(contains(failures("faulty", {"contact.faulty.fault=skewed"}), "frame: "));
+  const std::string pump = failures("pump");
+  CHECK(contains(pump, "energy: it adds"));
+  CHECK(contains(pump, "scale: "));
+  register_plugin<Tacky>("tacky");
+  CHECK(contains(failures("tacky"), "pulling: "));
 }
 
 template <class T>

@@ -24,6 +24,8 @@ template <class T>
 class ContactSetup : public Setup<T> {
  public:
   /// The impulse law of the contact plugin that the key names, or of `fallback`, set up from its own table.
+  /// A model that locates events may be given a force law. That becomes the scene's, and it gets `fallback` for the
+  /// rest.
   virtual ImpulseLaw<T>& impulse_law(std::string_view key, std::string_view fallback) = 0;
 };
 
@@ -45,9 +47,14 @@ class ContactModel : public Plugin<T> {
   virtual bool locates_events() const { return false; }
   /// Its law, if `toi` can wrap it.
   virtual ImpulseLaw<T>* impulse_law() { return nullptr; }
+  virtual ForceLaw<T>* force_law() { return nullptr; }
+  /// Whether its normal force may pull, as adhesion does. The conformance kit fails one that does so unsaid.
+  virtual bool pulls() const { return false; }
   /// Why its gradients across contact may not converge to the physics; empty if they do. Asked after a rollout
-  /// in doubles that had contact, and shown as a warning with every gradient.
+  /// in doubles that had contact, and shown as a warning with every gradient, whatever wraps it.
   virtual std::string gradient_caveat() const { return {}; }
+  /// The same of its step(), which does not run where `toi` wraps its law.
+  virtual std::string stepping_caveat() const { return {}; }
 };
 
 }  // namespace saltus

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <memory>
-#include <saltus/plugin/contact_problem.hpp>
+#include <saltus/plugin/law.hpp>
 #include <saltus/plugin/parameters.hpp>
 
 namespace saltus {

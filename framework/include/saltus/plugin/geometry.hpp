@@ -33,6 +33,10 @@ Vec3<double> value(const Vec3<T>& a) {
   return {value(a.x), value(a.y), value(a.z)};
 }
 template <class T>
+bool is_nothing(const Vec3<T>& a) {
+  return is_nothing(a.x) && is_nothing(a.y) && is_nothing(a.z);
+}
+template <class T>
 T dot(const Vec3<T>& a, const Vec3<T>& b) {
   return a.x * b.x + a.y * b.y + a.z * b.z;
 }

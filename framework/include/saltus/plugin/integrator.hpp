@@ -5,6 +5,7 @@
 // It works on handles and never sees a number of the state. plugins/integrator/verlet is an example.
 #pragma once
 
+#include <functional>
 #include <saltus/plugin/parameters.hpp>
 
 namespace saltus {
@@ -35,6 +36,13 @@ class Dynamics {
   virtual void displace(Position out, Position from, const T& h, Rate velocity) = 0;
   /// Moves q by s (x - y), in the models that declare damping only.
   virtual void displace_damped(const T& s, Rate x, Rate y) = 0;
+  /// out = (da/dv + lead da/dq) along, for the acceleration a at (at, moving). It is a central difference, good to
+  /// about 1e-9, and is differentiated like all else. `out` must differ from the other two.
+  virtual void multiply_jacobian(Rate out, Position at, Rate moving, const T& lead, Rate along) = 0;
+  /// Changes x until evaluate(), which sets `residual` from x and changes only scratch vectors, gives zero. That is
+  /// Newton's method with GMRES, from the x given, and the solution is differentiated implicitly. The last call of
+  /// evaluate() is at the solution.
+  virtual void solve(Rate x, Rate residual, const std::function<void()>& evaluate) = 0;
   /// Gives the core the accelerations at the start and at the end of the advance, which must stay in their
   /// vectors. From them it judges whether h was too long.
   virtual void estimate_error(Rate first, Rate last, const T& h) = 0;
@@ -48,6 +56,8 @@ class Integrator : public Plugin<T> {
   virtual bool splits_steps() const { return false; }
   /// Whether it uses accelerate_implicitly(), so that declared damping does not limit the step.
   virtual bool damps_implicitly() const { return false; }
+  /// Whether no stiffness limits its step, so that the core neither warns of one nor refuses it.
+  virtual bool is_unconditionally_stable() const { return false; }
 };
 
 }  // namespace saltus

@@ -110,11 +110,23 @@ class MassMatrix {
                           std::span<T> /*x*/) {
     return false;
   }
+  /// The same for values alone, where a model can do that faster.
+  virtual bool solve_mass_plainly(Block /*block*/, const Vector<T>& /*q*/, const Vector<T>& /*added_inertia*/,
+                                  std::span<double> /*x*/) {
+    return false;
+  }
 };
 
 /// The acceleration of a frame's origin and its angular acceleration, in world axes.
 template <class T>
 struct FrameAcceleration {
+  Vec3<T> linear, angular;
+};
+
+/// How one velocity of a block moves a frame at unit rate: its origin, and its axes. Both in world axes.
+template <class T>
+struct JacobianColumn {
+  std::size_t velocity = 0;  ///< Within the block.
   Vec3<T> linear, angular;
 };
 
@@ -133,6 +145,10 @@ class Kinematics {
   /// a torque, both in world axes.
   virtual void generalize(std::size_t /*frame*/, Frames /*frames*/, const Vec3<T>& /*force*/, const Vec3<T>& /*torque*/,
                           std::span<T> /*out*/) {}
+  /// Where few velocities of a large block move a frame: appends their columns of J, and returns true.
+  virtual bool jacobian(std::size_t /*frame*/, Frames /*frames*/, std::vector<JacobianColumn<T>>& /*out*/) {
+    return false;
+  }
   /// Sets each frame's acceleration while v is constant, dJ/dt v. Returns false, and sets nothing, if all are zero.
   virtual bool bias_accelerations(const Vector<T>& q, const Vector<T>& v, Frames frames,
                                   std::span<FrameAcceleration<T>> out) = 0;

@@ -35,6 +35,12 @@ inline bool is_constant(double /*x*/) { return true; }
 inline bool is_constant(const Jet& x) { return x.v.isZero(0.0); }
 inline bool is_constant(const Var& x) { return x.slot == 0; }
 
+/// Whether x is zero and stays so.
+template <class T>
+bool is_nothing(const T& x) {
+  return value(x) == 0.0 && is_constant(x);
+}
+
 /// The number `number` with the derivative of x.
 inline double with_value(double /*x*/, double number) { return number; }
 inline Jet with_value(const Jet& x, double number) { return {number, x.v}; }

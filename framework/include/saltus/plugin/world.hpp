@@ -1,7 +1,7 @@
 // What a ContactModel steps: one island, through four small interfaces. Times are in seconds.
 #pragma once
 
-#include <saltus/plugin/contact_problem.hpp>
+#include <saltus/plugin/law.hpp>
 
 namespace saltus {
 
@@ -36,6 +36,8 @@ class ContactQueries {
   virtual void measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) = 0;
   /// The same with their response to impulses. Valid until the next call; moving does not change it.
   virtual ContactProblem<T>& problem(std::span<const ContactId> ids) = 0;
+  /// One contact of that problem, before anything has moved. Its `step` and `state` are left to the caller.
+  virtual ForcePoint<T> force_point(std::size_t contact) = 0;
 };
 
 /// What the user is told about an impact; see Impact.
@@ -49,7 +51,7 @@ struct ImpactTraits {
 template <class T>
 class ContactActions {
  public:
-  static constexpr std::size_t contact_state_size = 6;
+  static constexpr std::size_t contact_state_size = saltus::contact_state_size;
 
   virtual ~ContactActions() = default;
   virtual void apply_impulses(std::span<const T> impulses) = 0;
@@ -57,6 +59,8 @@ class ContactActions {
   virtual void apply_displacement(std::span<const T> amounts) = 0;
   /// Holds these forces in place of any before, until the step ends. The contacts become lasting.
   virtual void hold(std::span<const T> forces) = 0;
+  /// Adds to them a torque on one of the problem's contacts, in its frame.
+  virtual void hold_torque(std::size_t contact, const Vec3<T>& torque) = 0;
   /// Holds nothing. No contact is lasting any more.
   virtual void release() = 0;
   /// Lists an impact at the current time, for each pair that approaches and gets a normal impulse.
@@ -72,13 +76,14 @@ struct Event {
   enum class Kind : char {
     end,          ///< The time is over.
     impact,       ///< A gap has closed, and `struck` need impulses.
-    mode_change,  ///< A contact lifts off, sticks, reverses, breaks away, or meets other features.
+    mode_change,  ///< A contact lifts off, sticks, reverses, breaks away, meets other features, or touches softly.
     split,        ///< Nothing happened, but a longer segment would have been inaccurate.
     no_mode,      ///< No forces meet the contact conditions, or too many contacts move. No time has passed.
   };
   Kind kind = Kind::end;
   T time{};  ///< That has passed, with its derivative.
   std::span<const ContactId> struck;
+  ImpulseLaw<T>* law = nullptr;  ///< Of the struck pair.
   ImpactTraits traits;
 };
 
@@ -93,7 +98,8 @@ class ContactModes {
  public:
   virtual ~ContactModes() = default;
   /// Finds which contacts are open, stuck or sliding, and integrates in that mode until one of its guards reaches
-  /// zero, for at most `left`. The law gives the friction.
+  /// zero, for at most `left`. The law is that of each hard contact without its own. Force laws act by themselves, and
+  /// their contacts are not among those that ContactQueries finds.
   virtual Event<T> advance_to_event(ImpulseLaw<T>& law, const T& left, const EventLimits& limits) = 0;
 };
 

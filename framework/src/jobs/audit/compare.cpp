@@ -25,7 +25,7 @@ std::vector<std::string> choice_names(const Scene& scene, const PluginList& inst
   for (const PluginInfo& plugin : installed.plugins) {
     if (plugin.kind != "contact" || plugin.name == default_contact) continue;
     others.push_back(plugin.name);
-    if (plugin.has_impulse_law && plugin.name != (law ? law.text : "lcp"))
+    if ((plugin.has_impulse_law || plugin.has_force_law) && plugin.name != (law ? law.text : "lcp"))
       names.push_back(names[0] + "+" + plugin.name);
   }
   names.insert(names.end(), others.begin(), others.end());

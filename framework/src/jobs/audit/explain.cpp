@@ -128,7 +128,7 @@ class Explainer {
                                    ? "A finer step does not help. Move the value a little and audit again; if the "
                                      "verdict stays, rely on finite differences over a wide stencil."
                                    : "A finer step does not help. Set contact.type = \"toi\", which differentiates the "
-                                     "time of each event, and can wrap any impulse law as contact.toi.law.";
+                                     "time of each event, and can wrap any law as contact.toi.law.";
     if (const std::optional<Impact> impact = type == default_contact ? std::nullopt : moving_impact()) {
       return say(fmt::format("The time of {} moves with {}, and '{}' leaves that out of the gradient.",
                              words_for(*impact), audit_.path, type),

@@ -14,7 +14,7 @@ class SALTUS_API ImpulseContact : public ContactModel<T>, public ImpulseLaw<T> {
   void step(World<T>& world, double h) override;
   ImpulseLaw<T>* impulse_law() override { return this; }
   Overlaps overlaps() const override { return Overlaps::removed_unless_parting; }
-  std::string gradient_caveat() const override;
+  std::string stepping_caveat() const override;
 
  private:
   void find_resting(World<T>& world, double h, std::vector<ContactId>& ids);

@@ -1,0 +1,1 @@
+saltus_builtin_plugin()
