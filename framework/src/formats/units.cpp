@@ -4,11 +4,11 @@
 #include <udunits2.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <clocale>
 #include <cmath>
 #include <memory>
 #include <mutex>
-#include <set>
 
 #include "formats/number.hpp"
 #include "formats/text.hpp"
@@ -19,50 +19,30 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longest_unit = 80;
 
-/// One word of a unit as UDUNITS spells it. Empty for what it would take for a unit that no header means.
-std::string udunits_word(const std::string& word) {
-  // In a header MS is no megasiemens.
-  static const std::set<std::string> any_case{"km", "m",  "cm", "mm", "um",  "in",   "ft",  "h",   "min", "s",
-                                              "ms", "us", "ns", "kg", "rad", "mrad", "rpm", "lbf", "g"};
-  static const std::map<std::string, std::string> missing{{"deg", "degree"},
-                                                          {"mdeg", "millidegree"},
-                                                          {"millideg", "millidegree"},
-                                                          {"dps", "(degree/s)"},
-                                                          {"rev", "turn"},
-                                                          {"hrs", "h"},
-                                                          {"mins", "min"},
-                                                          {"n", "N"},
-                                                          {"force", ""},
-                                                          {"gravity", ""}};
-  static const std::set<std::string> torques{"Nm", "mNm", "kNm", "Nmm", "Ncm"};
-  const std::string lower = lower_case(word);
-  if (any_case.contains(lower)) return lower;
-  if (const auto found = missing.find(lower); found != missing.end()) return found->second;
-  if (word == "Nms") return "(N.m.s)";
-  if (torques.contains(word)) return "(" + std::string(word).insert(word.find('N') + 1, ".") + ")";
-  return word.size() == 1 && word != "J" && word != "W" ? "" : word;  // (a) and (d) are labels.
-}
+using ParsedUnit = std::unique_ptr<ut_unit, void (*)(ut_unit*)>;
 
-std::optional<std::string> udunits_spelling(std::string_view text) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  std::string spelling;
-  for (std::size_t at = 0; at < text.size();) {
-    std::size_t end = at;
-    while (end < text.size() && is_letter(text[end])) ++end;
-    if (end > at) {
-      const std::string word(text.substr(at, end - at));
-      const bool exponent = at > 0 && is_digit(text[at - 1]) && (word == "e" || word == "E");
-      const std::string spelt = exponent ? word : udunits_word(word);
-      if (spelt.empty()) return std::nullopt;
-      spelling += spelt;
-      const bool abbreviated = text.substr(end) == "." || text.substr(end).starts_with("./");
-      at = end + (abbreviated ? 1 : 0);
-    } else {
-      const char c = text[at++];
-      spelling += c == '[' ? '(' : c == ']' ? ')' : static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
+/// The table of UDUNITS, with the words of robots' logs. It minds the case of a symbol, and not that of a name.
+ut_system* read_system() {
+  ut_system* const system = ut_read_xml(nullptr);
+  if (system == nullptr) {
+    throw JobError("cannot read the table of units of UDUNITS-2; install it, or set UDUNITS2_XML_PATH to udunits2.xml");
   }
-  return spelling;
+  const auto define = [&](auto map, const char* word, const char* meaning) {
+    map(word, UT_ASCII, ParsedUnit(ut_parse(system, meaning, UT_ASCII), ut_free).get());
+  };
+  using Words = std::initializer_list<std::pair<const char*, const char*>>;
+  for (const auto& [symbol, meaning] : Words{{"Nm", "N.m"}, {"Nmm", "N.mm"}, {"Ncm", "N.cm"}, {"Nms", "N.m.s"}})
+    define(ut_map_symbol_to_unit, symbol, meaning);
+  for (const auto& [name, meaning] :
+       Words{{"deg", "degree"}, {"dps", "degree/s"}, {"rev", "turn"}, {"hrs", "h"}, {"mins", "min"}})
+    define(ut_map_name_to_unit, name, meaning);
+  // In a header MS is no megasiemens, and (a), (d) and (force) are labels.
+  for (const char* symbol : {"km", "cm", "mm", "um", "m", "in", "ft", "h", "min", "ms", "us", "ns", "s", "kg", "g",
+                             "mrad", "rad", "rpm", "lbf"})
+    define(ut_map_name_to_unit, symbol, symbol);
+  for (const char* label : {"a", "b", "d", "e", "l", "L", "t", "u"}) ut_unmap_symbol_to_unit(system, label, UT_ASCII);
+  for (const char* label : {"force", "gravity"}) ut_unmap_name_to_unit(system, label, UT_ASCII);
+  return system;
 }
 
 /// Multiplies the Unit at `into` by `unit`. Fails on kelvins, decibels and the like.
@@ -114,14 +94,13 @@ class UdunitsCall {
 
 std::optional<Unit> parse_unit(std::string_view text) {
   text = trimmed(text);
-  const auto spelling = text.empty() || text.size() > longest_unit ? std::nullopt : udunits_spelling(text);
-  if (!spelling) return std::nullopt;
+  if (text.empty() || text.size() > longest_unit) return std::nullopt;
+  std::string spelling(text == "n" ? "N" : text.substr(0, text.find_last_not_of('.') + 1));
+  boost::replace_all(spelling, "./", "/");  // As in in./s.
+  for (char& c : spelling) c = c == '[' ? '(' : c == ']' ? ')' : static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   const UdunitsCall call;
-  static ut_system* const system = ut_read_xml(nullptr);
-  if (system == nullptr) {
-    throw JobError("cannot read the table of units of UDUNITS-2; install it, or set UDUNITS2_XML_PATH to udunits2.xml");
-  }
-  const std::unique_ptr<ut_unit, void (*)(ut_unit*)> parsed(ut_parse(system, spelling->c_str(), UT_UTF8), ut_free);
+  static ut_system* const system = read_system();
+  const ParsedUnit parsed(ut_parse(system, spelling.c_str(), UT_UTF8), ut_free);
   Unit unit;
   if (!parsed || expand(parsed.get(), &unit) != UT_SUCCESS || !std::isnormal(unit.scale) || unit.scale < 0) {
     return std::nullopt;

@@ -76,6 +76,13 @@ TEST_CASE("units are converted by their definitions") {
                                                   {"ns", 1e-9},
                                                   {"Milliseconds", 1e-3},
                                                   {"mrad", 1e-3},
+                                                  {"mdeg", 1e-3 * degree},
+                                                  {"DPS", degree},
+                                                  {"n", 1},
+                                                  {"kNm", 1e3},
+                                                  {"Ncm", 1e-2},
+                                                  {"in./s", 0.0254},
+                                                  {"MM/S", 1e-3},
                                                   {"Deg", degree},
                                                   {"\u00B0/s", degree},
                                                   {"deg / sec", degree},
@@ -123,6 +130,12 @@ TEST_CASE("a unit that is unknown, or of another kind, is refused by name") {
   CHECK(contains(error("x (px),y (px)\n1,2\n"), "a.csv:1: the column 'x (px)' has the unknown unit 'px'"));
   CHECK(contains(error("x,y\npx,px\n1,2\n"), "unknown unit 'px'"));
   CHECK(contains(error("x,y\nmm,px\n1,2\n"), "unknown unit 'px'"));
+  for (char letter = 'A'; letter <= 'v'; ++letter) {
+    if (std::isalpha(letter) == 0 || contains("GHJMNSWghmns", {letter})) continue;
+    CAPTURE(letter);
+    CHECK(contains(error("f (" + std::string{letter} + ")\n1\n"), "unknown unit"));
+  }
+  for (const std::string label : {"force", "Gravity", "fn"}) CHECK(contains(error("f (" + label + ")\n1\n"), label));
   CHECK(contains(error("f (mV)\n1\n"), "unknown unit 'mV'"));
   CHECK(contains(error("f (lb)\n1\n", "N m or N"), "is in 'lb', which does not convert to N m or N"));
   CHECK(contains(error("w (Hz)\n1\n", "rad/s"), "does not convert"));
