@@ -64,6 +64,7 @@ nav:
       - docs/files.md
       - docs/limits.md
       - docs/contact.md
+      - docs/laws.md
       - docs/gradients.md
       - docs/audit.md
       - docs/optimizing.md
