@@ -88,7 +88,7 @@ void gns_training_step(benchmark::State& state) {
 
   state.counters["loss"] = train();
   double square = 0;
-  for (const double slope : gradient) square += slope * slope;
+  for (const double derivative : gradient) square += derivative * derivative;
   state.counters["gradient_norm"] = std::sqrt(square);
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(train());
 

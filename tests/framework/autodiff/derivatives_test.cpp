@@ -62,31 +62,31 @@ std::string failure(const std::string& fault, Mode mode) {
 }  // namespace
 
 TEST_CASE("what is not finite, or throws, is named with its step and its plugin") {
-  for (const std::string& message : {failure("slope", Mode::reverse), failure("slope", Mode::forward),
+  for (const std::string& message : {failure("derivative", Mode::reverse), failure("derivative", Mode::forward),
                                      failure("value", Mode::reverse), failure("throws", Mode::reverse)}) {
     CHECK_MESSAGE(contains(message, "'faulty' (dot)"), message);
     CHECK_MESSAGE(contains(message, "step 5"), message);
   }
 }
 
-TEST_CASE("a default that follows other parameters has both slopes") {
+TEST_CASE("a default that follows other parameters has both derivatives") {
   // A torque of 1 for 1 s gives the spin 1 / I, where I = 2/5 m r^2.
   const Scene scene = Scene::parse(R"(
     world = { duration = 1, steps = 4 }
     body.ball = { shape = "sphere", radius = 0.5, mass = 2, position = [0, 0], torque = 1 }
     loss.spin = { type = "linear", of = "ball.angular_velocity", value = 1 })");
   for (const Mode mode : {Mode::reverse, Mode::forward, Mode::finite}) {
-    const Values slopes = gradient(scene, {"ball.mass", "ball.radius", "ball.inertia"}, {.mode = mode}).gradient;
-    CHECK(slopes.at("ball.mass")[0] == Approx(-2.5));
-    CHECK(slopes.at("ball.radius")[0] == Approx(-20.0));
-    CHECK(slopes.at("ball.inertia")[0] == Approx(-25.0));
+    const Values derivatives = gradient(scene, {"ball.mass", "ball.radius", "ball.inertia"}, {.mode = mode}).gradient;
+    CHECK(derivatives.at("ball.mass")[0] == Approx(-2.5));
+    CHECK(derivatives.at("ball.radius")[0] == Approx(-20.0));
+    CHECK(derivatives.at("ball.inertia")[0] == Approx(-25.0));
   }
 }
 
-TEST_CASE("paths that overlap each get their slope") {
-  const Values slopes = gradient(bounce(), {"ball.velocity", "ball.velocity.y"}, {.mode = Mode::reverse}).gradient;
-  CHECK(slopes.at("ball.velocity.y")[0] == Approx(2 * (0.65 - 1) * -0.5));
-  CHECK(slopes.at("ball.velocity")[1] == slopes.at("ball.velocity.y")[0]);
+TEST_CASE("paths that overlap each get their derivative") {
+  const Values derivatives = gradient(bounce(), {"ball.velocity", "ball.velocity.y"}, {.mode = Mode::reverse}).gradient;
+  CHECK(derivatives.at("ball.velocity.y")[0] == Approx(2 * (0.65 - 1) * -0.5));
+  CHECK(derivatives.at("ball.velocity")[1] == derivatives.at("ball.velocity.y")[0]);
 }
 
 TEST_CASE("checkpoints leave the gradient as it is") {
@@ -96,20 +96,20 @@ TEST_CASE("checkpoints leave the gradient as it is") {
     body.box = { shape = "box", size = [0.3, 0.2, 0.1], position = [0, 0, 0.3], orientation = [9, 1, 2, 0], velocity = [2, 1, 0] }
     plane.ground.normal = [0, 0, 1]
     loss.path = { type = "target", of = "box.position", value = [1, 0, 0], time = "all" })");
-  const auto slope = [&](const GradientOptions& options) {
+  const auto derivative = [&](const GradientOptions& options) {
     return gradient(scene, {"box.velocity"}, options).gradient.at("box.velocity");
   };
-  const Array roomy = slope({.mode = Mode::reverse});
-  CHECK(relative_error(slope({.mode = Mode::reverse, .memory = 500'000}), roomy) < 1e-12);
-  CHECK(relative_error(slope({.mode = Mode::forward}), roomy) < 1e-7);
-  CHECK(contains(error_of([&] { slope({.mode = Mode::reverse, .memory = 1000}); }), "--memory"));
+  const Array roomy = derivative({.mode = Mode::reverse});
+  CHECK(relative_error(derivative({.mode = Mode::reverse, .memory = 500'000}), roomy) < 1e-12);
+  CHECK(relative_error(derivative({.mode = Mode::forward}), roomy) < 1e-7);
+  CHECK(contains(error_of([&] { derivative({.mode = Mode::reverse, .memory = 1000}); }), "--memory"));
 }
 
-TEST_CASE("pull_back gives the slope of values before and after an impact") {
+TEST_CASE("pull_back gives the derivative of values before and after an impact") {
   const Trajectory derivative{.time = {0.31, 0.9}, .values = {{"ball.position", Array({2, 2}, {1, 10, 0, 1})}}};
   for (const Mode mode : {Mode::reverse, Mode::forward}) {
-    const Values slopes = pull_back(bounce(), derivative, {"ball.velocity"}, {.mode = mode}).gradient;
-    CHECK(relative_error(slopes.at("ball.velocity"), {0.31, 3.1 - 0.5 * 0.9}) < 1e-9);
+    const Values derivatives = pull_back(bounce(), derivative, {"ball.velocity"}, {.mode = mode}).gradient;
+    CHECK(relative_error(derivatives.at("ball.velocity"), {0.31, 3.1 - 0.5 * 0.9}) < 1e-9);
   }
 }
 

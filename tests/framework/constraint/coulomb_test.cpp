@@ -59,11 +59,11 @@ double measure_at(const Arrangement& bodies, double change, Cone cone) {
   return measure(problem, solved(problem, cone));
 }
 
-struct Slopes {
+struct Derivatives {
   double forward = 0, reverse = 0;
 };
 
-Slopes slopes_of(const Arrangement& bodies, Cone cone) {
+Derivatives derivatives_of(const Arrangement& bodies, Cone cone) {
   std::vector<char> log;
   DenseProblem<double> plain(bodies);
   plain.events.attach(&log, 0);
@@ -71,7 +71,7 @@ Slopes slopes_of(const Arrangement& bodies, Cone cone) {
 
   DenseProblem<Jet> forward(bodies, Jet(0.0, 0));
   forward.events.attach(&log, 0);
-  const double slope = measure(forward, solved(forward, cone)).v[0];
+  const double derivative = measure(forward, solved(forward, cone)).v[0];
 
   detail::Tape tape;
   detail::active_tape = &tape;
@@ -84,17 +84,17 @@ Slopes slopes_of(const Arrangement& bodies, Cone cone) {
   adjoints[result.slot] = 1;
   tape.transpose(start, tape.mark(), adjoints.data());
   detail::active_tape = nullptr;
-  return {slope, adjoints[change.slot]};
+  return {derivative, adjoints[change.slot]};
 }
 
 /// The difference is one-sided, to second order. No contact may change its mode within two steps.
-void check_slopes(const Arrangement& bodies, Cone cone, double step = 1e-4) {
+void check_derivatives(const Arrangement& bodies, Cone cone, double step = 1e-4) {
   const double difference =
       (4 * measure_at(bodies, step, cone) - measure_at(bodies, 2 * step, cone) - 3 * measure_at(bodies, 0, cone)) /
       (2 * step);
-  const Slopes slopes = slopes_of(bodies, cone);
-  CHECK(slopes.forward == doctest::Approx(slopes.reverse).epsilon(1e-6));
-  CHECK(slopes.forward == doctest::Approx(difference).epsilon(2e-3));
+  const Derivatives derivatives = derivatives_of(bodies, cone);
+  CHECK(derivatives.forward == doctest::Approx(derivatives.reverse).epsilon(1e-6));
+  CHECK(derivatives.forward == doctest::Approx(difference).epsilon(2e-3));
 }
 
 static Arrangement stack_or_heap(std::mt19937& random, int trial, int heap_contacts) {
@@ -143,33 +143,33 @@ TEST_CASE("a solve that runs out of steps says so") {
   CHECK(std::isfinite(measure(problem, impulses)));
 }
 
-TEST_CASE("implicit slopes are those of the solution") {
+TEST_CASE("implicit derivatives are those of the solution") {
   std::mt19937 random(4);
   for (int trial = 0; trial < 40; ++trial) {
     CAPTURE(trial);
     const Arrangement bodies = stack_or_heap(random, trial, 5);
-    check_slopes(bodies, trial % 4 < 2 ? Cone::exact : Cone::relaxed);
+    check_derivatives(bodies, trial % 4 < 2 ? Cone::exact : Cone::relaxed);
   }
 }
 
-TEST_CASE("slopes are right at zero friction and zero bound") {
+TEST_CASE("derivatives are right at zero friction and zero bound") {
   std::mt19937 random(5);
   for (int trial = 0; trial < 20; ++trial) {
     CAPTURE(trial);
     Arrangement bodies = Arrangement::heap(random, 2, 4);
     bodies.friction = bodies.bound = 0;
-    check_slopes(bodies, trial % 2 == 0 ? Cone::exact : Cone::relaxed);
+    check_derivatives(bodies, trial % 2 == 0 ? Cone::exact : Cone::relaxed);
   }
 }
 
-TEST_CASE("slopes are finite with no slip, no friction or no load") {
+TEST_CASE("derivatives are finite with no slip, no friction or no load") {
   for (const double friction : {0.0, 0.5}) {
     for (const double speed : {0.0, 1.0}) {
       Arrangement bodies = Arrangement::stack({1});
       bodies.friction = friction;
       bodies.velocities[2] = -speed;
-      const Slopes slopes = slopes_of(bodies, Cone::exact);
-      CHECK(slopes.forward == doctest::Approx(slopes.reverse).epsilon(1e-6));
+      const Derivatives derivatives = derivatives_of(bodies, Cone::exact);
+      CHECK(derivatives.forward == doctest::Approx(derivatives.reverse).epsilon(1e-6));
     }
   }
 }
@@ -180,7 +180,7 @@ TEST_CASE("a large problem goes through the sparse factors") {
   bodies.friction = 0.2;
   DenseProblem<double> problem(bodies);
   CHECK(violation(problem, solved(problem), Cone::exact) < 1e-6);
-  check_slopes(bodies, Cone::exact, 1e-6);
+  check_derivatives(bodies, Cone::exact, 1e-6);
 }
 
 TEST_CASE("a linear system pivots, and knows a singular matrix") {

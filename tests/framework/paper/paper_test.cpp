@@ -19,7 +19,7 @@ TEST_CASE("the main example matches the closed forms and reaches both optima, fr
   const Outcome outcome = run_command({build_file("bin/example_paper").string()}, elsewhere.path());
   REQUIRE(outcome.status == 0);
   CHECK(number_after(outcome.out, "error under toi:") < 1e-9);
-  CHECK(number_after(outcome.out, "\n  impulse", 1) == 1);  // The published wrong slope of the bounce.
+  CHECK(number_after(outcome.out, "\n  impulse", 1) == 1);  // The published wrong derivative of the bounce.
   CHECK(number_after(outcome.out, "\n  throw", 3) < 1e-12);
   CHECK(number_after(outcome.out, "\n  strike", 3) <= 1.3975);
   CHECK(number_after(outcome.out, "\n  strike", 4) == 1.39654);

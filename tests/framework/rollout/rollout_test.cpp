@@ -78,14 +78,14 @@ TEST_CASE("contact forces and impacts are paths, with gradients") {
     body.ball = { shape = "sphere", radius = 0.1, mass = 2, position = [0, 0.9] }
     plane.ground.normal = [0, 1]
     loss.it = { type = "linear", value = 1, of = )";
-  const auto slope = [&](const char* of, const char* by) {
+  const auto derivative = [&](const char* of, const char* by) {
     const Result result = gradient(Scene::parse(fmt::format("{}'{}' }}", drop, of)), {by}, {.mode = Mode::reverse});
     return Array{result.loss, result.gradient.at(by)[0]};
   };
-  CHECK(relative_error(slope("ball.contact_force.y", "ball.mass"), {20, 10}) < 1e-8);
-  CHECK(relative_error(slope("ground.contact_force.y", "world.gravity.y"), {-20, 2}) < 1e-8);
-  CHECK(relative_error(slope("ball.impact_time", "ball.position.y"), {0.4, 0.25}) < 1e-8);
-  CHECK(relative_error(slope("ball.impact_impulse", "ball.mass"), {8, 4}) < 1e-8);
+  CHECK(relative_error(derivative("ball.contact_force.y", "ball.mass"), {20, 10}) < 1e-8);
+  CHECK(relative_error(derivative("ground.contact_force.y", "world.gravity.y"), {-20, 2}) < 1e-8);
+  CHECK(relative_error(derivative("ball.impact_time", "ball.position.y"), {0.4, 0.25}) < 1e-8);
+  CHECK(relative_error(derivative("ball.impact_impulse", "ball.mass"), {8, 4}) < 1e-8);
 }
 
 TEST_CASE("an overlap at the start is removed under a hard law, and is compression under a force law") {

@@ -57,10 +57,10 @@ TEST_CASE("dry friction stops a joint and holds it under every contact model") {
     CHECK(std::abs(result.final.at("arm.velocity")[0]) < creep);
   }
   for (const Mode mode : {Mode::forward, Mode::reverse}) {
-    const Values slopes =
+    const Values derivatives =
         gradient(file.load({"world.steps=21"}), {"arm.velocity", "arm.joint_friction"}, {.mode = mode}).gradient;
-    CHECK(slopes.at("arm.velocity")[0] == doctest::Approx(1).epsilon(1e-6));
-    CHECK(slopes.at("arm.joint_friction")[0] == doctest::Approx(-0.5 / 0.6).epsilon(1e-6));
+    CHECK(derivatives.at("arm.velocity")[0] == doctest::Approx(1).epsilon(1e-6));
+    CHECK(derivatives.at("arm.joint_friction")[0] == doctest::Approx(-0.5 / 0.6).epsilon(1e-6));
   }
 }
 

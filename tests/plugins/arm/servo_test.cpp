@@ -93,7 +93,7 @@ TEST_CASE("a servo must name an arm") {
   CHECK(contains(messages_of(file, {"servo.target=[0, 0]"}), "target"));
 }
 
-TEST_CASE("under a torque limit of zero the torque has no slope, even at zero") {
+TEST_CASE("under a torque limit of zero the derivative by the torque is zero, even at zero") {
   const ArmScene bar(bar_urdf,
                      "torque_limit = 0\n[world]\ngravity = [0, -9.8]\nduration = 0.1\nsteps = 10\n"
                      "[loss.angle]\ntype = 'linear'\nof = 'arm.position'\nvalue = [1]");

@@ -21,13 +21,13 @@ TEST_CASE("every model rebounds with the restitution, on one point or on four") 
   }
 }
 
-TEST_CASE("the step-boundary models give the published wrong slopes, and warn") {
+TEST_CASE("the step-boundary models give the published wrong derivatives, and warn") {
   for (const auto& row : {std::pair{"lcp", 1.0}, {"convex", 1.0}, {"impulse", 1.0}, {"pbd", 0.0}}) {
     const char* model = row.first;
-    const double slope = row.second;
+    const double derivative = row.second;
     CAPTURE(model);
     const Result result = gradient(under(model, 0.2, 200, falling_ball), {"ball.position"});
-    CHECK(result.gradient.at("ball.position")[1] == doctest::Approx(slope).epsilon(1e-9));
+    CHECK(result.gradient.at("ball.position")[1] == doctest::Approx(derivative).epsilon(1e-9));
     CHECK(any_contains(result.warnings, "toi"));
   }
 }
@@ -93,7 +93,7 @@ TEST_CASE("a stack stands: exactly under a heavy top with a converged solver, an
   }
 }
 
-TEST_CASE("the slope in friction is right at zero friction") {
+TEST_CASE("the derivative by friction is right at zero friction") {
   for (const char* model : {"toi", "lcp", "impulse", "pbd", "compliant"}) {
     CAPTURE(model);
     Scene scene = under(model, 0.5, 500, lying_box);

@@ -40,11 +40,11 @@ void check_against_jets(Box box, std::size_t channels, bool walls, bool cubic, c
     for (const Mode mode : modes) {
       INFO(precision << ", mode " << static_cast<int>(mode));
       const Result result = gradient(scene, all_inputs, {.mode = mode});
-      const Array slopes{inner(result.gradient.at("smoke.velocity"), direction.velocity),
-                         inner(result.gradient.at("smoke.density"), direction.density),
-                         result.gradient.at("smoke.viscosity")[0] * direction.viscosity};
+      const Array derivatives{inner(result.gradient.at("smoke.velocity"), direction.velocity),
+                              inner(result.gradient.at("smoke.density"), direction.density),
+                              result.gradient.at("smoke.viscosity")[0] * direction.viscosity};
       CHECK(relative_error(result.loss, expected.value) < tolerance);
-      for (std::size_t k = 0; k < 3; ++k) CHECK(relative_error(slopes[k], expected.slopes[k]) < tolerance);
+      for (std::size_t k = 0; k < 3; ++k) CHECK(relative_error(derivatives[k], expected.derivatives[k]) < tolerance);
     }
   }
 }
@@ -122,9 +122,9 @@ TEST_CASE("the benchmark's loss and gradient are those of JAX") {
                             npy_file(folder, "target", blob(4, 2.5)), 1 / (n * n)));
   scene.set("smoke.velocity", velocity).set("smoke.density", blob(2, 3));
   const Result result = gradient(scene, {"smoke.velocity"});
-  const Array& slope = result.gradient.at("smoke.velocity");
+  const Array& derivative = result.gradient.at("smoke.velocity");
   CHECK(relative_error(result.loss, 0.06391803956108942) < 1e-9);
-  CHECK(relative_error(std::sqrt(inner(slope, slope)), 0.0022689049676270084) < 1e-9);
+  CHECK(relative_error(std::sqrt(inner(derivative, derivative)), 0.0022689049676270084) < 1e-9);
 }
 
 }  // namespace

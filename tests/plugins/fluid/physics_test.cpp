@@ -24,7 +24,7 @@ Array final_velocity(const Box& box, const Array& velocity) {
   return simulate(box.scene().set("smoke.velocity", velocity)).final.at("smoke.velocity");
 }
 
-TEST_CASE("uniform flow moves a blob's centroid by U T, with the slope T") {
+TEST_CASE("uniform flow moves a blob's centroid by U T, with the derivative T") {
   for (const char* advection : {"linear", "cubic"}) {
     const Box box{80, 60, 20, 0.5, fmt::format("velocity = [0.31, -0.17]\nadvection = '{}'", advection)};
     const Array density = blob(box, 0.4, 0.55);

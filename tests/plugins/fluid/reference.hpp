@@ -19,7 +19,7 @@ struct ReferenceScheme {
 
 struct ReferenceLoss {
   double value = 0;
-  std::array<double, 3> slopes{};  ///< Along the direction's velocity, its density and its viscosity.
+  std::array<double, 3> derivatives{};  ///< Along the direction's velocity, its density and its viscosity.
 };
 
 /// The sum of squares of the final velocity and density, less their targets.

@@ -124,7 +124,7 @@ TEST_CASE("the gradient by way of neighbours and walls matches differences") {
   Scene scene = Scene::load(source_file("examples/granular/throw.toml"),
                             {.overrides = {"world.steps=3", "world.duration=0.015", "landing.of=sand.position.1.x",
                                            "sand.launch=[0.2, -0.3]", "sand.position=[[0, 0], [0, 0], [0, 0]]"}});
-  const Array slopes = gradient(scene.set("sand.position", start), {"sand.position"}).gradient.at("sand.position");
+  const Array derivatives = gradient(scene.set("sand.position", start), {"sand.position"}).gradient.at("sand.position");
   Array differences = start;
   for (std::size_t i = 0; i < start.size(); ++i) {
     const auto loss_at = [&](double change) {
@@ -135,7 +135,7 @@ TEST_CASE("the gradient by way of neighbours and walls matches differences") {
     differences[i] = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6;
   }
   CHECK(std::abs(differences[0]) > 0.01);  // Another grain's, so through the edges alone.
-  CHECK(relative_error(slopes, differences) < 3e-3);
+  CHECK(relative_error(derivatives, differences) < 3e-3);
 }
 
 // Differences of a float32 ReLU network are rougher than the kit's 0.1%, so the test above stands in for that check.

@@ -136,8 +136,8 @@ struct GraphCase {
         .graph_network(graph, seeded(features.nodes, changes.nodes), seeded(features.edges, changes.edges), 2);
   }
   double along_adjoint(const Rows& rows) const {
-    const Array slopes = part_of(rows, true);
-    return std::inner_product(slopes.data.begin(), slopes.data.end(), adjoint.row(0), 0.0);
+    const Array derivatives = part_of(rows, true);
+    return std::inner_product(derivatives.data.begin(), derivatives.data.end(), adjoint.row(0), 0.0);
   }
 
   std::mt19937_64 random{7};
@@ -227,12 +227,13 @@ TEST_CASE("a tanh perceptron's tangent and transpose, in its weights too, match 
   mlp.tangent(weights.data(), weight_changes.data(), input, changes, trace, tangent);
   mlp.backward(weights.data(), {{&input, nullptr, &input_adjoint}}, trace, Mlp::from(adjoint), gradient.data());
 
-  const Array slopes = part_of(expected, true);
+  const Array derivatives = part_of(expected, true);
   CHECK(test::relative_error(as_array(output), part_of(expected, false)) < 1e-5);
-  CHECK(test::relative_error(as_array(tangent), slopes) < 1e-5);
+  CHECK(test::relative_error(as_array(tangent), derivatives) < 1e-5);
   CHECK(inner(changes.row(0), input_adjoint.row(0), changes.size()) +
             inner(weight_changes.data(), gradient.data(), gradient.size()) ==
-        doctest::Approx(std::inner_product(slopes.data.begin(), slopes.data.end(), adjoint.row(0), 0.0)).epsilon(1e-5));
+        doctest::Approx(std::inner_product(derivatives.data.begin(), derivatives.data.end(), adjoint.row(0), 0.0))
+            .epsilon(1e-5));
 }
 
 }  // namespace

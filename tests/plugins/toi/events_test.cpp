@@ -10,7 +10,7 @@ using namespace saltus;
 using namespace saltus::test;
 using doctest::Approx;
 
-TEST_CASE("the slope of three bounces is the same for any number of steps") {
+TEST_CASE("the derivative of three bounces is the same for any number of steps") {
   // Dropped from h: after n bounces it left at t_n with the speed e^n v, where v = sqrt(2 g h).
   const auto height = [](double h) {
     const double v = std::sqrt(2 * 9.8 * h);
@@ -143,7 +143,7 @@ TEST_CASE("a jam ends, with a warning") {
   CHECK(result.final.at("ball.position")[1] == Approx(0.1).epsilon(1e-5));
 }
 
-TEST_CASE("a mean over time of a velocity has the slope of the impact's time") {
+TEST_CASE("a mean over time of a velocity has the derivative of the impact's time") {
   // The squared speed is 1 until t = 0.503, then 0.25.
   const Scene scene = Scene::parse(R"(
     world = { duration = 1, steps = 10 }

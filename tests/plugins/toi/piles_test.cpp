@@ -86,9 +86,10 @@ TEST_CASE("a pile's gradient is that of its loss, and stays as the step shrinks,
     const Result result = gradient(scene, {path}, {.mode = Mode::reverse});
     if (!result.warnings.empty()) continue;
     ++checked;
-    const Array& slope = result.gradient.at(path);
-    CHECK(relative_error(slope, gradient(scene, {path}, {.mode = Mode::finite}).gradient.at(path)) < 0.02);
-    CHECK(relative_error(slope, gradient(scene.configure("world.steps", "6400"), {path}).gradient.at(path)) < 0.02);
+    const Array& derivative = result.gradient.at(path);
+    CHECK(relative_error(derivative, gradient(scene, {path}, {.mode = Mode::finite}).gradient.at(path)) < 0.02);
+    CHECK(relative_error(derivative, gradient(scene.configure("world.steps", "6400"), {path}).gradient.at(path)) <
+          0.02);
   }
   CHECK(checked >= 4);
 }
@@ -97,8 +98,10 @@ TEST_CASE("the gradient depends on neither the solver's warm start nor its itera
   for (unsigned seed = 1; seed <= 4; ++seed) {
     CAPTURE(seed);
     const Scene scene = pile(seed, 0.4);
-    const auto slope = [](const Scene& of) { return gradient(of, {"b2.velocity"}).gradient.at("b2.velocity"); };
-    CHECK(relative_error(slope(Scene(scene).configure("contact.lcp.warm_start", "false")), slope(scene)) < 1e-5);
-    CHECK(relative_error(slope(Scene(scene).configure("contact.lcp.iterations", "100000")), slope(scene)) < 1e-5);
+    const auto derivative = [](const Scene& of) { return gradient(of, {"b2.velocity"}).gradient.at("b2.velocity"); };
+    CHECK(relative_error(derivative(Scene(scene).configure("contact.lcp.warm_start", "false")), derivative(scene)) <
+          1e-5);
+    CHECK(relative_error(derivative(Scene(scene).configure("contact.lcp.iterations", "100000")), derivative(scene)) <
+          1e-5);
   }
 }

@@ -22,7 +22,7 @@ TEST_CASE("the example plugins conform") {
   }
 }
 
-TEST_CASE("Hunt and Crossley's rebound is that of the closed form, and so is its slope") {
+TEST_CASE("Hunt and Crossley's rebound is that of the closed form, and so is its derivative") {
   Scene scene = example("hunt_crossley");
   scene.set("world.gravity", {0, 0}).set("ball.velocity", {0, -1}).set("contact.friction", 0.0);
   scene.set("ball.position", {0, 0.15}).configure("world.duration", "0.1");

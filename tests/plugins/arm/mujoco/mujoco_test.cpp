@@ -162,16 +162,16 @@ value = [0, 0, 1])",
   const std::vector<std::string> paths{"arm.position", "arm.velocity", "arm.torque"};
   const Values ours = gradient(scene, paths, {.mode = Mode::reverse}).gradient;
   for (std::size_t input = 0; input < paths.size(); ++input) {
-    Array slopes = Array::filled({joints}, 0.0);
+    Array derivatives = Array::filled({joints}, 0.0);
     for (std::size_t k = 0; k < joints; ++k) {
       for (const double step : {1e-5, -1e-5}) {
         std::array<Numbers, 3> inputs{position, velocity, torque};
         inputs[input][k] += step;
         mujoco.run(inputs[0], inputs[1], inputs[2], 200);
-        slopes[k] += mujoco.link_position("hook")[2] / (2 * step);
+        derivatives[k] += mujoco.link_position("hook")[2] / (2 * step);
       }
     }
-    CHECK_MESSAGE(relative_error(ours.at(paths[input]), slopes) < 10 * tolerance, paths[input]);
+    CHECK_MESSAGE(relative_error(ours.at(paths[input]), derivatives) < 10 * tolerance, paths[input]);
   }
 }
 
