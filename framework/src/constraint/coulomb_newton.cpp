@@ -80,6 +80,7 @@ double CoulombNewton::classify() {
   const std::vector<Term>& terms = problem_.terms;
   const std::vector<SolvedContact>& state = problem_.state;
   speed_ = problem_.scale();
+  problem_.gather_impulses();
   double error = 0;
   double sum = 0;  // Unlike a maximum, it keeps a NaN.
   modes_changed_ = false;
@@ -110,6 +111,7 @@ bool CoulombNewton::converge(int most_steps, double tolerance) {
 
 /// Projected Gauss-Seidel: slow, but it needs no good start.
 void CoulombNewton::sweep(int count) {
+  problem_.gather_impulses();
   for (; count > 0; --count) {
     for (std::size_t i = 0; i < problem_.terms.size(); ++i) {
       const Term& term = problem_.terms[i];
@@ -117,6 +119,7 @@ void CoulombNewton::sweep(int count) {
       const double normal_mass = mass(term.normal_mobility);
       problem_.state[i].impulse =
           project(i, problem_.velocity_of(i), normal_mass, term.rows > 1 ? mass(term.surface_mobility) : normal_mass);
+      problem_.gather_impulse(i);
     }
   }
 }
@@ -220,7 +223,7 @@ bool CoulombNewton::is_regular() const {
   if (problem_.terms.size() != 1) return false;
   const Term& term = problem_.terms[0];
   const double scale = term.mobility;
-  const Mat3<double>& w = problem_.couplings(0)[0].block;
+  const Mat3<double> w = problem_.own_block(0);
   const Vec y = term.rows > 1 ? w.y : Vec{0.0, scale, 0.0};
   const Vec z = term.rows > 2 ? w.z : Vec{0.0, 0.0, scale};
   return dot(w.x, cross(y, z)) > 1e-6 * scale * scale * scale;

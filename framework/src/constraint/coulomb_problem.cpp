@@ -1,7 +1,9 @@
 #include "constraint/coulomb_problem.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace saltus::inline constraint {
@@ -10,68 +12,122 @@ namespace {
 /// Contacts of shapes share one weight, since weights that moved with the state would have to be differentiated.
 /// Only a contact this many times heavier than the lightest has its own, so that softness does not swamp it.
 constexpr double widest_mass_ratio = 1e3;
+/// After a row, so that part_of() may read three numbers anywhere.
+constexpr std::size_t padding = 3;
+/// A shorter product is not worth vectorising.
+constexpr std::size_t long_run = 8;
+
+using Numbers = Eigen::Map<Eigen::VectorXd>;
+using Constants = Eigen::Map<const Eigen::VectorXd>;
+Eigen::Index size_of(std::size_t count) { return static_cast<Eigen::Index>(count); }
 
 }  // namespace
 
 void CoulombProblem::pose(const SparseRows& matrix) {
-  read_blocks(matrix);
+  if (!has_pattern(matrix)) read_pattern(matrix);
+  read_values(matrix);
   choose_weights();
-  forget_search();
+  softness = damping = 0;
 }
 
-void CoulombProblem::forget_search() {
-  softness = damping = 0;
+bool CoulombProblem::has_pattern(const SparseRows& matrix) const {
+  return std::ranges::equal(terms, heights_, {}, &Term::rows) && matrix.starts == pattern_.starts &&
+         matrix.columns == pattern_.columns;
+}
+
+void CoulombProblem::read_pattern(const SparseRows& matrix) {
+  pattern_.starts = matrix.starts;
+  pattern_.columns = matrix.columns;
   connectivity_.order.clear();
   connectivity_.largest = 0;
   connectivity_.envelope = 0;
-}
-
-void CoulombProblem::read_blocks(const SparseRows& matrix) {
   contact_of_row_.clear();
-  first_rows_.clear();
+  heights_.clear();
+  rows_.clear();
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    first_rows_.push_back(contact_of_row_.size());
+    rows_.push_back({contact_of_row_.size()});
+    heights_.push_back(terms[i].rows);
     for (int row = 0; row < terms[i].rows; ++row) contact_of_row_.push_back(i);
   }
+  impulses_.resize(contact_of_row_.size());
   couplings_.clear();
+  runs_.clear();
   starts_.assign(1, 0);
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    // All rows of a contact have the same columns, in whole contacts.
-    const int first = matrix.starts[first_rows_[i]];
-    const int length = matrix.starts[first_rows_[i] + 1] - first;
-    const int rows = terms[i].rows;
-    if (length == 0) couplings_.push_back({i, {{}, {}, {}}});
-    for (int at = first; at < first + length;) {
-      const std::size_t other = contact_of_row_[matrix.columns[at]];
-      const int columns = terms[other].rows;
-      const auto column = [&](int j) -> Vec3<double> {
-        if (j >= columns) return {};
-        const double* entry = &matrix.values[at + j];
-        return {entry[0], rows > 1 ? entry[length] : 0.0, rows > 2 ? entry[2 * length] : 0.0};
-      };
-      const Mat3<double> block{column(0), column(1), column(2)};
-      couplings_.push_back({other, block});
-      if (other == i) {
-        terms[i].mobility = (block.x.x + block.y.y + block.z.z) / rows;
-        terms[i].normal_mobility = block.x.x;
-        terms[i].surface_mobility = terms[i].bounded ? std::max(block.x.x, block.y.y) + std::abs(block.x.y)
-                                                     : std::max(block.y.y, block.z.z) + std::abs(block.y.z);
-      }
-      at += columns;
+    // All rows of a contact have the same columns, in whole contacts. One with none reads the zeros after the values.
+    Rows& own = rows_[i];
+    own.first_value = matrix.starts[own.first_row];
+    own.width = matrix.starts[own.first_row + 1] - own.first_value;
+    own.first_run = runs_.size();
+    if (own.width == 0) {
+      own.first_value = matrix.columns.size();
+      couplings_.push_back({static_cast<std::uint32_t>(i)});
     }
+    for (std::size_t column = 0; column < own.width;) {
+      const auto row = static_cast<std::size_t>(matrix.columns[own.first_value + column]);
+      const std::size_t other = contact_of_row_[row];
+      couplings_.push_back({static_cast<std::uint32_t>(other), static_cast<std::uint32_t>(column)});
+      if (other == i) own.own_column = column;
+      if (column == 0 || runs_.back().row + runs_.back().length != row) runs_.push_back({column, row});
+      runs_.back().length += terms[other].rows;
+      column += terms[other].rows;
+    }
+    own.end_run = runs_.size();
     starts_.push_back(couplings_.size());
   }
 }
 
+void CoulombProblem::read_values(const SparseRows& matrix) {
+  values_.resize(matrix.values.size() + padding);
+  std::fill(std::copy(matrix.values.begin(), matrix.values.end(), values_.begin()), values_.end(), 0.0);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    Term& term = terms[i];
+    const Mat3<double> block = own_block(i);
+    term.mobility = (block.x.x + block.y.y + block.z.z) / term.rows;
+    term.normal_mobility = block.x.x;
+    term.surface_mobility = term.bounded ? std::max(block.x.x, block.y.y) + std::abs(block.x.y)
+                                         : std::max(block.y.y, block.z.z) + std::abs(block.y.z);
+  }
+}
+
+Mat3<double> CoulombProblem::own_block(std::size_t contact) const {
+  const int rows = terms[contact].rows;
+  const std::size_t width = rows_[contact].width;
+  const auto column = [&](int j) -> Vec3<double> {
+    if (j >= rows) return {};
+    const double* entry = &values_[rows_[contact].first_value + rows_[contact].own_column + j];
+    return {entry[0], rows > 1 ? entry[width] : 0.0, rows > 2 ? entry[2 * width] : 0.0};
+  };
+  return {column(0), column(1), column(2)};
+}
+
+const double* CoulombProblem::row_along(std::size_t contact, const Vec3<double>& direction) {
+  const std::size_t width = rows_[contact].width;
+  const double* first = &values_[rows_[contact].first_value];
+  if (width == 0) return first;
+  for (int k = 0; k < terms[contact].rows; ++k) {
+    if (direction[k] == 1.0 && direction[(k + 1) % 3] == 0.0 && direction[(k + 2) % 3] == 0.0) return first + k * width;
+  }
+  combined_.assign(width + padding, 0.0);
+  for (int k = 0; k < terms[contact].rows; ++k) {
+    if (direction[k] != 0.0)
+      Numbers(combined_.data(), size_of(width)) += direction[k] * Constants(first + k * width, size_of(width));
+  }
+  return combined_.data();
+}
+
 void CoulombProblem::choose_weights() {
   const auto between_shapes = [](const Term& term) { return !term.bounded && term.rows > 1; };
-  double lightest = 0;
-  for (const Term& term : terms) lightest = std::max(lightest, between_shapes(term) ? term.mobility : 0.0);
+  double lightest = 0, most_mobile = 0;
+  for (const Term& term : terms) {
+    lightest = std::max(lightest, between_shapes(term) ? term.mobility : 0.0);
+    most_mobile = std::max(most_mobile, term.mobility);
+  }
   for (std::size_t i = 0; i < terms.size(); ++i) {
     Term& term = terms[i];
     // A row that nothing moves, as across the plane of a planar loop, is rounding beside its neighbours.
     double nearby = 0;
-    if (term.bounded || !(term.mobility > 0.0)) {
+    if (!(term.mobility > (term.bounded ? 1e-20 * most_mobile : 0.0))) {
       for (const Coupling& coupling : couplings(i)) nearby = std::max(nearby, terms[coupling.other].mobility);
     }
     if (!(term.mobility > 1e-20 * nearby)) term.mobility = nearby > 0.0 ? nearby : 1.0;
@@ -84,8 +140,30 @@ Vec3<double> CoulombProblem::velocity_of(std::size_t contact) const {
   const Term& term = terms[contact];
   Vec3<double> sum = term.velocity + (softness * term.weight) * state[contact].impulse;
   if (damping > 0.0) sum += (damping * term.mobility) * (state[contact].impulse - anchor[contact].impulse);
-  for (const auto& [other, block] : couplings(contact)) sum += block * state[other].impulse;
+  const Rows& own = rows_[contact];
+  for (int k = 0; k < term.rows; ++k) {
+    double total = 0;
+    for (std::size_t run = own.first_run; run < own.end_run; ++run) {
+      const auto [column, row, length] = runs_[run];
+      const double *entries = &values_[own.first_value + k * own.width + column], *impulses = &impulses_[row];
+      total += length < long_run ? std::inner_product(entries, entries + length, impulses, 0.0)
+                                 : Constants(entries, size_of(length)).dot(Constants(impulses, size_of(length)));
+    }
+    sum[k] += total;
+  }
   return sum;
+}
+
+void CoulombProblem::gather_impulse(std::size_t contact) {
+  double* out = &impulses_[rows_[contact].first_row];
+  const Vec3<double>& impulse = state[contact].impulse;
+  out[0] = impulse.x;
+  if (terms[contact].rows > 1) out[1] = impulse.y;
+  if (terms[contact].rows > 2) out[2] = impulse.z;
+}
+
+void CoulombProblem::gather_impulses() {
+  for (std::size_t i = 0; i < terms.size(); ++i) gather_impulse(i);
 }
 
 double CoulombProblem::scale() const {
@@ -137,6 +215,11 @@ const CoulombProblem::Connectivity& CoulombProblem::connectivity() {
 void CoulombProblem::list_components(bool closed_only, std::vector<std::size_t>& order,
                                      std::vector<std::size_t>& ends) {
   ends.clear();
+  if (is_dense()) {
+    order.resize(terms.size());
+    std::iota(order.begin(), order.end(), 0);
+    return ends.push_back(order.size());
+  }
   search_breadth_first(
       order, [&](std::size_t contact) { return !closed_only || state[contact].mode.kind != ContactMode::open; },
       [&](std::size_t start, double /*envelope*/) {
@@ -149,17 +232,33 @@ void CoulombProblem::pose_part(const CoulombProblem& whole, std::span<const std:
   cone = whole.cone;
   terms.clear();
   state.clear();
-  couplings_.clear();
-  starts_.assign(1, 0);
-  for (const std::size_t contact : contacts) {
+  contact_of_row_.clear();  // Here: the first row of each of `contacts`.
+  for (std::size_t rows = 0; const std::size_t contact : contacts) {
     terms.push_back(whole.terms[contact]);
     state.push_back(whole.state[contact]);
-    for (const auto& [other, block] : whole.couplings(contact))
-      couplings_.push_back(
-          {static_cast<std::size_t>(std::ranges::lower_bound(contacts, other) - contacts.begin()), block});
-    starts_.push_back(couplings_.size());
+    contact_of_row_.push_back(std::exchange(rows, rows + terms.back().rows));
   }
-  forget_search();
+  part_.starts.assign(1, 0);
+  part_.columns.clear();
+  part_.values.clear();
+  for (const std::size_t contact : contacts) {
+    const Rows& own = whole.rows_[contact];
+    for (int k = 0; k < whole.terms[contact].rows; ++k) {
+      for (const Coupling& coupling : own.width > 0 ? whole.couplings(contact) : std::span<const Coupling>()) {
+        const auto other =
+            static_cast<std::size_t>(std::ranges::lower_bound(contacts, coupling.other) - contacts.begin());
+        for (int j = 0; j < terms[other].rows; ++j)
+          part_.columns.push_back(static_cast<int>(contact_of_row_[other]) + j);
+      }
+      const double* first = &whole.values_[own.first_value + k * own.width];
+      part_.values.insert(part_.values.end(), first, first + own.width);
+      part_.starts.push_back(static_cast<int>(part_.values.size()));
+    }
+  }
+  if (!has_pattern(part_)) read_pattern(part_);
+  values_ = part_.values;
+  values_.resize(values_.size() + padding);
+  softness = damping = 0;
 }
 
 }  // namespace saltus::inline constraint

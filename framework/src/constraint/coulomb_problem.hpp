@@ -63,9 +63,10 @@ inline double largest(const Vec3<double>& v) { return std::max({std::abs(v.x), s
 
 class CoulombProblem {
  public:
+  /// A block of W.
   struct Coupling {
-    std::size_t other = 0;
-    Mat3<double> block;
+    std::uint32_t other = 0;
+    std::uint32_t column = 0;  ///< Its first, within a row.
   };
 
   Cone cone = Cone::exact;
@@ -82,7 +83,18 @@ class CoulombProblem {
   std::span<const Coupling> couplings(std::size_t contact) const {
     return {couplings_.data() + starts_[contact], couplings_.data() + starts_[contact + 1]};
   }
-  /// y, at the impulses of `state`.
+  /// A combination of those rows, valid until the next call. part_of() reads it.
+  const double* row_along(std::size_t contact, const Vec3<double>& direction);
+  /// Numbers past the other contact's rows mean nothing.
+  static Vec3<double> part_of(const double* row, const Coupling& coupling) {
+    return {row[coupling.column], row[coupling.column + 1], row[coupling.column + 2]};
+  }
+  Mat3<double> own_block(std::size_t contact) const;
+
+  /// Takes the impulses of `state` for velocity_of(): all, or one contact's.
+  void gather_impulses();
+  void gather_impulse(std::size_t contact);
+  /// y
   Vec3<double> velocity_of(std::size_t contact) const;
   /// That of the terms of y, and so of its rounding.
   double scale() const;
@@ -103,15 +115,32 @@ class CoulombProblem {
   void pose_part(const CoulombProblem& whole, std::span<const std::size_t> contacts);
 
  private:
-  void read_blocks(const SparseRows& matrix);
+  /// Where one contact's rows are in `values_`.
+  struct Rows {
+    std::size_t first_row = 0, first_value = 0, width = 0, own_column = 0;
+    std::size_t first_run = 0, end_run = 0;
+  };
+  /// Columns that are rows of the problem side by side.
+  struct Run {
+    std::size_t column = 0, row = 0, length = 0;
+  };
+
+  bool has_pattern(const SparseRows& matrix) const;
+  void read_pattern(const SparseRows& matrix);
+  void read_values(const SparseRows& matrix);
+  bool is_dense() const { return couplings_.size() == terms.size() * terms.size(); }
   void choose_weights();
-  void forget_search();
   /// Calls visit(start, envelope) as each set has been appended to `order`.
   template <class Ties, class Visit>
   void search_breadth_first(std::vector<std::size_t>& order, Ties ties, Visit visit);
 
   std::vector<Coupling> couplings_;
-  std::vector<std::size_t> starts_, contact_of_row_, first_rows_;
+  std::vector<Rows> rows_;
+  std::vector<Run> runs_;
+  SparseRows pattern_, part_;
+  std::vector<int> heights_;
+  std::vector<double> values_, impulses_, combined_;
+  std::vector<std::size_t> starts_, contact_of_row_;
   std::vector<char> reached_;
   Connectivity connectivity_;
 };

@@ -78,6 +78,14 @@ bool ModeSolver<T>::solve_in_modes(ContactProblem<T>& problem, Directions direct
 }
 
 template <class T>
+void ModeSolver<T>::solve_again(ContactProblem<T>& problem, Directions directions, std::span<T> impulses) {
+  for (std::size_t i = 0; i < plain.terms.size(); ++i)
+    plain.terms[i].velocity = value(with_rebound(problem.contacts[i]));
+  system.solve();
+  is_differentiated<T> ? lift(problem, directions, impulses) : copy_values(problem, impulses);
+}
+
+template <class T>
 bool ModeSolver<T>::differentiate(ContactProblem<T>& problem, Accuracy accuracy, std::span<T> impulses) {
   if (accuracy == Accuracy::exact) {
     logged_ = plain.state;
@@ -104,7 +112,7 @@ void ModeSolver<T>::lift(ContactProblem<T>& problem, Directions directions, std:
   if (unknowns_.empty()) return;
   residual_.assign(unknowns_.size(), T(0.0));
   evaluate_equations(problem, impulses);
-  if (system.has_redundancy()) evaluate_least_norm(problem);
+  if (system.has_redundancy() && !has_small_impulses) evaluate_least_norm(problem);
   if constexpr (is_differentiated<T>) system.factors().differentiate(system.solution(), residual_, unknowns_);
   expand(problem, directions, impulses);
 }
@@ -138,7 +146,8 @@ template <class T>
 void ModeSolver<T>::evaluate_equations(ContactProblem<T>& problem, std::span<const T> impulses) {
   response_.assign(problem.rows, T(0.0));
   // A projection of a state that needs none has no impulses, whose response then has no derivative either.
-  if (!std::ranges::all_of(impulses, [](const T& x) { return is_nothing(x); })) problem.respond(impulses, response_);
+  if (!has_small_impulses && !std::ranges::all_of(impulses, [](const T& x) { return is_nothing(x); }))
+    problem.respond(impulses, response_);
   for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
     const Contact<T>& contact = problem.contacts[i];
     const ModeSystem::Basis& basis = system.basis(i);

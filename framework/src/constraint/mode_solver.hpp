@@ -14,11 +14,14 @@ class ModeSolver {
   CoulombProblem plain;
   ModeSystem system{plain};
   CoulombNewton newton{plain, system};
+  bool has_small_impulses = false;  ///< Then W counts as a constant in their derivative.
 
   /// Reads the problem's values into `plain`, and leaves its state.
   void pose(ContactProblem<T>& problem, Directions directions = {});
   /// Solves the problem in the modes of `plain.state`, whatever their conditions say. False if they have no solution.
   bool solve_in_modes(ContactProblem<T>& problem, Directions directions, std::span<T> impulses);
+  /// After that, where nothing turns and only the contacts' velocities have changed.
+  void solve_again(ContactProblem<T>& problem, Directions directions, std::span<T> impulses);
   /// Sets `impulses` to those of `plain.state`, with the derivative that its modes give them. False if they have none.
   bool differentiate(ContactProblem<T>& problem, Accuracy accuracy, std::span<T> impulses);
   void copy_values(const ContactProblem<T>& problem, std::span<T> impulses) const;

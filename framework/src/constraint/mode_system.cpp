@@ -66,7 +66,7 @@ void ModeSystem::lay_out(bool with_multipliers) {
   matrix_.values.clear();
 }
 
-void ModeSystem::add_entry(int column, double number) {
+inline void ModeSystem::add_entry(int column, double number) {
   matrix_.columns.push_back(column);
   matrix_.values.push_back(number);
 }
@@ -82,10 +82,12 @@ void ModeSystem::find_roles() {
     for (int k = 0; k < bases_[i].unknowns; ++k) {
       const bool turns = mode.turns && k + 1 == bases_[i].unknowns;
       const bool offered = !turns || mode.slip < least_turning_slip * scale;
-      for (const auto& [other, block] : problem_.couplings(i)) {
+      const double* whole_row = problem_.row_along(i, bases_[i].equation.column(k));
+      for (const CoulombProblem::Coupling& coupling : problem_.couplings(i)) {
+        const std::size_t other = coupling.other;
         if (!offered || bases_[other].unknowns == 0) continue;
-        const Vec3<double> row = block.transposed_times(bases_[i].equation.column(k)) /
-                                 std::sqrt(term.mobility * problem_.terms[other].mobility);
+        const Vec3<double> row =
+            CoulombProblem::part_of(whole_row, coupling) / std::sqrt(term.mobility * problem_.terms[other].mobility);
         for (int j = 0; j < bases_[other].unknowns; ++j)
           add_entry(bases_[other].first + j, dot(row, bases_[other].equation.column(j)));
       }
@@ -118,11 +120,13 @@ void ModeSystem::add_velocity_equation(std::size_t contact, int unknown) {
   const Term& term = problem_.terms[contact];
   const Vec3<double>& equation = bases_[contact].equation.column(unknown);
   std::size_t normal_entry = 0;  // Of the latest contact with a normal, which carries those that follow it.
-  for (const auto& [other, block] : problem_.couplings(contact)) {
+  const double* whole_row = problem_.row_along(contact, equation);
+  for (const CoulombProblem::Coupling& coupling : problem_.couplings(contact)) {
+    const std::size_t other = coupling.other;
     const Term& theirs = problem_.terms[other];
+    if (bases_[other].unknowns == 0 && theirs.carrier_offset == 0) continue;
     const ContactMode& mode = problem_.state[other].mode;
-    if (mode.kind == ContactMode::open) continue;
-    Vec3<double> row = block.transposed_times(equation);
+    Vec3<double> row = CoulombProblem::part_of(whole_row, coupling);
     if (other == contact) row += (problem_.softness * term.weight + problem_.damping * term.mobility) * equation;
     if (!theirs.bounded) normal_entry = matrix_.values.size();
     if (theirs.carrier_offset > 0 && mode.kind == ContactMode::sliding &&
@@ -137,10 +141,12 @@ void ModeSystem::add_velocity_equation(std::size_t contact, int unknown) {
 }
 
 void ModeSystem::add_least_norm_equation(std::size_t contact, int unknown) {
-  for (const auto& [other, block] : problem_.couplings(contact)) {
+  const double* whole_row = problem_.row_along(contact, bases_[contact].equation.column(unknown));
+  for (const CoulombProblem::Coupling& coupling : problem_.couplings(contact)) {
+    const std::size_t other = coupling.other;
     const Basis& theirs = bases_[other];
     if (other == contact) add_entry(theirs.first + unknown, problem_.terms[contact].weight);
-    const Vec3<double> row = block.transposed_times(bases_[contact].equation.column(unknown));
+    const Vec3<double> row = CoulombProblem::part_of(whole_row, coupling);
     for (int j = 0, column = theirs.first + theirs.unknowns; j < theirs.unknowns; ++j) {
       if (role(other, j) == ContactMode::independent) add_entry(column++, -dot(row, theirs.equation.column(j)));
     }
@@ -181,6 +187,7 @@ void ModeSystem::solve() {
     state[i].impulse = given ? term.limit * state[i].mode.direction : Vec3<double>{};
     any_given = any_given || given;
   }
+  if (any_given) problem_.gather_impulses();
   std::fill(solution_.begin(), solution_.end(), 0.0);
   for (std::size_t i = 0; i < state.size(); ++i) {
     if (bases_[i].unknowns == 0) continue;
@@ -202,6 +209,7 @@ void ModeSystem::solve() {
 
 double ModeSystem::turn_directions() {
   double largest = 0;
+  problem_.gather_impulses();
   for (std::size_t i = 0; i < bases_.size(); ++i) {
     ContactMode& mode = problem_.state[i].mode;
     if (!mode.turns || role(i, bases_[i].unknowns - 1) == ContactMode::idle) continue;

@@ -42,7 +42,7 @@ class ModeSystem {
   void lay_out(bool with_multipliers);
   void add_velocity_equation(std::size_t contact, int unknown);
   void add_least_norm_equation(std::size_t contact, int unknown);
-  void add_entry(int column, double number);
+  [[gnu::always_inline]] void add_entry(int column, double number);
   /// Turns the directions by the latest solve(), and returns the largest angle.
   double turn_directions();
 

@@ -48,13 +48,12 @@ ForcePoint<T> Problem<T>::force_point(std::size_t contact) {
   ForcePoint<T> found{point(contact), carried_mass(contact)};
   for (std::size_t row = found.first_row + 1; row < found.first_row + found.rows; ++row)
     found.slip_mobility += coupling(row, row);
-  sort_sides_by_mover();
-  list_neighbours(contact);
+  lay_out_delassus();
   // A row of rolling or spinning friction without any is there for a derivative alone.
   const auto acts = [&](std::size_t i) {
     return this->contacts[i].carrier_offset == 0 || this->contacts[i].friction > 0.0;
   };
-  found.slip_mobility *= std::max(static_cast<double>(std::ranges::count_if(neighbours_, acts)), 1.0);
+  found.slip_mobility *= std::max(static_cast<double>(std::ranges::count_if(delassus_.neighbours(contact), acts)), 1.0);
   return found;
 }
 

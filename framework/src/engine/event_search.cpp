@@ -16,6 +16,8 @@ constexpr double extent_tolerance = 1e-8, past_the_edge = 5;
 constexpr double root_tolerance = 1e-4;
 /// A guard that starts at zero and falls by fewer tolerances than this only drifts, and its root has no derivative.
 constexpr double least_fall = 1e3;
+/// In tolerances: a guard that the stages leave this far from zero, and half its change besides, has not crossed.
+constexpr double safe_distance = 1e3;
 /// An approach at less than this share of the relative speed is grazing.
 constexpr double grazing_share = 1e-3;
 /// So often in a row the mode is chosen anew without time passing. After that it is taken as it is.
@@ -46,6 +48,7 @@ EventSearch::EventSearch(Island<double>& island, ModeDynamics<double>& dynamics,
 
 void EventSearch::start_step(int pieces) {
   longest_ = island_.step_length() / pieces;
+  dynamics_.after_stage = nullptr;
   stable_ = island_.step_length() / island_.control().stable_pieces(island_.parts);
   since_event_ = island_.step_length();
   hints_ = {};
@@ -147,7 +150,8 @@ std::optional<Segment> EventSearch::search(double left) {
 
 void EventSearch::move_to(double time) {
   if (time == now_) return;
-  failed_ = !dynamics_.advance(time) || failed_;
+  if (time == 0.0) dynamics_.rewind();
+  failed_ = (time != 0.0 && !dynamics_.advance(time)) || failed_;
   now_ = time;
 }
 
@@ -190,17 +194,18 @@ std::optional<Segment> EventSearch::attempt(double length) {
   for (const SoftContact& contact : island_.soft().active()) closed_ids_.push_back(contact.id);
   if (is_soft()) std::ranges::sort(closed_ids_);
   sweep_.start(closed_ids_);
-  move_to(length);
+  list_guards();
+  advance_watching(length);
   if (failed_ || jams(length) || !is_accurate(length)) return std::nullopt;
   if (is_soft() && length > 2.5 * longest_soft_segment()) return std::nullopt;  // It has stiffened.
   if (length <= instant * island_.step_length()) return segment;
 
   const std::optional<Touch> touch = sweep_.advance_to_touch(length);
   if (touch) segment.length = touch->time;
-  list_guards();
   const Watch* ending = nullptr;
   double latest = 0;
-  for (std::size_t round = 0; round <= 2 * watches_.size() && !failed_; ++round) {
+  const bool is_safe = is_far_from_guards();
+  for (std::size_t round = 0; !is_safe && round <= 2 * watches_.size() && !failed_; ++round) {
     const Watch* crossed = first_crossed(segment.length, round == 0 && !touch);
     if (crossed == nullptr || crossed == ending) break;
     ending = crossed;
@@ -226,6 +231,27 @@ Segment EventSearch::end_at_touchdown(const Touch& touch) {
           .guard = {touch.entered ? Guard::Kind::entry : Guard::Kind::gap}};
 }
 
+void EventSearch::advance_watching(double length) {
+  has_stages_ = false;
+  dynamics_.after_stage = [this] {
+    for (Watch& watch : watches_) {
+      watch.last_stage = read(watch);
+      if (!has_stages_) watch.first_stage = watch.last_stage;
+    }
+    has_stages_ = true;
+  };
+  move_to(length);
+  dynamics_.after_stage = nullptr;
+}
+
+/// The last stage is all but the end, which spares finding the forces there.
+bool EventSearch::is_far_from_guards() const {
+  return has_stages_ && island_.assembly().integrator->splits_steps() &&
+         std::ranges::all_of(watches_, [](const Watch& watch) {
+           return watch.last_stage - 0.5 * std::abs(watch.last_stage - watch.first_stage) > safe_distance;
+         });
+}
+
 void EventSearch::list_guards() {
   watches_.clear();
   for (std::size_t i = 0; i < lists_.held.size(); ++i) {
@@ -243,16 +269,21 @@ void EventSearch::list_guards() {
   }
 }
 
-double EventSearch::read_at(const Watch& watch, double time) {
+void EventSearch::evaluate_at(double time) {
   move_to(time);
   failed_ = failed_ || !dynamics_.evaluate();
-  return failed_ ? 0.0 : read(watch);
+}
+
+double EventSearch::read_at(const Watch& watch, double time) {
+  watch.guard.is_kinematic() ? move_to(time) : evaluate_at(time);
+  if (failed_) return 0.0;
+  return watch.guard.is_kinematic() ? dynamics_.measure_guard(watch.guard) / watch.unit + watch.offset : read(watch);
 }
 
 /// Of the guards that have crossed by `time`, the one that a straight line has cross first.
 const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) {
   if (watches_.empty()) return nullptr;
-  read_at(watches_.front(), time);
+  evaluate_at(time);
   if (failed_) return nullptr;
   // A slip that ends with the segment would be at rest in the next, and its stop would lose its derivative.
   const auto threshold = [&](const Watch& watch) {
@@ -266,7 +297,7 @@ const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) 
   }
   if (!any) return nullptr;
   if (!std::exchange(has_starts_, true)) {
-    read_at(watches_.front(), 0.0);
+    evaluate_at(0.0);
     if (failed_) return nullptr;
     for (Watch& watch : watches_) watch.at_start = read(watch);
   }

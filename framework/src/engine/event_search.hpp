@@ -23,6 +23,7 @@ class EventSearch {
     Guard guard;
     double unit = 0, offset = 0;
     double at_start = 0, now = 0;
+    double first_stage = 0, last_stage = 0;
   };
 
   bool choose(const ModeChoice::Hints& hints);
@@ -36,7 +37,10 @@ class EventSearch {
   Segment end_at_touchdown(const Touch& touch);
   void move_to(double time);
   void list_guards();
+  void advance_watching(double length);
+  bool is_far_from_guards() const;
   double read(const Watch& watch) const { return dynamics_.guard(watch.guard) / watch.unit + watch.offset; }
+  void evaluate_at(double time);
   double read_at(const Watch& watch, double time);
   const Watch* first_crossed(double time, bool is_last);
   void end_at_guard(const Watch& watch, Segment& segment);
@@ -60,7 +64,7 @@ class EventSearch {
   int stalls_ = 0;                     ///< Segments in a row that took no time, impacts aside.
   double longest_ = 0, stable_ = 0;    ///< s: what accuracy allows a segment now, and what stability ever does.
   double now_ = 0, error_before_ = 0;  ///< How far the island is from the segment's start; the latest attempt's error.
-  bool failed_ = false, has_starts_ = false, oscillates_ = false;
+  bool failed_ = false, has_starts_ = false, has_stages_ = false, oscillates_ = false;
   std::vector<Watch> watches_;
   std::vector<ContactId> closed_ids_;
 

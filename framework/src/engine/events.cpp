@@ -110,6 +110,7 @@ T Events<T>::read_guard(const Guard& guard) {
     island_.soft().evaluate();
     return island_.soft().guard(guard);
   }
+  if (guard.is_kinematic()) return dynamics_.measure_guard(guard);
   if (guard.kind != Guard::Kind::gap && guard.kind != Guard::Kind::entry) {
     require_solved(dynamics_.evaluate());
     return dynamics_.guard(guard);

@@ -43,6 +43,7 @@ struct Guard {
   Vec3<double> direction;
   std::size_t index = 0;  ///< Among the law's.
 
+  bool is_kinematic() const { return kind == Kind::slip || kind == Kind::extent; }
   bool is_soft() const { return kind >= Kind::depth; }
 };
 

@@ -162,6 +162,7 @@ void ModeChoice::keep_closed(bool has_roles) {
     has_roles = false;
   }
   if (!has_roles) solver_.system.find_roles();
+  plain.gather_impulses();
 
   for (std::size_t i = 0; i < ids_.size(); ++i) {
     const auto& [mode, force] = plain.state[i];

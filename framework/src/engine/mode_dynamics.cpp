@@ -79,6 +79,7 @@ void ModeDynamics<T>::constrain() {
     }
   }
   forces_.assign(problem.rows, T(0.0));
+  problem.anchor_at_next_response();
   solved_ = solved_ && solver_.solve_in_modes(problem, directions_, forces_);
   if (!solved_) return;
   for (std::size_t i = 0; i < peak_forces_.size(); ++i)
@@ -89,6 +90,7 @@ void ModeDynamics<T>::constrain() {
     for (std::size_t i = 0; i < mover.block.count; ++i)
       mover.part->acceleration.add(mover.block.first + i, change[mover.offset + i]);
   }
+  if (after_stage) after_stage();
   if (!island_.keeps_pushes) return;
   last_forces_.clear();
   for (std::size_t i = 0; i < held_.size(); ++i) last_forces_.push_back(problem.in_world(i, forces_));
@@ -112,9 +114,14 @@ void ModeDynamics<T>::shift(const T& time) {
 }
 
 template <class T>
-bool ModeDynamics<T>::advance(const T& time) {
+void ModeDynamics<T>::rewind() {
   island_.restore(Island<T>::segment_slot);
   reset_modes();
+}
+
+template <class T>
+bool ModeDynamics<T>::advance(const T& time) {
+  rewind();
   solved_ = true;
   first_forces_.clear();
   if constexpr (!is_differentiated<T>) peak_forces_.assign(held_.size(), 0.0);
@@ -123,15 +130,20 @@ bool ModeDynamics<T>::advance(const T& time) {
   if constexpr (!is_differentiated<T>) error_ = island_.control().error(island_.parts);
   for (std::size_t i = 0; i < first_forces_.size(); ++i)
     island_.record().pushes.push_back({ids_[i], (0.5 * time) * (first_forces_[i] + last_forces_[i])});
-  return project();
+  // An integrator that estimates its error has its last stage at the end.
+  return project(island_.assembly().integrator->splits_steps());
 }
 
 /// In the mode's own linear system, so that sliding friction follows the normal impulse as it would in an impact.
 template <class T>
 bool ModeDynamics<T>::solve_correction(Problem<T>& problem) {
+  amounts_.assign(problem.rows, T(0.0));
+  if (std::exchange(is_factored_, true)) {
+    projector_.solve_again(problem, directions_, amounts_);
+    return true;
+  }
   projector_.plain.state = solver_.plain.state;
   for (SolvedContact& solved : projector_.plain.state) solved.mode.turns = false;
-  amounts_.assign(problem.rows, T(0.0));
   return projector_.solve_in_modes(problem, directions_, amounts_);
 }
 
@@ -196,17 +208,31 @@ Problem<T>& ModeDynamics<T>::pose_correction() {
   return problem;
 }
 
+/// What an advance has drifted is so little that the last stage's J and M serve, as constants.
+template <class T>
+Problem<T>& ModeDynamics<T>::reuse_last_stage() {
+  problem_->duration = T(0.0);
+  problem_->anchor_at_zero();
+  for (std::size_t i = 0; i < measured_.size(); ++i) {
+    problem_->contacts[i].gap = measured_[i].gap;
+    problem_->contacts[i].velocity = measured_[i].velocity;
+  }
+  return *problem_;
+}
+
 /// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
 template <class T>
-bool ModeDynamics<T>::project() {
+bool ModeDynamics<T>::project(bool from_last_stage) {
   correction_ = 0;
   if (held_.empty()) return true;
+  if (from_last_stage || !is_differentiated<T>) island_.measure(ids_, measured_);
   if constexpr (!is_differentiated<T>) {
-    island_.measure(ids_, measured_);
     if (gap_drift(measured_) <= least_gap_drift && speed_drift(measured_) <= least_speed_drift) return true;
   }
   for (int pass = 0; pass < most_projections; ++pass) {
-    Problem<T>& problem = pose_correction();
+    projector_.has_small_impulses = from_last_stage && pass == 0;
+    Problem<T>& problem = projector_.has_small_impulses ? reuse_last_stage() : pose_correction();
+    is_factored_ = false;
     const bool always = is_differentiated<T> && pass == 0;
     const double gaps = gap_drift(problem.contacts);
     if ((gaps > least_gap_drift || always) && !correct_positions(problem, gaps > least_gap_drift)) return false;
@@ -217,6 +243,14 @@ bool ModeDynamics<T>::project() {
     if (gaps < most_gap_drift && gaps * speeds < most_mixed_drift) return true;
   }
   return is_differentiated<T>;
+}
+
+template <class T>
+T ModeDynamics<T>::measure_guard(const Guard& guard) {
+  Contact<T> contact{.id = ids_[guard.contact]};
+  ContactFrame<T> frame;
+  island_.geometry().measure(contact, frame);
+  return guard.kind == Guard::Kind::extent ? contact.extent : dot(Vec3<T>::constant(guard.direction), contact.velocity);
 }
 
 template <class T>

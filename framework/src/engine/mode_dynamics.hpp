@@ -21,17 +21,24 @@ class ModeDynamics final : public StageConstraint {
   /// `held` must last until the next call.
   void enter(ImpulseLaw<T>& law, std::span<const HeldContact> held);
   /// Moves q and v onto the held rows. Each of these three returns false if the mode has no solution there.
-  bool project();
+  bool project() { return project(false); }
   /// From the state of start_segment(): runs the integrator for `time`, and projects.
   bool advance(const T& time);
   /// Finds the forces and the parts' `acceleration` at the current state.
   bool evaluate();
   void start_segment();
+  /// Goes back to that state, as an advance by no time would.
+  void rewind();
   /// After evaluate(): moves the state along the mode's motion, for a time that has only a derivative.
   void shift(const T& time);
 
+  /// In doubles: if set, it is called after each stage, where guard() is valid too.
+  std::function<void()> after_stage;
+
   /// After evaluate(). Not for gaps.
   T guard(const Guard& guard) const;
+  /// At the current state, with no evaluation: for a guard that is_kinematic().
+  T measure_guard(const Guard& guard);
   const std::vector<Contact<T>>& contacts() const { return problem_->contacts; }
   const std::vector<T>& forces() const { return forces_; }
   const ContactMode& mode(std::size_t contact) const { return solver_.plain.state[contact].mode; }
@@ -48,7 +55,9 @@ class ModeDynamics final : public StageConstraint {
   void reset_modes();
   double gap_drift(const std::vector<Contact<T>>& contacts) const;
   double speed_drift(const std::vector<Contact<T>>& contacts) const;
+  bool project(bool from_last_stage);
   Problem<T>& pose_correction();
+  Problem<T>& reuse_last_stage();
   bool correct_positions(Problem<T>& problem, bool moves);
   bool correct_velocities(Problem<T>& problem, bool moves);
   bool solve_correction(Problem<T>& problem);
@@ -59,7 +68,7 @@ class ModeDynamics final : public StageConstraint {
   std::vector<ContactId> ids_;
   Problem<T>* problem_ = nullptr;
   ModeSolver<T> solver_, projector_;
-  bool solved_ = true;
+  bool solved_ = true, is_factored_ = false;
   double correction_ = 0, error_ = 0;
 
   std::vector<Vec3<T>> velocities_, directions_, first_slips_;

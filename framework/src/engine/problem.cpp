@@ -3,6 +3,16 @@
 #include "autodiff/finite.hpp"
 
 namespace saltus::inline engine {
+namespace {
+
+template <class T>
+void check_amounts(std::span<const T> amounts, std::size_t rows) {
+  if (amounts.size() != rows)
+    throw JobError("it gave a vector that does not have one number for each row of the problem");
+  for (const T& amount : amounts) require_finite(amount);
+}
+
+}  // namespace
 
 template <class T>
 Problem<T>::Problem(Assembly<T>& assembly, ContactGeometry<T>& geometry, EventLog<T>& log, Notes& notes)
@@ -18,11 +28,14 @@ void Problem<T>::build(const ProblemOptions& options) {
   sides_.clear();
   first_side_.clear();
   jacobians_.clear();
+  columns_.clear();
   inverse_masses_.clear();
   if (frames_.size() < this->contacts.size()) frames_.resize(this->contacts.size());
   velocity_count_ = pose_count_ = this->rows = 0;
   this->duration = T(0.0);
-  matrix_built_ = sides_sorted_ = false;
+  matrix_built_ = is_laid_out_ = false;
+  anchor_ = Anchor::none;
+  latest_columns_ = {};
   weighed_.reset();
 
   for (std::size_t index = 0; index < this->contacts.size(); ++index) {
@@ -31,7 +44,7 @@ void Problem<T>::build(const ProblemOptions& options) {
     geometry_.measure(contact, frames_[index], options.with_rates);
     if (const RowInfo* row = geometry_.own_row(contact.id)) {
       Part<T>& part = assembly_.parts[assembly_.topology.rows[contact.id.first].part];
-      std::ranges::copy(geometry_.row_jacobian(), add_side(index, part, row->block).begin());
+      std::ranges::copy(geometry_.row_jacobian(), add_rows(add_side(index, part, row->block)).begin());
     } else {
       add_end(index, 0);
       add_end(index, 1);
@@ -66,14 +79,19 @@ void Problem<T>::add_mover(Part<T>& part, Block block) {
 }
 
 template <class T>
-std::span<T> Problem<T>::add_side(std::size_t contact, Part<T>& part, Block block) {
+typename Problem<T>::Side& Problem<T>::add_side(std::size_t contact, Part<T>& part, Block block) {
   int& mover = mover_at_[part.id][block.first];
   if (mover < 0) {
     mover = static_cast<int>(movers_.size());
     add_mover(part, block);
   }
-  sides_.push_back({contact, static_cast<std::size_t>(mover), jacobians_.size()});
-  const std::size_t size = this->contacts[contact].rows * block.count;
+  return sides_.emplace_back(Side{contact, static_cast<std::size_t>(mover)});
+}
+
+template <class T>
+std::span<T> Problem<T>::add_rows(Side& side) {
+  side.first = jacobians_.size();
+  const std::size_t size = this->contacts[side.contact].rows * movers_[side.mover].block.count;
   jacobians_.resize(jacobians_.size() + size);
   return std::span(jacobians_).last(size);
 }
@@ -86,8 +104,23 @@ void Problem<T>::add_end(std::size_t contact, std::size_t end) {
   const std::size_t index = frame.ends[end].frame;
   const Block block = part.frame_infos[index].block;
   if (block.count == 0) return;
-  const std::span<T> jacobian = add_side(contact, part, block);
-  const Vec3<T> lever = frame.ends[end].point - part.frames()[index].position;
+  Side& side = add_side(contact, part, block);
+  const Vec3<T> lever = frame.is_torque ? Vec3<T>{} : frame.ends[end].point - part.frames()[index].position;
+  side.first = columns_.size();
+  auto& [latest_part, latest_frame, latest_side] = latest_columns_[end];
+  if (latest_part == &part && latest_frame == index) {
+    side.first = sides_[latest_side].first;
+    side.columns = sides_[latest_side].columns;
+  } else if (movers_[side.mover].solves && part.model->jacobian(index, part.frames(), columns_)) {
+    side.columns = columns_.size() - side.first;
+    latest_columns_[end] = {&part, index, sides_.size() - 1};
+  }
+  if (side.columns > 0) {
+    side.is_reversed = end == 0;
+    side.lever = lever;
+    return;
+  }
+  const std::span<T> jacobian = add_rows(side);
   for (std::size_t axis = 0; axis < this->contacts[contact].rows; ++axis) {
     const Vec3<T> push = end == 1 ? frame.axes.column(axis) : -frame.axes.column(axis);
     const std::span<T> row = jacobian.subspan(axis * block.count, block.count);
@@ -96,26 +129,75 @@ void Problem<T>::add_end(std::size_t contact, std::size_t end) {
   }
 }
 
+/// Sides that follow each other on one frame are summed to one wrench first.
 template <class T>
-const std::vector<T>& Problem<T>::generalized(std::span<const T> amounts) {
-  if (amounts.size() != this->rows)
-    throw JobError("it gave a vector that does not have one number for each row of the problem");
-  generalized_.assign(velocity_count_, T(0.0));
-  for (const Side& side : sides_) {
+void Problem<T>::add_transposed(std::span<const Side> sides, std::span<const T> amounts, T* sum) const {
+  Vec3<T> force, torque;
+  for (const Side& side : sides) {
     const Contact<T>& contact = this->contacts[side.contact];
     const Mover& mover = movers_[side.mover];
-    const T* jacobian = &jacobians_[side.jacobian];
-    T* sum = &generalized_[mover.offset];
+    T* own = sum + mover.offset;
+    Vec3<T> push;
     for (std::size_t row = 0; row < contact.rows; ++row) {
-      const T amount = amounts[contact.first_row + row];
-      require_finite(amount);
-      if (value(amount) == 0.0 && is_constant(amount)) {
-        jacobian += mover.block.count;
-        continue;
+      const T& amount = amounts[contact.first_row + row];
+      if (is_nothing(amount)) continue;
+      if (side.columns > 0) push += amount * frames_[side.contact].axes.column(row);
+      const T* jacobian = jacobians_.data() + side.first + row * mover.block.count;
+      for (std::size_t i = 0; side.columns == 0 && i < mover.block.count; ++i) {
+        if (!is_nothing(jacobian[i])) own[i] = add_scaled(own[i], jacobian[i], amount);
       }
-      for (std::size_t i = 0; i < mover.block.count; ++i) sum[i] = add_scaled(sum[i], amount, *jacobian++);
+    }
+    if (side.columns == 0) continue;
+    if (side.is_reversed) push = -push;
+    if (!frames_[side.contact].is_torque) force += push;
+    torque += frames_[side.contact].is_torque ? push : cross(side.lever, push);
+    if (&side != &sides.back() && (&side)[1].columns > 0 && (&side)[1].first == side.first) continue;
+    for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns))
+      own[column.velocity] += dot(column.linear, force) + dot(column.angular, torque);
+    force = torque = {};
+  }
+}
+
+/// numbers_of(mover) gives what has its x. Calls visit(contact, row within it, that side's share).
+template <class T>
+template <class Numbers, class Visit>
+void Problem<T>::for_rates(std::span<const Side> sides, Numbers numbers_of, Visit visit) const {
+  const Side* twisted = nullptr;
+  Vec3<T> velocity, spin;
+  for (const Side& side : sides) {
+    const std::size_t height = this->contacts[side.contact].rows, count = movers_[side.mover].block.count;
+    const auto x = numbers_of(movers_[side.mover]);
+    for (std::size_t row = 0; side.columns == 0 && row < height; ++row) {
+      const T* jacobian = &jacobians_[side.first + row * count];
+      T sum(0.0);
+      for (std::size_t i = 0; i < count; ++i) {
+        if (!is_nothing(jacobian[i])) sum = add_scaled<T>(sum, jacobian[i], x(i));
+      }
+      visit(side.contact, row, sum);
+    }
+    if (side.columns == 0) continue;
+    if (twisted == nullptr || twisted->first != side.first) {
+      twisted = &side;
+      velocity = spin = {};
+      for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns)) {
+        velocity += x(column.velocity) * column.linear;
+        spin += x(column.velocity) * column.angular;
+      }
+    }
+    const ContactFrame<T>& frame = frames_[side.contact];
+    const Vec3<T> rate = frame.is_torque ? spin : velocity + cross(spin, side.lever);
+    for (std::size_t row = 0; row < height; ++row) {
+      const T along = dot(frame.axes.column(row), rate);
+      visit(side.contact, row, side.is_reversed ? -along : along);
     }
   }
+}
+
+template <class T>
+const std::vector<T>& Problem<T>::generalized(std::span<const T> amounts) {
+  check_amounts(amounts, this->rows);
+  generalized_.assign(velocity_count_, T(0.0));
+  add_transposed(sides_, amounts, generalized_.data());
   return generalized_;
 }
 
@@ -148,27 +230,65 @@ void Problem<T>::solve_mass(const Mover& mover, std::span<T> x) {
 }
 
 template <class T>
+void Problem<T>::add_plain_response(std::span<const T> amounts) {
+  for (std::size_t s = 0; s < sides_.size(); ++s) {
+    const Contact<T>& contact = this->contacts[sides_[s].contact];
+    const Mover& mover = movers_[sides_[s].mover];
+    T* sum = &response_[mover.offset];
+    for (std::size_t row = 0; row < contact.rows; ++row) {
+      const T amount = amounts[contact.first_row + row];
+      if (is_nothing(amount)) continue;
+      const double* column = delassus_.response_of(s) + row * mover.block.count;
+      for (std::size_t i = 0; i < mover.block.count; ++i) sum[i] = add_scaled(sum[i], T(column[i]), amount);
+    }
+  }
+}
+
+template <class T>
+void Problem<T>::anchor_at_zero() {
+  anchor_ = Anchor::set;
+  anchor_amounts_.assign(this->rows, T(0.0));
+  anchor_response_.assign(velocity_count_, T(0.0));
+}
+
+template <class T>
 const std::vector<T>& Problem<T>::response(std::span<const T> amounts) {
-  response_ = generalized(amounts);
-  for (const Mover& mover : movers_) solve_mass(mover, std::span(response_).subspan(mover.offset, mover.block.count));
+  if (matrix_built_ && !is_differentiated<T>) {
+    check_amounts(amounts, this->rows);
+    response_.assign(velocity_count_, T(0.0));
+    add_plain_response(amounts);
+  } else if (anchor_ == Anchor::set) {
+    difference_.resize(this->rows);
+    for (std::size_t row = 0; row < this->rows; ++row) difference_[row] = amounts[row] - anchor_amounts_[row];
+    response_ = anchor_response_;
+    add_plain_response(difference_);
+  } else {
+    find_response(amounts);
+  }
   return response_;
 }
 
 template <class T>
+void Problem<T>::find_response(std::span<const T> amounts) {
+  response_ = generalized(amounts);
+  for (const Mover& mover : movers_) solve_mass(mover, std::span(response_).subspan(mover.offset, mover.block.count));
+}
+
+template <class T>
 void Problem<T>::respond(std::span<const T> impulses, std::span<T> out) {
-  response(impulses);
-  std::fill(out.begin(), out.end(), T(0.0));
-  for (const Side& side : sides_) {
-    const Contact<T>& contact = this->contacts[side.contact];
-    const Mover& mover = movers_[side.mover];
-    const T* jacobian = &jacobians_[side.jacobian];
-    for (std::size_t row = contact.first_row; row < contact.first_row + contact.rows; ++row) {
-      T sum = out[row];
-      for (std::size_t i = 0; i < mover.block.count; ++i)
-        sum = add_scaled(sum, *jacobian++, response_[mover.offset + i]);
-      out[row] = sum;
-    }
+  find_response(impulses);
+  if (anchor_ == Anchor::awaited) {
+    anchor_ = Anchor::set;
+    anchor_amounts_.assign(impulses.begin(), impulses.end());
+    anchor_response_ = response_;
   }
+  std::fill(out.begin(), out.end(), T(0.0));
+  for_rates(
+      sides_,
+      [&](const Mover& mover) { return [first = &response_[mover.offset]](std::size_t i) { return first[i]; }; },
+      [&](std::size_t contact, std::size_t row, const T& rate) {
+        out[this->contacts[contact].first_row + row] += rate;
+      });
 }
 
 template <class T>
@@ -178,19 +298,26 @@ T Problem<T>::coupling(std::size_t row, std::size_t column) {
                                         [](std::size_t r, const Contact<T>& contact) { return r < contact.first_row; });
     return static_cast<std::size_t>(after - this->contacts.begin()) - 1;
   };
+  // Both vectors are all zeros between calls.
+  unit_.resize(std::max(unit_.size(), this->rows));
+  pushed_.resize(std::max(pushed_.size(), velocity_count_));
   const std::size_t a = owner(row);
-  const std::size_t b = owner(column);
   T sum(0.0);
-  for (std::size_t s = first_side_[a]; s < first_side_[a + 1]; ++s) {
-    for (std::size_t t = first_side_[b]; t < first_side_[b + 1]; ++t) {
-      if (sides_[s].mover != sides_[t].mover) continue;
-      const Mover& mover = movers_[sides_[s].mover];
-      const std::size_t count = mover.block.count;
-      const T* left = &jacobians_[sides_[s].jacobian + (row - this->contacts[a].first_row) * count];
-      const T* right = &jacobians_[sides_[t].jacobian + (column - this->contacts[b].first_row) * count];
-      column_.assign(right, right + count);
-      solve_mass(mover, column_);
-      for (std::size_t i = 0; i < count; ++i) sum += left[i] * column_[i];
+  for (const Side& side : sides_of(owner(column))) {
+    const Mover& mover = movers_[side.mover];
+    const std::span<T> pushed = std::span(pushed_).subspan(mover.offset, mover.block.count);
+    for (const Side& other : sides_of(a)) {
+      if (other.mover != side.mover) continue;
+      unit_[column] = T(1.0);
+      add_transposed({&side, 1}, unit_, pushed_.data());
+      unit_[column] = T(0.0);
+      solve_mass(mover, pushed);
+      for_rates(
+          {&other, 1}, [&](const Mover& /*mover*/) { return [&](std::size_t i) { return pushed[i]; }; },
+          [&](std::size_t /*contact*/, std::size_t own, const T& rate) {
+            if (this->contacts[a].first_row + own == row) sum += rate;
+          });
+      std::ranges::fill(pushed, T(0.0));
     }
   }
   return sum;
@@ -227,16 +354,12 @@ void Problem<T>::accelerations(std::vector<Vec3<T>>& out) {
       out[index] = frame.axes_bias + frame.axes.transposed_times(bias_of(frame, 1) - bias_of(frame, 0));
     }
   }
-  for (const Side& side : sides_) {
-    const Mover& mover = movers_[side.mover];
-    const T* jacobian = &jacobians_[side.jacobian];
-    for (std::size_t row = 0; row < this->contacts[side.contact].rows; ++row) {
-      T sum = out[side.contact][row];
-      for (std::size_t i = 0; i < mover.block.count; ++i)
-        sum = add_scaled<T>(sum, *jacobian++, mover.part->acceleration[mover.block.first + i]);
-      out[side.contact][row] = sum;
-    }
-  }
+  for_rates(
+      sides_,
+      [](const Mover& mover) {
+        return [&](std::size_t i) -> T { return mover.part->acceleration[mover.block.first + i]; };
+      },
+      [&](std::size_t contact, std::size_t row, const T& rate) { out[contact][row] += rate; });
 }
 
 template <class T>
@@ -247,6 +370,69 @@ Vec3<T> Problem<T>::in_world(std::size_t contact, std::span<const T> amounts) co
   for (std::size_t axis = 0; axis < of.rows; ++axis)
     sum += amounts[of.first_row + axis] * frames_[contact].axes.column(axis);
   return sum;
+}
+
+template <class T>
+void Problem<T>::lay_out_delassus() {
+  if (std::exchange(is_laid_out_, true)) return;
+  layout_.clear();
+  for (const Side& side : sides_) layout_.push_back({side.contact, side.mover, movers_[side.mover].block.count});
+  row_counts_.clear();
+  for (const Contact<T>& contact : this->contacts) row_counts_.push_back(contact.rows);
+  delassus_.lay_out(row_counts_, layout_);
+}
+
+template <class T>
+void Problem<T>::write_plain_rows(const Side& side, double* jacobian) const {
+  const std::size_t height = this->contacts[side.contact].rows, count = movers_[side.mover].block.count;
+  if (side.columns == 0) {
+    for (std::size_t i = 0; i < height * count; ++i) jacobian[i] = value(jacobians_[side.first + i]);
+    return;
+  }
+  const ContactFrame<T>& frame = frames_[side.contact];
+  std::fill_n(jacobian, height * count, 0.0);
+  for (std::size_t row = 0; row < height; ++row, jacobian += count) {
+    const Vec3<double> push = (side.is_reversed ? -1.0 : 1.0) * value(frame.axes.column(row));
+    const Vec3<double> force = frame.is_torque ? Vec3<double>{} : push;
+    const Vec3<double> torque = frame.is_torque ? push : cross(value(side.lever), push);
+    for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns))
+      jacobian[column.velocity] += dot(value(column.linear), force) + dot(value(column.angular), torque);
+  }
+}
+
+/// M^-1 times each row of J.
+template <class T>
+void Problem<T>::solve_plainly(const Mover& mover, std::span<const double> jacobian, std::span<double> out) {
+  const std::size_t count = mover.block.count;
+  if (!mover.solves) {
+    for (std::size_t first = 0; first < jacobian.size(); first += count) {
+      const T* inverse_mass = &inverse_masses_[mover.mass];
+      for (std::size_t i = 0; i < count; ++i) {
+        double sum = 0;
+        for (std::size_t j = 0; j < count; ++j) sum += value(*inverse_mass++) * jacobian[first + j];
+        out[first + i] = sum;
+      }
+    }
+    return;
+  }
+  const auto& [q, added_inertia] = poses_[mover.mass];
+  std::ranges::copy(jacobian, out.begin());
+  if (mover.part->model->solve_mass_plainly(mover.block, q, added_inertia, out)) return;
+  scratch_.clear();
+  for (const double number : jacobian) scratch_.push_back(T(number));
+  mover.part->model->solve_mass(mover.block, q, added_inertia, scratch_);
+  std::ranges::transform(scratch_, out.begin(), [](const T& x) { return value(x); });
+}
+
+template <class T>
+const SparseRows& Problem<T>::matrix() {
+  if (std::exchange(matrix_built_, true)) return delassus_.matrix();
+  lay_out_delassus();
+  for (std::size_t s = 0; s < sides_.size(); ++s) write_plain_rows(sides_[s], delassus_.jacobian_of(s));
+  for (std::size_t i = 0; i < movers_.size(); ++i)
+    solve_plainly(movers_[i], delassus_.jacobians(i), delassus_.responses(i));
+  delassus_.multiply();
+  return delassus_.matrix();
 }
 
 template class Problem<double>;

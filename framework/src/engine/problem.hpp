@@ -1,6 +1,7 @@
 // The contact-space problem of an island, kept as its factors J and M^-1, block by block.
 #pragma once
 
+#include "engine/delassus.hpp"
 #include "engine/notes.hpp"
 #include "geometry/contact_geometry.hpp"
 
@@ -55,6 +56,10 @@ class Problem final : public ContactProblem<T> {
   /// J^T x, and M^-1 J^T x, for all movers. Valid until the next call.
   const std::vector<T>& generalized(std::span<const T> amounts);
   const std::vector<T>& response(std::span<const T> amounts);
+  /// After matrix(), these spare response() most of its derivative. The first says that it will get amounts with the
+  /// values of the next respond()'s, and the second that they will be so small that J and M count as constants.
+  void anchor_at_next_response() { anchor_ = Anchor::awaited; }
+  void anchor_at_zero();
   /// Adds to the latest generalized() a torque in world axes on a contact's second end, and the opposite on its first.
   void add_torque(std::size_t contact, const Vec3<T>& torque);
   /// Adds the latest generalized() to target(part), for each mover.
@@ -72,9 +77,13 @@ class Problem final : public ContactProblem<T> {
   Vec3<T> in_world(std::size_t contact, std::span<const T> amounts) const;
 
  private:
-  /// A contact's rows of J within one mover.
+  /// A contact's rows of J within one mover: as such, or as the columns of its frame's Jacobian.
   struct Side {
-    std::size_t contact, mover, jacobian;
+    std::size_t contact, mover;
+    std::size_t first = 0;    ///< In `jacobians_`, or in `columns_`.
+    std::size_t columns = 0;  ///< Zero if it has rows.
+    bool is_reversed = false;
+    Vec3<T> lever;  ///< With columns: from the frame's origin.
   };
   /// What solve_mass() needs later, when the state may have moved.
   struct MassPose {
@@ -87,7 +96,8 @@ class Problem final : public ContactProblem<T> {
   };
 
   void add_mover(Part<T>& part, Block block);
-  std::span<T> add_side(std::size_t contact, Part<T>& part, Block block);
+  Side& add_side(std::size_t contact, Part<T>& part, Block block);
+  std::span<T> add_rows(Side& side);
   void add_end(std::size_t contact, std::size_t end);
   /// x = M^-1 x, for one vector.
   void solve_mass(const Mover& mover, std::span<T> x);
@@ -95,11 +105,19 @@ class Problem final : public ContactProblem<T> {
 
   T carried_mass(std::size_t contact);
 
-  void sort_sides_by_mover();
-  void find_plain_responses();
-  void list_neighbours(std::size_t contact);
-  void lay_out_rows(std::size_t contact);
-  void add_couplings(const Side& side, std::size_t row);
+  /// J^T amounts, added to a mover's numbers; and J x, by row. Both for a range of sides.
+  void add_transposed(std::span<const Side> sides, std::span<const T> amounts, T* sum) const;
+  template <class Numbers, class Visit>
+  void for_rates(std::span<const Side> sides, Numbers numbers_of, Visit visit) const;
+  std::span<const Side> sides_of(std::size_t contact) const {
+    return std::span(sides_).subspan(first_side_[contact], first_side_[contact + 1] - first_side_[contact]);
+  }
+  void find_response(std::span<const T> amounts);
+  void lay_out_delassus();
+  void write_plain_rows(const Side& side, double* jacobian) const;
+  void solve_plainly(const Mover& mover, std::span<const double> jacobian, std::span<double> out);
+  /// Adds M^-1 J^T amounts to `response_`, with the operator as a constant.
+  void add_plain_response(std::span<const T> amounts);
 
   Assembly<T>& assembly_;
   ContactGeometry<T>& geometry_;
@@ -112,17 +130,23 @@ class Problem final : public ContactProblem<T> {
   std::vector<Side> sides_;
   std::vector<std::size_t> first_side_;  ///< Of each contact, and one past the last.
   std::vector<ContactFrame<T>> frames_;
-  std::vector<T> jacobians_, inverse_masses_, generalized_, response_, scratch_, column_;
+  std::vector<T> jacobians_, inverse_masses_, generalized_, response_, scratch_, column_, unit_, pushed_;
+  std::vector<JacobianColumn<T>> columns_;
   std::vector<MassPose> poses_;
   std::vector<Frame<T>> saved_frames_;
   std::vector<Biases> biases_;  ///< By part.
+  /// For each end: the frame whose columns were found last, and its side.
+  std::array<std::tuple<const Part<T>*, std::size_t, std::size_t>, 2> latest_columns_;
   std::size_t velocity_count_ = 0, pose_count_ = 0;
   std::optional<std::pair<ContactId, T>> weighed_;  ///< The pair whose carried mass was found last.
 
-  bool matrix_built_ = false, sides_sorted_ = false;
-  SparseRows matrix_;
-  std::vector<std::size_t> first_touching_, touching_, neighbours_, column_of_;
-  std::vector<double> plain_jacobians_, plain_responses_;  ///< J, and M^-1 J^T in the same layout.
+  bool matrix_built_ = false, is_laid_out_ = false;
+  Delassus delassus_;
+  std::vector<Delassus::Side> layout_;
+  std::vector<std::size_t> row_counts_;
+
+  enum class Anchor : char { none, awaited, set } anchor_ = Anchor::none;
+  std::vector<T> anchor_amounts_, anchor_response_, difference_;
 };
 
 }  // namespace saltus::inline engine

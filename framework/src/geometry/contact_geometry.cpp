@@ -27,8 +27,11 @@ template <class T>
 void ContactGeometry<T>::measure(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby) {
   if (contact.id.second != ContactId::no_shape) {
     const Law<T>& law = assembly_.law_of(contact.id);
-    const Proximity<T> near = measure_shapes(contact, frame, with_rates, law.is_anisotropic ? nullptr : nearby);
-    if (law.is_anisotropic && !frame.is_torque) stretch(*law.hard, near, contact, frame.axes);
+    const bool is_point = contact.id.part == ContactId::Part::point;
+    if (contact.carrier_offset == 0)
+      find_closest(contact.id, with_rates, is_point && !law.is_anisotropic ? nearby : nullptr);
+    measure_shapes(contact, frame, with_rates);
+    if (law.is_anisotropic && is_point) stretch(*law.hard, contact, frame.axes);
     return;
   }
   const RowRef& ref = assembly_.topology.rows[contact.id.first];
@@ -49,30 +52,31 @@ void ContactGeometry<T>::describe(const ContactId& id, ContactPoint<T>& out) {
   out = {{.id = id}};
   ContactFrame<T> frame;
   if (id.second == ContactId::no_shape) return measure(out, frame);
-  const Proximity<T> near = measure_shapes(out, frame, false, nullptr);
-  if (!frame.is_torque) add_place(near, frame.axes, out);
+  find_closest(id, false, nullptr);
+  measure_shapes(out, frame, false);
+  if (!frame.is_torque) add_place(out);
 }
 
 template <class T>
-void ContactGeometry<T>::add_place(const Proximity<T>& near, const Mat3<T>& axes, ContactPoint<T>& out) {
-  out.point = near.point;
-  out.axes = {axes.x, axes.y, cross(axes.x, axes.y)};
+void ContactGeometry<T>::add_place(ContactPoint<T>& out) {
+  out.point = near_.point;
+  out.axes = {axes_.x, axes_.y, cross(axes_.x, axes_.y)};
   out.spin = out.axes.transposed_times(shapes_.placed(out.id.second).spin - shapes_.placed(out.id.first).spin);
   for (std::size_t end = 0; end < 2; ++end) {
     const std::size_t index = end == 0 ? out.id.first : out.id.second;
     const Shape<T>& shape = shapes_.placed(index).shape;
     out.thicknesses[end] = shapes_.thickness(index);
     out.curvatures[end] =
-        curvature_of(shape, near.point + ((end == 0 ? -0.5 : 0.5) * near.gap) * near.normal, out.axes);
+        curvature_of(shape, near_.point + ((end == 0 ? -0.5 : 0.5) * near_.gap) * near_.normal, out.axes);
     if (shape.kind != ShapeKind::plane) out.rotations[end] = shape.rotation;
   }
 }
 
 /// With S = 1 + (ratio - 1) axis axis^T, the rows measure S u and an amount p of them is the force S p.
 template <class T>
-void ContactGeometry<T>::stretch(ImpulseLaw<T>& law, const Proximity<T>& near, Contact<T>& contact, Mat3<T>& axes) {
+void ContactGeometry<T>::stretch(ImpulseLaw<T>& law, Contact<T>& contact, Mat3<T>& axes) {
   ContactPoint<T> point{contact};
-  add_place(near, axes, point);
+  add_place(point);
   const auto [axis, ratio] = law.anisotropy(point);
   const Vec3<T> extra = (ratio - 1.0) * (axes * axis);
   axes.y += axis.y * extra;
@@ -106,64 +110,58 @@ Mat3<T> ContactGeometry<T>::carried_axes(const ContactId& id, const Vec3<T>& nor
 }
 
 template <class T>
-Proximity<T> ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates,
-                                                const Mat3<T>* nearby) {
-  const ContactId& id = contact.id;
+void ContactGeometry<T>::find_closest(const ContactId& id, bool with_rates, const Mat3<T>* nearby) {
   const Placed<T>& a = shapes_.placed(id.first);
   const Placed<T>& b = shapes_.placed(id.second);
-  MovingProximity<T> near;
-  if (with_rates) {
-    near =
-        moving_proximity<T>(a.shape, {a.velocity, a.spin}, b.shape, {b.velocity, b.spin}, shapes_.planar(), id.feature);
-  } else {
-    static_cast<Proximity<T>&>(near) = proximity(a.shape, b.shape, shapes_.planar(), id.feature);
-  }
-  for (std::size_t end = 0; end < 2; ++end) {
-    const ShapeInfo& info = assembly_.topology.shapes[end == 0 ? id.first : id.second];
-    frame.ends[end] = {info.still ? nullptr : &assembly_.parts[info.part], info.frame, near.point, near.point_rate};
-  }
-  frame.is_torque = id.part != ContactId::Part::point;
+  near_ = with_rates ? moving_proximity<T>(a.shape, {a.velocity, a.spin}, b.shape, {b.velocity, b.spin},
+                                           shapes_.planar(), id.feature)
+                     : MovingProximity<T>{proximity(a.shape, b.shape, shapes_.planar(), id.feature)};
   const bool is_carried = nearby == nullptr && !shapes_.planar() && assembly_.law_of(id).remembers;
-  frame.axes = is_carried ? carried_axes(id, near.normal) : axes_of(near.normal, frame.is_torque ? nullptr : nearby);
-  if (frame.is_torque) {
-    measure_turning(contact, frame, near.normal_rate);
-    return near;
-  }
-
-  Vec3<T> relative;
-  if (frame.ends[0].part != nullptr) relative = -a.velocity_at(near.point);
-  if (frame.ends[1].part != nullptr) relative += b.velocity_at(near.point);
-  const Material<T> material = assembly_.material_between(id.first, id.second);
-  contact.rows = shapes_.planar() ? 2 : 3;
-  contact.size = shapes_.size(id.first, id.second);
-  contact.gap = near.gap;
-  contact.velocity = frame.axes.transposed_times(relative);
-  contact.extent = near.extent;
-  contact.friction = material.friction;
-  contact.restitution = material.restitution;
-  // The tangents' own turning brings in only the normal velocity, which is zero in lasting contact.
-  if (with_rates) frame.axes_bias = {dot(near.normal_rate, relative)};
-  return near;
+  axes_ = is_carried ? carried_axes(id, near_.normal) : axes_of(near_.normal, nearby);
+  material_ = assembly_.material_between(id.first, id.second);
 }
 
-/// Rolling and spinning friction. `frame.axes` come as those of the contact's point.
 template <class T>
-void ContactGeometry<T>::measure_turning(Contact<T>& contact, ContactFrame<T>& frame, const Vec3<T>& normal_rate) {
+void ContactGeometry<T>::measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates) {
+  const ContactId& id = contact.id;
+  for (std::size_t end = 0; end < 2; ++end) {
+    const ShapeInfo& info = assembly_.topology.shapes[end == 0 ? id.first : id.second];
+    frame.ends[end] = {info.still ? nullptr : &assembly_.parts[info.part], info.frame, near_.point, near_.point_rate};
+  }
+  frame.is_torque = id.part != ContactId::Part::point;
+  if (frame.is_torque) return measure_turning(contact, frame);
+
+  Vec3<T> relative;
+  if (frame.ends[0].part != nullptr) relative = -shapes_.placed(id.first).velocity_at(near_.point);
+  if (frame.ends[1].part != nullptr) relative += shapes_.placed(id.second).velocity_at(near_.point);
+  frame.axes = axes_;
+  contact.rows = shapes_.planar() ? 2 : 3;
+  contact.size = shapes_.size(id.first, id.second);
+  contact.gap = near_.gap;
+  contact.velocity = axes_.transposed_times(relative);
+  contact.extent = near_.extent;
+  contact.friction = material_.friction;
+  contact.restitution = material_.restitution;
+  // The tangents' own turning brings in only the normal velocity, which is zero in lasting contact.
+  if (with_rates) frame.axes_bias = {dot(near_.normal_rate, relative)};
+}
+
+/// Rolling and spinning friction.
+template <class T>
+void ContactGeometry<T>::measure_turning(Contact<T>& contact, ContactFrame<T>& frame) {
   const Vec3<T> spin = shapes_.placed(contact.id.second).spin - shapes_.placed(contact.id.first).spin;
-  const Material<T> material = assembly_.material_between(contact.id.first, contact.id.second);
-  const Mat3<T> axes = frame.axes;
   contact.bounded = true;
   contact.extent = T(boundless);
   contact.rows = 1;
   if (contact.id.part == ContactId::Part::spinning) {
-    contact.friction = material.spinning_friction;
-    frame.axes = {axes.x, {}, {}};
-    frame.axes_bias = {dot(normal_rate, spin)};
+    contact.friction = material_.spinning_friction;
+    frame.axes = {axes_.x, {}, {}};
+    frame.axes_bias = {dot(near_.normal_rate, spin)};
   } else {
-    contact.friction = material.rolling_friction;
+    contact.friction = material_.rolling_friction;
     contact.rows = shapes_.planar() ? 1 : 2;
-    frame.axes = shapes_.planar() ? Mat3<T>{Vec3<T>::constant({0.0, 0.0, 1.0}), {}, {}} : Mat3<T>{axes.y, axes.z, {}};
-    frame.axes_bias = -dot(axes.x, spin) * frame.axes.transposed_times(normal_rate);
+    frame.axes = shapes_.planar() ? Mat3<T>{Vec3<T>::constant({0.0, 0.0, 1.0}), {}, {}} : Mat3<T>{axes_.y, axes_.z, {}};
+    frame.axes_bias = -dot(axes_.x, spin) * frame.axes.transposed_times(near_.normal_rate);
   }
   contact.velocity = frame.axes.transposed_times(spin);
 }
@@ -172,8 +170,11 @@ template <class T>
 void ContactGeometry<T>::measure_own_row(Contact<T>& contact, Part<T>& part, const RowInfo& row) {
   jacobian_.assign(row.block.count, T(0.0));
   (row.kind == RowKind::bounded ? contact.bound : contact.gap) = part.model->row(row.index, part.q[0], jacobian_);
-  for (std::size_t i = 0; i < jacobian_.size(); ++i)
-    contact.velocity.x += jacobian_[i] * part.v[0][row.block.first + i];
+  T rate(0.0);
+  for (std::size_t i = 0; i < jacobian_.size(); ++i) {
+    if (!is_nothing(jacobian_[i])) rate = add_scaled<T>(rate, jacobian_[i], part.v[0][row.block.first + i]);
+  }
+  contact.velocity.x += rate;
 }
 
 template <class T>

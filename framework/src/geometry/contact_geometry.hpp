@@ -29,6 +29,7 @@ class ContactGeometry {
   void start();
 
   /// Sets the numbers of a contact whose id is set. If `nearby` is given, the tangents are those, turned without twist.
+  /// One with a carrier must be measured right after that.
   void measure(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates = false, const Mat3<T>* nearby = nullptr);
   /// All that a law may ask about a contact but its `step` and its `state`. Its rows are not stretched.
   void describe(const ContactId& id, ContactPoint<T>& out);
@@ -38,10 +39,11 @@ class ContactGeometry {
   const std::vector<T>& row_jacobian() const { return jacobian_; }
 
  private:
-  Proximity<T> measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates, const Mat3<T>* nearby);
-  void add_place(const Proximity<T>& near, const Mat3<T>& axes, ContactPoint<T>& out);
-  void stretch(ImpulseLaw<T>& law, const Proximity<T>& near, Contact<T>& contact, Mat3<T>& axes);
-  void measure_turning(Contact<T>& contact, ContactFrame<T>& frame, const Vec3<T>& normal_rate);
+  void find_closest(const ContactId& id, bool with_rates, const Mat3<T>* nearby);
+  void measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates);
+  void add_place(ContactPoint<T>& out);
+  void stretch(ImpulseLaw<T>& law, Contact<T>& contact, Mat3<T>& axes);
+  void measure_turning(Contact<T>& contact, ContactFrame<T>& frame);
   void measure_own_row(Contact<T>& contact, Part<T>& part, const RowInfo& row);
   void measure_join(Contact<T>& contact, ContactFrame<T>& frame, Part<T>& owner, const RowInfo& row);
   Frame<T> frame_of(const std::optional<Anchor>& anchor);
@@ -51,6 +53,10 @@ class ContactGeometry {
   Assembly<T>& assembly_;
   Shapes<T>& shapes_;
   std::vector<T> jacobian_;
+  // Of the latest find_closest().
+  MovingProximity<T> near_;
+  Mat3<T> axes_;
+  Material<T> material_;
 };
 
 }  // namespace saltus::inline geometry

@@ -5,8 +5,10 @@
 namespace saltus::inline rollout {
 namespace {
 
-/// A segment of about this much state keeps its tape in the processor's cache.
-constexpr double cached_state_bytes = 2e6;
+/// About so much tape stays in the processor's cache.
+constexpr double cached_tape_bytes = 6e6;
+/// About so many states' worth of tape does a step take, without contact and with it.
+constexpr double free_step_states = 3, contact_step_states = 500;
 constexpr double longest_cached_segment = 1024;
 /// A longer tape is split, whatever the budget.
 constexpr std::size_t largest_tape = std::size_t{256} << 20U;
@@ -25,8 +27,9 @@ long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory) {
   for (const Vector<double>* vector : rollout.engine.vectors)
     bytes += static_cast<double>(vector->size() * sizeof(double));
   const auto steps = static_cast<double>(rollout.timeline().steps());
-  const double for_cache = std::min(cached_state_bytes / bytes, longest_cached_segment);
-  const double for_least_memory = std::sqrt(steps / 3.0);  // A taped step takes about three states.
+  const double states = rollout.engine.stepper.has_contact() ? contact_step_states : free_step_states;
+  const double for_cache = std::min(cached_tape_bytes / (states * bytes), longest_cached_segment);
+  const double for_least_memory = std::sqrt(steps / states);
   const double for_budget = steps * bytes / (0.4 * static_cast<double>(memory));
   return std::lround(std::ceil(std::min(steps, std::max({for_cache, for_least_memory, for_budget, 1.0}))));
 }

@@ -1,6 +1,7 @@
 #include "multibody/dynamics.hpp"
 
 #include <algorithm>
+#include <saltus/plugin/vectorised.hpp>
 
 namespace saltus::multibody {
 namespace {
@@ -16,6 +17,77 @@ bool keep(std::vector<T>& kept, std::span<const T> numbers) {
   if (std::ranges::equal(kept, numbers, [](const T& a, const T& b) { return is_same(a, b); })) return true;
   kept.assign(numbers.begin(), numbers.end());
   return false;
+}
+
+/// The numbers of several vectors, which go through a solve side by side.
+struct Lanes {
+  static constexpr std::size_t count = 4;
+  using Numbers [[gnu::vector_size(count * sizeof(double)), gnu::aligned(sizeof(double))]] = double;
+  Numbers numbers{};
+
+  friend Lanes operator+(const Lanes& a, const Lanes& b) { return {a.numbers + b.numbers}; }
+  friend Lanes operator-(const Lanes& a, const Lanes& b) { return {a.numbers - b.numbers}; }
+  friend Lanes operator*(double s, const Lanes& a) { return {s * a.numbers}; }
+};
+
+template <class T, class X>
+X power_along(const Spatial<T>& a, const Spatial<X>& b) {
+  return (a.angular.x * b.angular.x + a.angular.y * b.angular.y + a.angular.z * b.angular.z) +
+         (a.linear.x * b.linear.x + a.linear.y * b.linear.y + a.linear.z * b.linear.z);
+}
+
+template <class T, class X>
+Spatial<X> times(const Spatial<T>& a, const X& s) {
+  return {{a.angular.x * s, a.angular.y * s, a.angular.z * s}, {a.linear.x * s, a.linear.y * s, a.linear.z * s}};
+}
+
+/// x = M^-1 x, in numbers of the type X. `passed` has room for each body, and the world's is zero.
+template <class T, class X>
+[[gnu::flatten]] void solve_articulated(std::span<const Body> bodies, const typename Dynamics<T>::Factors& factors,
+                                        const Group& group, X* x, Spatial<X>* passed) {
+  const std::size_t first = group.block.first;
+  std::fill(passed + group.first_body, passed + group.end_body, Spatial<X>{});
+  for (std::size_t i = group.end_body; i-- > group.first_body;) {  // Forces, passed to the parents.
+    const Body& body = bodies[i];
+    Spatial<X> sum = passed[i];
+    for (std::size_t k = body.axis_count; k-- > 0;) {
+      X& force = x[body.velocity + k - first];
+      force = force - power_along(factors.axes[body.axis + k].motion, sum);
+      sum += times(factors.axes[body.axis + k].gain, force);
+    }
+    if (body.parent != 0) passed[body.parent] += sum;
+  }
+  for (std::size_t i = group.first_body; i < group.end_body; ++i) {  // Accelerations, passed to the children.
+    const Body& body = bodies[i];
+    Spatial<X> sum = passed[body.parent];
+    for (std::size_t k = 0; k < body.axis_count; ++k) {
+      X& a = x[body.velocity + k - first];
+      a = factors.inverse_pivots[body.velocity + k] * a - power_along(factors.axes[body.axis + k].gain, sum);
+      sum += times(factors.axes[body.axis + k].motion, a);
+    }
+    passed[i] = sum;
+  }
+}
+
+[[gnu::flatten]] SALTUS_VECTORISED void solve_side_by_side(std::span<const Body> bodies,
+                                                           const Dynamics<double>::Factors& factors, const Group& group,
+                                                           std::span<double> x) {
+  thread_local std::vector<Lanes> kept_numbers;
+  thread_local std::vector<Spatial<Lanes>> kept_passed;
+  const std::size_t size = group.block.count, vectors = x.size() / size;
+  kept_numbers.resize(size);
+  kept_passed.resize(bodies.size());
+  Lanes* const numbers = kept_numbers.data();
+  for (std::size_t first = 0; first < vectors; first += Lanes::count) {
+    std::array<double*, Lanes::count> of{};  // Lanes that are left over repeat the last vector.
+    for (std::size_t lane = 0; lane < of.size(); ++lane) of[lane] = &x[std::min(first + lane, vectors - 1) * size];
+    for (std::size_t k = 0; k < size; ++k) numbers[k].numbers = Lanes::Numbers{of[0][k], of[1][k], of[2][k], of[3][k]};
+    solve_articulated<double, Lanes>(bodies, factors, group, numbers, kept_passed.data());
+    for (std::size_t k = 0; k < size; ++k) {
+#pragma GCC unroll 4
+      for (std::size_t lane = 0; lane < of.size(); ++lane) of[lane][k] = numbers[k].numbers[lane];
+    }
+  }
 }
 
 }  // namespace
@@ -203,34 +275,13 @@ void Dynamics<T>::factor_dense() {
 template <class T>
 void Dynamics<T>::solve(const Group& group, std::span<T> x) {
   factor();
-  if (is_dense()) return solve_dense(x);
-  solve_articulated(group, x);
-}
-
-template <class T>
-void Dynamics<T>::solve_articulated(const Group& group, std::span<T> x) {
-  const std::size_t first = group.block.first;
-  std::fill(passed_.data() + group.first_body, passed_.data() + group.end_body, Spatial<T>{});
-  for (std::size_t i = group.end_body; i-- > group.first_body;) {  // Forces, passed to the parents.
-    const Body& body = bodies_[i];
-    Spatial<T> passed = passed_[i];
-    for (std::size_t k = body.axis_count; k-- > 0;) {
-      const Axis& axis = factors_.axes[body.axis + k];
-      const T force = x[body.velocity + k - first] -= power(axis.motion, passed);
-      passed += force * axis.gain;
-    }
-    if (body.parent != 0) passed_[body.parent] += passed;
+  const std::size_t count = group.block.count;
+  if constexpr (!is_differentiated<T>) {
+    if (x.size() > count && !is_dense()) return solve_side_by_side(bodies_, factors_, group, x);
   }
-  for (std::size_t i = group.first_body; i < group.end_body; ++i) {  // Accelerations, passed to the children.
-    const Body& body = bodies_[i];
-    Spatial<T> passed = passed_[body.parent];
-    for (std::size_t k = 0; k < body.axis_count; ++k) {
-      const Axis& axis = factors_.axes[body.axis + k];
-      const T a = x[body.velocity + k - first] * factors_.inverse_pivots[body.velocity + k] - power(passed, axis.gain);
-      x[body.velocity + k - first] = a;
-      passed += a * axis.motion;
-    }
-    passed_[i] = passed;
+  for (std::size_t first = 0; first < x.size(); first += count) {
+    is_dense() ? solve_dense(x.subspan(first, count))
+               : solve_articulated<T, T>(bodies_, factors_, group, &x[first], passed_.data());
   }
 }
 

@@ -46,7 +46,7 @@ class Dynamics {
   void accelerate(Numbers v, Numbers force, std::span<T> a);
   /// force = M a + c, but for armature. An empty v or a is zero.
   [[gnu::flatten]] void inverse(Numbers v, Numbers a, const Vec3<T>& gravity, std::span<T> force);
-  /// x = M^-1 x, for the velocities of one group, or of all().
+  /// x = M^-1 x, for the velocities of one group, or of all(). x may be several such vectors.
   void solve(const Group& group, std::span<T> x);
   T kinetic_energy(Numbers v);
 
@@ -65,7 +65,6 @@ class Dynamics {
   void gather_mass_matrix();
   void add_mass_entries(std::size_t index, std::size_t k, const Spatial<T>& force);
   void factor_dense();
-  [[gnu::flatten]] void solve_articulated(const Group& group, std::span<T> x);
   void solve_dense(std::span<T> x) const;
 
   const Mechanism<T>* mechanism_ = nullptr;

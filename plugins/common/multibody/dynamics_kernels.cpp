@@ -220,8 +220,7 @@ struct Solve final : TreeKernel {
   const void* forward(Inputs in, Outputs out, Arena* arena) const override {
     shop.dynamics.place(in[1], in[3]);
     std::ranges::copy(in[2], out[0].begin());
-    for (std::size_t first = 0; first < out[0].size(); first += group.block.count)
-      shop.dynamics.solve(group, out[0].subspan(first, group.block.count));
+    shop.dynamics.solve(group, out[0]);
     return shop.save(arena, in[1], {}, out[0]);
   }
 
@@ -305,6 +304,12 @@ void DynamicsKernels::solve(const Group& group, const Vector<Var>& q, const Vect
   const Solve& kernel = parts.solves[parts.shop.mechanism.tree->group_of_body[group.first_body]];
   apply<Var>(kernel, {&parts.packed, &q, &parts.vectors, &added}, {&parts.solved});
   for (std::size_t k = 0; k < x.size(); ++k) x[k] = parts.solved[k];
+}
+
+void DynamicsKernels::solve_plainly(const Group& group, const Vector<Var>& q, const Vector<Var>& added,
+                                    std::span<double> x) {
+  parts_->shop.dynamics.place(q.values(), added.values());
+  parts_->shop.dynamics.solve(group, x);
 }
 
 }  // namespace saltus::multibody

@@ -19,6 +19,7 @@ class DynamicsKernels {
                   Vector<Var>& a);
   void holding_force(const Vector<Var>& q, Vector<Var>& out);
   void solve(const Group& group, const Vector<Var>& q, const Vector<Var>& added, std::span<Var> x);
+  void solve_plainly(const Group& group, const Vector<Var>& q, const Vector<Var>& added, std::span<double> x);
 
  private:
   struct Parts;

@@ -43,9 +43,18 @@ class Equations {
     if constexpr (is_taped) {
       if (use_kernels_) return kernels_.solve(group, q, added, x);
     }
-    Dynamics<T>& dynamics = at(q, added);
-    for (std::size_t first = 0; first < x.size(); first += group.block.count)
-      dynamics.solve(group, x.subspan(first, group.block.count));
+    at(q, added).solve(group, x);
+  }
+
+  /// The same for values alone. False if it has no dynamics in doubles.
+  bool solve_plainly(const Group& group, const Vector<T>& q, const Vector<T>& added, std::span<double> x) {
+    if constexpr (is_taped) {
+      if (use_kernels_) kernels_.solve_plainly(group, q, added, x);
+      return use_kernels_;
+    } else if constexpr (!is_differentiated<T>) {
+      solve(group, q, added, x);
+    }
+    return !is_differentiated<T>;
   }
 
   T kinetic_energy(const Vector<T>& q, const Vector<T>& v) { return at(q).kinetic_energy(in_a_row(v, v_)); }

@@ -95,6 +95,25 @@ void FrameTree<T>::generalize(std::size_t frame, Frames frames, const Vec3<T>& f
 }
 
 template <class T>
+void FrameTree<T>::jacobian(std::size_t frame, Frames frames, std::vector<JacobianColumn<T>>& out) const {
+  const Tree& tree = *mechanism_->tree;
+  const std::size_t first = tree.block_of_body(mounts[frame].body).first;
+  for (std::size_t index = mounts[frame].body; index != 0; index = tree.bodies[index].parent) {
+    const Body& body = tree.bodies[index];
+    const Frame<T>& pivot = frames[pivots[index]];
+    const Vec3<T> arm = body.turns() ? frames[frame].position - pivot.position : Vec3<T>{};
+    for (std::size_t k = 0; k < body.axis_count; ++k) {
+      Vec3<T> along =
+          body.axis_count == 1 ? pivot.rotation * axes_[index] : (body.turns() ? pivot.rotation : Mat3<T>{}).column(k);
+      if (body.multiplier != 1.0) along = T(body.multiplier) * along;
+      const std::size_t velocity = body.velocity + k - first;
+      out.push_back(body.turns() ? JacobianColumn<T>{velocity, cross(along, arm), along}
+                                 : JacobianColumn<T>{velocity, along});
+    }
+  }
+}
+
+template <class T>
 void FrameTree<T>::bias_accelerations(Frames frames, std::span<FrameAcceleration<T>> out) const {
   const auto follow_frame = [&](std::size_t frame, std::size_t leader, bool slides) {
     const Frame<T>&own = frames[frame], &carrier = frames[leader];

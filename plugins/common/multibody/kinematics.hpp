@@ -33,6 +33,7 @@ class FrameTree {
 
   void generalize(std::size_t frame, Frames frames, const Vec3<T>& force, const Vec3<T>& torque,
                   std::span<T> out) const;
+  void jacobian(std::size_t frame, Frames frames, std::vector<JacobianColumn<T>>& out) const;
   void bias_accelerations(Frames frames, std::span<FrameAcceleration<T>> out) const;
 
   /// A product of the joints' rotations, so it never flips sign.

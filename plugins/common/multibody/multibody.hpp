@@ -23,12 +23,20 @@ class Multibody : public Model<T> {
   bool damping(const Motion<T>& motion, Vector<T>& out) override;
   double longest_step(Coupling<T>& state) override;
   bool solve_mass(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) override;
+  bool solve_mass_plainly(Block block, const Vector<T>& q, const Vector<T>& added_inertia,
+                          std::span<double> x) override {
+    return equations_.solve_plainly(tree_.group_of(block), q, added_inertia, x);
+  }
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override { frames_.frames(q, v, out); }
   void shapes(std::span<Shape<T>> out) override { shapes_.shapes(out); }
   void generalize(std::size_t frame, Frames frames, const Vec3<T>& force, const Vec3<T>& torque,
                   std::span<T> out) override {
     frames_.generalize(frame, frames, force, torque, out);
+  }
+  bool jacobian(std::size_t frame, Frames frames, std::vector<JacobianColumn<T>>& out) override {
+    frames_.jacobian(frame, frames, out);
+    return true;
   }
   bool bias_accelerations(const Vector<T>& /*q*/, const Vector<T>& /*v*/, Frames frames,
                           std::span<FrameAcceleration<T>> out) override {
