@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <saltus/compare.hpp>
 
 #include "study.hpp"
 
@@ -27,7 +26,7 @@ double show_gradients(const Task& task, Output& output) {
   for (const double derivative : task.exact_gradient) exact.push_back(cell(derivative, derivative));
   std::vector<Row> rows{exact};
   double worst = 0;
-  for (const auto& [name, scene] : saltus::contact_choices(task.scene)) {
+  for (const auto& [name, scene] : models_of(task)) {
     const saltus::Result result = saltus::gradient(scene, task.paths);
     rows.push_back({name, cell(result.loss, task.exact_loss)});
     for (std::size_t i = 0; i < task.paths.size(); ++i) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <saltus/compare.hpp>
+#include <set>
 
 namespace paper {
 namespace {
@@ -113,13 +113,21 @@ void add_controls(const std::string& stem, Plot plot, Output& output) {
 
 }  // namespace
 
+std::vector<saltus::ContactChoice> models_of(const Task& task) {
+  const std::set<std::string> compared{"toi",    "toi+convex", "toi+impulse", "compliant",
+                                       "convex", "impulse",    "lcp",         "pbd"};
+  std::vector<saltus::ContactChoice> choices = saltus::contact_choices(task.scene);
+  std::erase_if(choices, [&](const saltus::ContactChoice& choice) { return !compared.contains(choice.name); });
+  return choices;
+}
+
 void study_steps(const Task& task, Output& output) {
   Plot gradients{task.name + ": the gradient's error", "steps", "relative error", {}, true, true};
   Plot losses{task.name + ": the loss's error", "steps", "relative error", {}, true, true};
   // Multiples, so that each piece of a force keeps its length.
   const std::vector<long> factors{1, 3, 7, 19, 47, 101, 301};
   std::vector<Row> rows;
-  for (auto& [name, scene] : saltus::contact_choices(task.scene)) {
+  for (auto& [name, scene] : models_of(task)) {
     Series gradient{name, {}, {}, Series::Style::line_and_points};
     Series loss = gradient;
     for (const long factor : factors) {
@@ -178,7 +186,7 @@ void study_descent(const Task& task, Output& output) {
   Plot descent_controls{"The force that gradient descent learns", "time (s)", "force along x (N)"};
   Plot ceres_controls{"The force that Ceres learns", "time (s)", "force along x (N)"};
   std::vector<Row> rows;
-  for (const auto& [name, scene] : saltus::contact_choices(task.scene)) {
+  for (const auto& [name, scene] : models_of(task)) {
     const Descent descent = descend(task, scene);
     const saltus::Optimum optimum = saltus::optimize(scene);
     const Array& solution = optimum.variables.at(task.variable);

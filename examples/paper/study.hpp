@@ -1,10 +1,15 @@
 // The parts of the paper that go beyond its tables. Each needs an Output with a report.
 #pragma once
 
+#include <saltus/compare.hpp>
+
 #include "output.hpp"
 #include "tasks.hpp"
 
 namespace paper {
+
+/// The task under each model that the paper compares. The other laws are other physics, with other exact answers.
+std::vector<saltus::ContactChoice> models_of(const Task& task);
 
 /// The errors of the loss and of the gradient under each model, as the step shrinks.
 void study_steps(const Task& task, Output& output);
