@@ -15,6 +15,12 @@ constexpr double settled_share = 1e-9;
 constexpr double notable_length = 1e-3, notable_angle = 1e-2;
 constexpr std::size_t given_slot = 0;
 
+/// A model's own row says so by having the size of a radian.
+bool measures_angle(const Topology& topology, const ContactId& id) {
+  const RowInfo& row = topology.parts[topology.rows[id.first].part]->rows[topology.rows[id.first].local];
+  return row.join_axis ? *row.join_axis >= 3 : row.size == 1.0;
+}
+
 template <class T>
 double violation(const Contact<T>& contact) {
   return contact.equality ? std::abs(value(contact.gap)) : -value(contact.gap);
@@ -33,7 +39,7 @@ void Feasibility<T>::report(const Contact<T>& contact) {
   if constexpr (!is_differentiated<T>) {
     const bool of_shapes = contact.id.second != ContactId::no_shape;
     if (of_shapes) refuse_deep_overlap(island_.assembly(), island_.shapes(), contact.id.first, contact.id.second);
-    const bool is_angle = !of_shapes && contact.size == 1.0;
+    const bool is_angle = !of_shapes && measures_angle(island_.assembly().topology, contact.id);
     if (std::abs(contact.gap) <= (is_angle ? notable_angle : notable_length)) return;
     const auto [first, second] = names_of(island_.assembly().topology, contact.id);
     const std::string fault = of_shapes          ? fmt::format("{} and {} overlap", first, second)
