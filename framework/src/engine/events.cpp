@@ -56,6 +56,7 @@ Event<T> Events<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const Ev
     event.time = replay(law, segment, left);
   } else {
     event.time = segment.length;
+    if (island_.assembly().has_soft_laws) island_.soft().check_features();
     if (lists_.held.empty()) return event;
     island_.record().touched = true;
     if (segment.kind == Kind::end && island_.keeps_pushes && dynamics_.evaluate())

@@ -5,6 +5,8 @@ namespace {
 
 /// Of a contact's size: a law is asked no nearer to its reach than this, where a root of the depth has a derivative.
 constexpr double least_depth = 1e-13;
+/// Of a contact's size: a point that comes or goes this deep, and this far from its edge, makes the force jump.
+constexpr double least_jump = 1e-6;
 /// A swing counts if its acceleration is this share of that by the contact's force.
 constexpr double least_swing = 0.1;
 /// rad in a step: the frequency of a contact that has no stiffness yet.
@@ -42,6 +44,28 @@ void SoftContacts<T>::list_active() {
     }
   }
   landed_.reset();
+}
+
+/// Where two polyhedra overlap, the face that is taken for their contact may change, and all its points with it.
+template <class T>
+void SoftContacts<T>::check_features() {
+  island_.find_soft(gap_noise, found_);
+  ids_.clear();
+  for (const ContactId& id : found_) {
+    if (find_in(active_, id) == nullptr) ids_.push_back(id);
+  }
+  for (const SoftContact& contact : active_) {
+    if (!std::ranges::binary_search(found_, contact.id)) ids_.push_back(contact.id);
+  }
+  island_.measure(ids_, measured_);
+  const auto jumps = [&](const Contact<T>& contact) {
+    const double depth = island_.assembly().law_of(contact.id).soft->reach() - value(contact.gap);
+    return std::min(depth, value(contact.extent)) > least_jump * contact.size;
+  };
+  if (std::ranges::none_of(measured_, jumps)) return;
+  island_.warn_approximate(
+      "two shapes with corners changed their points of contact while a force law pressed them, so the force jumped at "
+      "a time that the gradient lacks; give their pair a hard law, or round one of them");
 }
 
 template <class T>

@@ -29,6 +29,8 @@ class SoftContacts final : public StageForces {
   const std::optional<ContactId>& arriving() const { return arriving_; }
   /// In doubles: the next choice takes this one in.
   void touch_down(const ContactId& id) { landed_ = id; }
+  /// In doubles, at the end of a segment: warns if points have come or gone under load, other than at their guards.
+  void check_features();
 
   void exert() override;
   /// Finds the forces at the current state. All below are of the latest evaluation.
@@ -61,7 +63,7 @@ class SoftContacts final : public StageForces {
   std::vector<SoftContact> active_, before_;
   std::optional<ContactId> arriving_, landed_;
 
-  std::vector<ContactId> ids_;
+  std::vector<ContactId> ids_, found_;
   std::vector<Contact<T>> measured_;
   std::vector<ForcePoint<T>> points_;
   std::vector<detail::LawGuards<T>> guards_;
