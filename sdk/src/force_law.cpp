@@ -11,6 +11,16 @@ bool overshoots(const ForcePoint<T>& contact, double push, double reach) {
   return push * h * h > value(contact.mass) * (reach - value(contact.gap) + h * std::abs(value(contact.velocity.x)));
 }
 
+/// s: in which smoothed friction ends a slip. That is a step, unless segments follow a stiff contact: then it is a
+/// tenth of a radian of that contact's swing, and at least a 64th of a step.
+template <class T>
+T sticking_time(const ForcePoint<T>& contact, const T& limit) {
+  const double h = contact.step;
+  if (!contact.is_located() || !(value(limit) * h > 0.0)) return T(h);
+  const T swing = 100.0 * h * h * limit;
+  return h / sqrt(1.0 + swing / (contact.mass * abs(contact.gap) + swing / 4096.0));
+}
+
 }  // namespace
 
 template <class T>
@@ -99,7 +109,7 @@ void ForceContact<T>::warn_of_long_step() {
 template <class T>
 Vec3<T> ForceContact<T>::smooth_friction(const ForcePoint<T>& contact, const T& limit, const T& creep_speed) {
   const Vec3<T> slip = contact.slip();
-  const T width = creep_speed + limit * contact.slip_mobility * contact.step;
+  const T width = creep_speed + limit * contact.slip_mobility * sticking_time(contact, limit);
   const T square = dot(slip, slip) + width * width;
   return value(square) > 0.0 ? (-limit / sqrt(square)) * slip : Vec3<T>{};
 }

@@ -242,14 +242,26 @@ template <class T>
 Problem<T>& Island<T>::pose(std::span<const ContactId> ids, const ProblemOptions& options) {
   identify(ids, problem_.contacts);
   problem_.build(options);
-  if (!assembly_.has_soft_laws) return problem_;
-  for (Contact<T>& contact : problem_.contacts) {
-    if (contact.id.part == ContactId::Part::point || assembly_.law_of(contact.id).soft == nullptr) continue;
-    // Only a stage has just found that force, with its derivative.
-    const T load = soft_->normal_force({contact.id.first, contact.id.second, contact.id.feature});
-    contact.bound = contact.friction * (options.with_rates ? load : T(value(load)));
-  }
+  if (options.with_rates) bound_by_soft_loads(true);
   return problem_;
+}
+
+template <class T>
+ContactProblem<T>& Island<T>::problem(std::span<const ContactId> ids) {
+  pose(ids, {});
+  bound_by_soft_loads(false);
+  return problem_;
+}
+
+/// Rolling and spinning friction whose contact is soft.
+template <class T>
+void Island<T>::bound_by_soft_loads(bool are_current) {
+  if (soft_->active().empty()) return;
+  for (Contact<T>& contact : problem_.contacts) {
+    if (contact.id.part == ContactId::Part::point || contact.carrier_offset > 0) continue;
+    if (!std::exchange(are_current, true)) soft_->evaluate();
+    contact.bound = contact.friction * soft_->normal_force({contact.id.first, contact.id.second, contact.id.feature});
+  }
 }
 
 template <class T>

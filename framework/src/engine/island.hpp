@@ -47,7 +47,7 @@ class Island final : public World<T> {
   void find_contacts(double margin, std::vector<ContactId>& out) override;
   void find_touching(std::vector<ContactId>& out) override;
   void measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) override;
-  ContactProblem<T>& problem(std::span<const ContactId> ids) override { return pose(ids, {}); }
+  ContactProblem<T>& problem(std::span<const ContactId> ids) override;
   ForcePoint<T> force_point(std::size_t contact) override { return problem_.force_point(contact); }
   void apply_impulses(std::span<const T> impulses) override;
   void apply_displacement(std::span<const T> amounts) override;
@@ -109,6 +109,7 @@ class Island final : public World<T> {
   void identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const;
   /// Each contact's margin is `margin` plus `share` times its size.
   void search_contacts(double margin, double share, std::vector<ContactId>& out);
+  void bound_by_soft_loads(bool are_current);
   void list_features(const Candidate& pair, double within);
   void add_turning(const ContactId& point, std::vector<ContactId>& out) const;
   T ask_friction(const ContactId& id, ImpulseLaw<T>& law);

@@ -162,9 +162,7 @@ T SoftContacts<T>::guard(const Guard& guard) const {
 template <class T>
 T SoftContacts<T>::normal_force(const ContactId& id) const {
   const SoftContact* found = find_in(active_, id);
-  const auto index = static_cast<std::size_t>(found - active_.data());
-  if (found == nullptr || index >= points_.size() || points_[index].id != id) return T(0.0);
-  return larger(forces_[points_[index].first_row], T(0.0));
+  return found == nullptr ? T(0.0) : larger(forces_[points_[found - active_.data()].first_row], T(0.0));
 }
 
 template <class T>

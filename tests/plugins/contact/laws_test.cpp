@@ -133,7 +133,7 @@ TEST_CASE("under MuJoCo's law a ball rests at the depth that solref and solimp g
   CHECK(result.gradient.at("contact.mujoco.solref")[0] == Approx(-2 * depth / 0.02).epsilon(1e-6));
 }
 
-TEST_CASE("hard and soft laws act together, and a soft pair has rolling friction") {
+TEST_CASE("hard and soft laws act together, and a soft pair has spinning friction") {
   // The lower ball rests on a spring, and carries the upper one rigidly.
   const Scene stack = ball_under("lcp", 2, 1000, R"(
     body.top = { shape = "sphere", radius = 0.1, mass = 2, position = [0, 0, 0.3] }
@@ -146,6 +146,9 @@ TEST_CASE("hard and soft laws act together, and a soft pair has rolling friction
   Scene spinning = ball_under("compliant", 0.1, 100, "contact.spinning_friction = 0.01");
   spinning.set("ball.position", {0, 0, 0.099}).set("ball.inertia", 0.01).set("ball.angular_velocity", {0, 0, 3});
   CHECK(simulate(spinning).final.at("ball.angular_velocity")[2] == Approx(2).epsilon(1e-6));
+  spinning.configure("contact.toi.law", "lugre").set("ball.position", {0, 0, 0.1 - 1e-4});
+  spinning.configure("loss.place", R"({ type = "linear", of = "ball.angular_velocity.z", value = 1 })");
+  CHECK(gradient(spinning, {"contact.spinning_friction"}).gradient.at("contact.spinning_friction")[0] == Approx(-100));
 }
 
 TEST_CASE("a pair's law must be one, and says when it has no effect") {
