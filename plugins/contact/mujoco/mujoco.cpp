@@ -1,7 +1,7 @@
 // MuJoCo's soft constraints (Todorov, 2014). The forces f minimise
 //   f^T (W + R) f / 2 + f^T (a_free - a_ref)        a_ref = -b velocity - k d gap        R = (1 - d) / d mobility
 // in the friction cones, with the impedance d from `solimp`, and k and b from `solref`. They are held through the step.
-// The mobility is each contact's own along its normal, where MuJoCo takes its bodies' mean at the file's pose.
+// Unless it is set, the mobility is each contact's own along its normal; MuJoCo takes its bodies' at the file's pose.
 #include <saltus/sdk.hpp>
 
 namespace saltus {
@@ -93,19 +93,28 @@ class SoftConstraints final : public ContactModel<T> {
     p.add(solref_, "solref", {.range = positive, .help = "time constant (s) and damping ratio; default [0.02, 1]"});
     p.add(solimp_, "solimp",
           {.range = positive, .help = "least and most impedance, width (m), midpoint, power; default as MuJoCo's"});
+    p.add(joint_solimp_, "joint_solimp",
+          {.range = positive, .help = "the same for limits, dry friction and equalities"});
+    p.option(mobility_, "mobility", {.unit = "1/kg", .range = positive, .help = "of shapes: MuJoCo's body_invweight0"});
     p.option(margin_, "margin", {.unit = "m", .range = non_negative, .help = "the gap at which shapes start to push"});
     p.option(cone_, "cone", "'elliptic' (default) or 'pyramidal'");
   }
   void build(ContactSetup<T>& setup) override {
     if (!solref_.given) setup.assign(solref_, Array{0.02, 1.0});
-    if (!solimp_.given) setup.assign(solimp_, Array{0.9, 0.95, 0.001, 0.5, 2.0});
     setup.expect(solref_, {{2}});
-    setup.expect(solimp_, {{3}, {5}});
+    for (Tensor<T>* solimp : {&solimp_, &joint_solimp_}) {
+      if (!solimp->given) setup.assign(*solimp, Array{0.9, 0.95, 0.001, 0.5, 2.0});
+      setup.expect(*solimp, {{3}, {5}});
+    }
     if (setup.node("cone")) setup.node("cone").as_choice({"elliptic", "pyramidal"});
   }
   void prepare(const Section& section) override {
-    if (solimp_[0] >= 1.0 || solimp_[1] >= 1.0 || (solimp_.size() > 3 && (solimp_[3] >= 1.0 || solimp_[4] < 1.0)))
-      section.fail("solimp", "needs impedances and a midpoint below 1, and a power of 1 or more");
+    const auto check = [&](const Tensor<T>& solimp, const char* key) {
+      if (solimp[0] >= 1.0 || solimp[1] >= 1.0 || (solimp.size() > 3 && (solimp[3] >= 1.0 || solimp[4] < 1.0)))
+        section.fail(key, "needs impedances and a midpoint below 1, and a power of 1 or more");
+    };
+    check(solimp_, "solimp");
+    check(joint_solimp_, "joint_solimp");
   }
 
   double margin() const override { return margin_; }
@@ -144,23 +153,26 @@ class SoftConstraints final : public ContactModel<T> {
     world.hold(soft_.forces(unknowns_));
   }
 
-  T impedance(const T& gap) const {
-    const T x = abs(gap) / solimp_[2];
-    const T middle = solimp_.size() > 3 ? solimp_[3] : T(0.5), power = solimp_.size() > 3 ? solimp_[4] : T(2.0);
-    if (!(x > 0.0) || x >= 1.0) return solimp_[x > 0.0 ? 1 : 0];
+  static T impedance(const Tensor<T>& solimp, const T& gap) {
+    const T x = abs(gap) / solimp[2];
+    const T middle = solimp.size() > 3 ? solimp[3] : T(0.5), power = solimp.size() > 3 ? solimp[4] : T(2.0);
+    if (!(x > 0.0) || x >= 1.0) return solimp[x > 0.0 ? 1 : 0];
     const T y =
         x <= middle ? middle * pow(x / middle, power) : 1.0 - (1.0 - middle) * pow((1.0 - x) / (1.0 - middle), power);
-    return solimp_[0] + y * (solimp_[1] - solimp_[0]);
+    return solimp[0] + y * (solimp[1] - solimp[0]);
   }
 
   void add_contact(ContactProblem<T>& problem, std::size_t index, double h) {
     Contact<T> contact = problem.contacts[index];
     const bool of_shapes = !contact.bounded && contact.rows > 1;
     const T gap = contact.bounded && !contact.equality ? T(0.0) : contact.gap - (of_shapes ? margin_ : 0.0);
-    const T d = impedance(gap), time = larger(solref_[0], T(2.0 * h)) * solimp_[1];
+    const Tensor<T>& solimp = contact.id.second == ContactId::no_shape ? joint_solimp_ : solimp_;
+    const T d = impedance(solimp, gap), time = larger(solref_[0], T(2.0 * h)) * solimp[1];
     Vec3<T> miss = (ahead_[index].velocity - contact.velocity) / h + (2.0 / time) * contact.velocity;
     miss.x += d * gap / (time * time * solref_[1] * solref_[1]);
-    const T compliance = (1.0 - d) / d * problem.coupling(contact.first_row, contact.first_row);
+    const T compliance =
+        (1.0 - d) / d *
+        (of_shapes && mobility_ > 0.0 ? T(mobility_) : problem.coupling(contact.first_row, contact.first_row));
     contact.restitution = T(0.0);
     if (of_shapes && cone_ == "pyramidal" && contact.friction > 0.0) return add_edges(problem, index, miss, compliance);
     if (contact.carrier_offset > 0 && soft_.contacts.back().id.second == ContactId::no_shape) {
@@ -190,8 +202,8 @@ class SoftConstraints final : public ContactModel<T> {
     }
   }
 
-  Tensor<T> solref_, solimp_;
-  double margin_ = 0;
+  Tensor<T> solref_, solimp_, joint_solimp_;
+  double margin_ = 0, mobility_ = 0;
   std::string cone_ = "elliptic";
   std::vector<ContactId> ids_;
   std::vector<Contact<T>> ahead_;
