@@ -1,5 +1,6 @@
 #include "engine/island.hpp"
 
+#include "engine/contact_finder.hpp"
 #include "engine/events.hpp"
 #include "engine/soft_contacts.hpp"
 #include "engine/step_control.hpp"
@@ -30,6 +31,7 @@ Island<T>::Island(Assembly<T>& assembly, Mechanics<T>& mechanics, Shapes<T>& sha
       events_(std::make_unique<Events<T>>(*this)),
       remembers_(assembly.contact->locates_events() && std::ranges::any_of(assembly.laws, &Law<T>::remembers)) {
   problem_.state_of = [this](const ContactId& id) { return state_for_law(id); };
+  if constexpr (!is_differentiated<T>) finder_ = std::make_unique<ContactFinder>(*this);
 }
 
 template <class T>
@@ -133,78 +135,22 @@ void Island<T>::restore(std::size_t slot) {
 
 template <class T>
 void Island<T>::find_contacts(double margin, std::vector<ContactId>& out) {
-  log_.decide(out, [&](std::vector<ContactId>& found) { search_contacts(margin, 0.0, found); });
+  log_.decide(out, [&](std::vector<ContactId>& found) { finder_->find_hard(margin, 0.0, found); });
 }
 
 template <class T>
 void Island<T>::find_touching(std::vector<ContactId>& out) {
   log_.decide(out, [&](std::vector<ContactId>& found) {
     if (const std::uint64_t now = stamp(); std::exchange(touching_stamp_, now) != now)
-      search_contacts(0.0, lasting_share, touching_);
+      finder_->find_hard(0.0, lasting_share, touching_);
     found = touching_;
   });
 }
 
 template <class T>
-void Island<T>::list_features(const Candidate& pair, double within) {
-  features_.clear();
-  if constexpr (!is_differentiated<T>) {
-    find_features(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar(),
-                  std::min(within, pair.reach), features_);
-  }
-}
-
-template <class T>
-void Island<T>::add_turning(const ContactId& point, std::vector<ContactId>& out) const {
-  const Material<T> material = assembly_.material_between(point.first, point.second);
-  if (material.resists_rolling) out.push_back({point.first, point.second, point.feature, ContactId::Part::rolling});
-  if (material.resists_spinning && !shapes_.planar())
-    out.push_back({point.first, point.second, point.feature, ContactId::Part::spinning});
-}
-
-/// A soft contact is left out, but its rolling and spinning friction are not.
-template <class T>
-void Island<T>::search_contacts(double margin, double share, std::vector<ContactId>& out) {
-  out.clear();
-  for (const Candidate& pair : candidates) {
-    if (assembly_.law_of({pair.a, pair.b}).soft != nullptr) continue;
-    list_features(pair, margin + share * shapes_.size(pair.a, pair.b));
-    for (const std::uint32_t feature : features_) {
-      out.push_back({pair.a, pair.b, feature});
-      add_turning({pair.a, pair.b, feature}, out);
-    }
-  }
-  for (const SoftContact& contact : soft_->active()) {
-    if (contact.id.second != ContactId::no_shape) add_turning(contact.id, out);
-  }
-  for (const std::uint32_t row : rows) {
-    Contact<T> contact{.id = {row, ContactId::no_shape}};
-    geometry_.measure(contact, frame_);
-    if (contact.bounded ||
-        (contact.gap < margin + share * contact.size && assembly_.law_of(contact.id).soft == nullptr))
-      out.push_back(contact.id);
-  }
-  if (!std::ranges::is_sorted(out)) std::ranges::sort(out);
-}
-
-template <class T>
 void Island<T>::find_soft(double share, std::vector<ContactId>& out) {
   touching_stamp_ = 0;
-  out.clear();
-  for (const Candidate& pair : candidates) {
-    const ForceLaw<T>* law = assembly_.law_of({pair.a, pair.b}).soft;
-    if (law == nullptr) continue;
-    list_features(pair, law->reach() + share * shapes_.size(pair.a, pair.b));
-    for (const std::uint32_t feature : features_) out.push_back({pair.a, pair.b, feature});
-  }
-  for (const std::uint32_t row : rows) {
-    Contact<T> contact{.id = {row, ContactId::no_shape}};
-    const ForceLaw<T>* law = assembly_.law_of(contact.id).soft;
-    if (law == nullptr) continue;
-    geometry_.measure(contact, frame_);
-    if (!contact.bounded && contact.gap < law->reach() + share * contact.size) out.push_back(contact.id);
-  }
-  std::ranges::sort(out);
+  if (finder_) finder_->find_soft(share, out);
 }
 
 template <class T>

@@ -11,6 +11,7 @@ template <class T>
 class Events;
 template <class T>
 class SoftContacts;
+class ContactFinder;
 class StepControl;
 
 template <class T>
@@ -82,7 +83,7 @@ class Island final : public World<T> {
   void list_loaded(std::span<const T> forces);
   void add_loaded(const Problem<T>& problem, std::span<const T> forces);
 
-  /// In doubles: the contacts of force laws whose gap is below their reach plus `share` of their size, sorted.
+  /// In doubles: see ContactFinder.
   void find_soft(double share, std::vector<ContactId>& out);
   /// A hard contact's own law, or else `common`.
   ImpulseLaw<T>& hard_law(const ContactId& id, ImpulseLaw<T>& common) const {
@@ -107,11 +108,7 @@ class Island final : public World<T> {
   };
 
   void identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const;
-  /// Each contact's margin is `margin` plus `share` times its size.
-  void search_contacts(double margin, double share, std::vector<ContactId>& out);
   void bound_by_soft_loads(bool are_current);
-  void list_features(const Candidate& pair, double within);
-  void add_turning(const ContactId& point, std::vector<ContactId>& out) const;
   T ask_friction(const ContactId& id, ImpulseLaw<T>& law);
   std::span<T> state_for_law(const ContactId& id);
   void step_with_events(int pieces);
@@ -124,6 +121,7 @@ class Island final : public World<T> {
   StepControl* control_;
   ContactGeometry<T> geometry_;
   Problem<T> problem_;
+  std::unique_ptr<ContactFinder> finder_;  ///< In doubles.
   std::unique_ptr<SoftContacts<T>> soft_;
   std::unique_ptr<Events<T>> events_;
   bool remembers_ = false;  ///< Events are located, and some law has memory.
@@ -140,7 +138,6 @@ class Island final : public World<T> {
   const std::vector<Lasting<T>>* remembered_ = nullptr;  ///< The same, for as long as the step lasts.
   std::vector<Lasting<T>> lasting_, next_lasting_, piece_before_;
   std::vector<typename StepRecord<T>::Push> held_forces_;
-  std::vector<std::uint32_t> features_;
   std::vector<ContactId> touching_, kept_;
   std::uint64_t touching_stamp_ = 0;  ///< The stamp when `touching_` was found.
   ContactFrame<T> frame_;

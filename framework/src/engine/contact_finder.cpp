@@ -1,0 +1,64 @@
+#include "engine/contact_finder.hpp"
+
+#include "engine/soft_contacts.hpp"
+
+namespace saltus::inline engine {
+
+const std::vector<std::uint32_t>& ContactFinder::features_of(const Candidate& pair, double margin, double share) {
+  Shapes<double>& shapes = island_.shapes();
+  features_.clear();
+  find_features(shapes.placed(pair.a).shape, shapes.placed(pair.b).shape, shapes.planar(),
+                std::min(margin + share * shapes.size(pair.a, pair.b), pair.reach), features_);
+  return features_;
+}
+
+Contact<double> ContactFinder::measure_row(std::uint32_t row) {
+  Contact<double> contact{.id = {row, ContactId::no_shape}};
+  island_.geometry().measure(contact, frame_);
+  return contact;
+}
+
+void ContactFinder::add_turning(const ContactId& point, std::vector<ContactId>& out) const {
+  const Material<double> material = island_.assembly().material_between(point.first, point.second);
+  if (material.resists_rolling) out.push_back({point.first, point.second, point.feature, ContactId::Part::rolling});
+  if (material.resists_spinning && !island_.shapes().planar())
+    out.push_back({point.first, point.second, point.feature, ContactId::Part::spinning});
+}
+
+void ContactFinder::find_hard(double margin, double share, std::vector<ContactId>& out) {
+  out.clear();
+  for (const Candidate& pair : island_.candidates) {
+    if (soft_law({pair.a, pair.b}) != nullptr) continue;
+    for (const std::uint32_t feature : features_of(pair, margin, share)) {
+      out.push_back({pair.a, pair.b, feature});
+      add_turning({pair.a, pair.b, feature}, out);
+    }
+  }
+  for (const SoftContact& contact : island_.soft().active()) {
+    if (contact.id.second != ContactId::no_shape) add_turning(contact.id, out);
+  }
+  for (const std::uint32_t row : island_.rows) {
+    const Contact<double> contact = measure_row(row);
+    if (contact.bounded || (contact.gap < margin + share * contact.size && soft_law(contact.id) == nullptr))
+      out.push_back(contact.id);
+  }
+  if (!std::ranges::is_sorted(out)) std::ranges::sort(out);
+}
+
+void ContactFinder::find_soft(double share, std::vector<ContactId>& out) {
+  out.clear();
+  for (const Candidate& pair : island_.candidates) {
+    const ForceLaw<double>* law = soft_law({pair.a, pair.b});
+    if (law == nullptr) continue;
+    for (const std::uint32_t feature : features_of(pair, law->reach(), share)) out.push_back({pair.a, pair.b, feature});
+  }
+  for (const std::uint32_t row : island_.rows) {
+    const ForceLaw<double>* law = soft_law({row, ContactId::no_shape});
+    if (law == nullptr) continue;
+    const Contact<double> contact = measure_row(row);
+    if (!contact.bounded && contact.gap < law->reach() + share * contact.size) out.push_back(contact.id);
+  }
+  std::ranges::sort(out);
+}
+
+}  // namespace saltus::inline engine
