@@ -5,9 +5,11 @@ trials.py PROGRAM FOLDER coverage ur5_robot.urdf [DRAWS]   how often 95% interva
 trials.py PROGRAM FOLDER box [DRAWS]                       the same for a thrown box, logged by saltus
 trials.py PROGRAM FOLDER inertial ur5_robot.urdf           all inertial numbers, a held-out log and the export
 trials.py PROGRAM FOLDER payload unitree_go1/scene.xml     2 kg on a stepping quadruped
+trials.py PROGRAM FOLDER cube THROWS [OPTION...]           real throws, cross-validated; the options go to `fit`
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -33,8 +35,13 @@ program, folder = Path(sys.argv[1]).resolve(), Path(sys.argv[2])
 
 
 def saltus(*words: str) -> Any:
-    done = subprocess.run([program, *words, "--json", "--quiet"], cwd=folder, stdout=subprocess.PIPE, check=False)
-    return json.loads(done.stdout)
+    """Its `seconds` are CPU time, on one thread."""
+    before = os.times()
+    command = [program, *words, "--json", "--quiet", "--threads", "1"]
+    result = json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False).stdout)
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    return result | {"seconds": seconds}
 
 
 def write_log(name: str, columns: dict[str, Numbers]) -> None:
@@ -59,13 +66,13 @@ def report_coverage(draws: int, fit: Callable[[int], Any], truth: dict[str, Any]
 
 
 def arm_model(urdf: Path) -> Any:
-    """Without shapes, and with dry friction as hard as MuJoCo allows."""
+    """Without shapes. Its dry friction is soft for two steps, so steps four times longer bias a fit by 2 standard errors."""
     root = ElementTree.parse(urdf).getroot()
     for link in root.findall("link"):
         for shape in link.findall("visual") + link.findall("collision"):
             link.remove(shape)
     model = mujoco.MjModel.from_xml_string(ElementTree.tostring(root, encoding="unicode"))
-    model.opt.timestep, model.opt.integrator = ROW / 16, mujoco.mjtIntegrator.mjINT_RK4
+    model.opt.timestep, model.opt.integrator = ROW / 64, mujoco.mjtIntegrator.mjINT_RK4
     model.jnt_limited[:], model.jnt_actfrclimited[:] = 0, 0
     model.dof_solref[:], model.dof_solimp[:, :2] = [2 * model.opt.timestep, 1], 0.9999
     return model
@@ -193,6 +200,27 @@ optimize.variables = ["contact.friction", "contact.restitution"]
     report_coverage(int(draws), fit, truth)
 
 
+def cube(throws: str, *options: str) -> None:
+    edge = 0.1048
+    (folder / "cube.toml").write_text(
+        f"""world = {{ gravity = [0, 0, -9.81], duration = 1, steps = 1480 }}
+contact = {{ friction = 0.4, restitution = 0.3 }}
+plane.table.normal = [0, 0, 1]
+body.cube = {{ shape = "box", size = {[edge] * 3}, mass = 0.37, inertia = 0.00081, position = [0, 0, 0.2] }}
+loss.place = {{ type = "tracking", of = "cube.position", weight = 364 }}
+loss.turn = {{ type = "tracking", of = "cube.orientation" }}
+optimize.variables = ["contact.friction", "contact.restitution"]
+"""
+    )
+    files, errors = sorted(str(file.resolve()) for file in Path(throws).glob("*.csv")), []
+    for fold in range(4):
+        result = saltus("fit", "cube.toml", *sorted(set(files) - set(files[fold::4])), "--out", "cube", *options)
+        error = saltus("eval", "cube/scene.toml", *files[fold::4])["error"]
+        errors.append([100 * error["cube.position"] / edge, np.degrees(error["cube.orientation"])])
+        print(fold, f"{result['seconds']:.0f} s", np.round(errors[-1], 1), result["variables"], flush=True)
+    print("held out: {:.1f}% of the edge and {:.1f} degrees".format(*np.mean(errors, axis=0)))
+
+
 def payload(mjcf: str) -> None:
     model = mujoco.MjModel.from_xml_path(mjcf)
     unloaded = model.body("trunk").mass[0]
@@ -225,5 +253,5 @@ loss.joints = {{ type = "tracking", of = "go1.position.7:19" }}
 
 if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
-    trials: dict[str, Callable[..., None]] = {f.__name__: f for f in (coverage, box, inertial, payload)}
+    trials: dict[str, Callable[..., None]] = {f.__name__: f for f in (coverage, box, inertial, cube, payload)}
     trials[sys.argv[3]](*sys.argv[4:])

@@ -1,5 +1,8 @@
 #include "jobs/fit/misfit.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -9,8 +12,13 @@
 namespace saltus::inline jobs {
 namespace {
 
-/// Beyond this many recordings, a simulation is built for each pass and not kept, which bounds the memory.
-constexpr std::size_t most_kept = 512;
+/// Building a short recording's simulation costs more than running it, so each is kept for the next pass, until the
+/// process has used a quarter of the machine's memory.
+bool has_memory_to_spare() {
+  static const long kibibytes = sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
+  rusage usage{};
+  return getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < kibibytes / 4;
+}
 
 double sum_of_squares(const std::vector<double>& numbers) {
   double sum = 0;
@@ -63,7 +71,7 @@ std::shared_ptr<Objective> Misfit::objective(std::size_t index, const Point& fir
   auto made = std::make_shared<Objective>(followed, paths, GradientOptions{.mode = Mode::forward});
   if (made->residual_count() == 0)
     throw InputError("a fit needs a loss that is a sum of squares, with positive weights");
-  if (objectives_.size() <= most_kept) objectives_[index] = made;
+  if (has_memory_to_spare()) objectives_[index] = made;
   return made;
 }
 

@@ -228,11 +228,11 @@ class Stages {
   bool correct_first_rows() {
     const Candidate held = candidates_.front();
     const std::vector<double> held_widths = widths_;
-    const double allowed = std::max(10 * loss_of_noise(problem_), 0.01 * data_loss_);
+    const double noise = loss_of_noise(problem_), allowed = std::max(10 * noise, 0.01 * data_loss_);
     fallback_ = held.x;
     bool follows = true;
-    // Where the loss is rough, the noise of the first row grows along a recording as any other error does.
-    if (!held_widths.empty()) {
+    // Impacts make the first row's noise grow along a recording, so that the states need short horizons too.
+    if (!held_widths.empty() || (!at_noise_ && data_loss_ > 2 * noise)) {
       widths_.clear();
       for (const double share : shares) {
         if (!follows || interrupted_) break;
@@ -379,8 +379,10 @@ class Stages {
           is_steady(before.weak, whole_.weights.weak)) {
         return;
       }
-      // A gain of 0.001 times the noise's variance moves no number by over 3% of its standard error.
-      const double gain = best.loss > 0 ? std::max(1e-9, 1e-3 * noise * noise / best.loss) : 0.0;
+      // Bates and Watts' relative offset: a step that gains this moves the numbers by 10% of their standard errors.
+      // Asking for less only crawls along kinks, such as dry friction makes at a joint that starts at rest.
+      const double offset = 0.01 * static_cast<double>(problem_.shared) * noise * noise;
+      const double gain = best.loss > 0 ? std::max(1e-9, offset / best.loss) : 0.0;
       descend(whole_, best, last_label, {.gain = gain, .rejections = 8, .damping = 1e-7}, settings_.iterations);
       if (last_.stop != Stop::converged) return;
       least = whole_.weights.weak / fading;
