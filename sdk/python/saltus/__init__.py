@@ -13,8 +13,8 @@ import numpy  # noqa: F401
 
 from saltus import _core
 from saltus._errors import DivergenceWarning, Error, InputError, JobError, PluginError, SimulationWarning
-from saltus._jobs import Progress, audit, fit, gradient, optimize, read_recordings, simulate
-from saltus._results import Audit, Fit, Impact, Optimum, PathAudit, Result, Trajectory
+from saltus._jobs import Progress, audit, export, fit, gradient, optimize, read_recordings, simulate
+from saltus._results import Audit, Combination, Fit, Impact, Optimum, PathAudit, Result, Trajectory
 from saltus._scene import Quantity, Scene
 from saltus._simulator import Simulator
 from saltus._values import as_count
@@ -22,6 +22,7 @@ from saltus._values import as_count
 __version__ = _core.version()
 __all__ = [
     "Audit",
+    "Combination",
     "DivergenceWarning",
     "Error",
     "Fit",
@@ -39,6 +40,7 @@ __all__ = [
     "Simulator",
     "Trajectory",
     "audit",
+    "export",
     "fit",
     "gradient",
     "install_prefix",

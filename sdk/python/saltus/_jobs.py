@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from saltus import _core
 from saltus._errors import InputError, report
-from saltus._results import ALL_ROWS, Audit, Fit, Impact, Optimum, PathAudit, Result, Trajectory
+from saltus._results import ALL_ROWS, Audit, Combination, Fit, Impact, Optimum, PathAudit, Result, Trajectory
 from saltus._scene import Scene, core_of
-from saltus._values import Array, File, Paths, as_array, as_count, as_paths
+from saltus._values import Array, File, Paths, as_array, as_count, as_path, as_paths
 
 
 class Progress(NamedTuple):
@@ -89,7 +89,17 @@ def fit(
         ]
         run = _core.fit(core_of(scene), files, as_paths(wrt), bool(robust), as_count("seed", seed), _monitor(progress))
     report(run["warnings"])
+    run["determined"] = [Combination(*fields) for fields in run["determined"]]
     return Fit(scene=Scene(run.pop("scene")), **run)
+
+
+def export(scene: Scene, *, urdf: File | None = None, mjcf: File | None = None, model: str = "") -> list[str]:
+    """Writes a copy of a robot's own file with the scene's numbers, and gives the paths that it changed there."""
+    if (urdf is None) == (mjcf is None):
+        raise InputError("name the file to write, with either urdf= or mjcf=")
+    written, warnings = _core.export(core_of(scene), Path(urdf or mjcf or ""), mjcf is None, as_path(model))
+    report(warnings)
+    return written
 
 
 def read_recordings(scene: Scene, files: File | Iterable[File]) -> list[dict[str, Array]]:

@@ -128,6 +128,15 @@ class Optimum(_Search, Result):
         page.add_curve(self.curve.tolist())
 
 
+class Combination(NamedTuple):
+    """A weighted sum of a fit's numbers."""
+
+    terms: dict[str, float]
+    """The coefficient of each number, by its path."""
+    value: float
+    standard_error: float
+
+
 @dataclass(frozen=True, eq=False)
 class Fit(_Search):
     """The parameters that `fit` identified."""
@@ -136,8 +145,20 @@ class Fit(_Search):
     """Infinite where the recordings do not determine the number."""
     undetermined: list[list[str]]
     """Groups of numbers that can change together without changing the predictions."""
+    determined: list[Combination]
+    """A basis of what the recordings do determine."""
+    names: list[str]
+    """The path of each number of the variables, for the rows and columns of `covariance`."""
+    covariance: Array
+    explains_data: bool
+    """False if much of the residuals persists from row to row, as when the scene lacks an effect."""
     error: dict[str, float]
     """By path, the mean distance between prediction and recording."""
+
+    @property
+    def rank(self) -> int:
+        """How many independent combinations of the numbers the recordings determine."""
+        return len(self.determined)
 
     def _fill(self, page: _core.Report) -> None:
         super()._fill(page)

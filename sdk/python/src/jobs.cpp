@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <saltus/audit.hpp>
+#include <saltus/export.hpp>
 #include <saltus/fit.hpp>
 #include <saltus/report.hpp>
 
@@ -91,9 +92,25 @@ nb::dict run_fit(const Scene& scene, const Files& files, const Paths& variables,
   out["loss"] = fitted.loss;
   out["standard_error"] = to_numpy(fitted.standard_error);
   out["undetermined"] = fitted.undetermined;
+  nb::list determined;
+  for (const auto& [terms, value, error] : fitted.determined) {
+    nb::dict coefficients;
+    for (const auto& [path, coefficient] : terms) coefficients[path.c_str()] = coefficient;
+    determined.append(nb::make_tuple(coefficients, value, error));
+  }
+  out["determined"] = determined;
+  out["names"] = fitted.names;
+  out["covariance"] = to_numpy(fitted.covariance);
+  out["explains_data"] = fitted.explains_data;
   out["error"] = fitted.evaluation.error;
   out["warnings"] = fitted.warnings;
   return out;
+}
+
+nb::tuple run_export(const Scene& scene, const std::filesystem::path& file, bool urdf, const std::string& model) {
+  const ExportOptions options{urdf ? RobotFormat::urdf : RobotFormat::mjcf, model};
+  const Exported exported = without_gil([&] { return export_robot(scene, file, options); });
+  return nb::make_tuple(exported.written, exported.warnings);
 }
 
 nb::dict run_audit(const Scene& scene, const Paths& wrt, std::uint64_t seed, const nb::object& progress) {
@@ -169,6 +186,7 @@ void bind_jobs(nb::module_& module) {
   module.def("optimize", run_optimize, arg(), arg(), arg(), arg(), arg().none());
   module.def("fit", run_fit, arg(), arg(), arg(), arg(), arg(), arg().none());
   module.def("audit", run_audit, arg(), arg(), arg(), arg().none());
+  module.def("export", run_export);
   module.def("read_recordings", recordings_in);
   bind_report(module);
 }

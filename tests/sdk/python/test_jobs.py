@@ -62,6 +62,19 @@ def test_fit_takes_arrays():
     assert saltus.fit(guess, recording, "contact.restitution").variables["contact.restitution"] == pytest.approx(0.5)
 
 
+def test_a_fit_says_what_it_determines_and_goes_back_into_the_file(tmp_path):
+    tracking = {"loss.swing": {"type": "tracking", "of": "cart.position"}, "world.duration": 0.3}
+    guess = saltus.Scene.load(ROOT / "examples/python/cart_pole.toml", tracking | {"cart.velocity": [1, 2]})
+    recording = saltus.simulate(guess.replace({"cart.damping": [2, 0.1]}), ["cart.position", "cart.velocity"])
+    fitted = saltus.fit(guess.replace({"cart.damping": [1, 0.2]}), recording.trajectory, "cart.damping")
+    assert fitted.explains_data
+    assert [list(each.terms) for each in fitted.determined] == [[name] for name in fitted.names]
+    assert fitted.rank == 2
+    assert np.sqrt(np.diag(fitted.covariance)) == pytest.approx(fitted.standard_error["cart.damping"])
+    assert saltus.export(fitted.scene, urdf=tmp_path / "new.urdf") == ["cart.damping"]
+    assert saltus.Scene.load(tmp_path / "new.urdf")["robot.damping"][-2:] == pytest.approx([2, 0.1])
+
+
 def test_audit_tells_right_from_wrong():
     assert saltus.audit(ball(), "ball.position").all_right
     with pytest.warns(saltus.SimulationWarning, match="can be wrong"):
