@@ -127,6 +127,37 @@ TEST_CASE("by default, 95% intervals hold the truth: with a noisy first row, une
   }
 }
 
+TEST_CASE("a box that rattles to rest is fitted down to its noise, past the jumps in the loss") {
+  const Scene guess = Scene::parse(R"(
+    world = { gravity = [0, 0, -9.81], duration = 0.5, steps = 125 }
+    contact = { friction = 0.5, restitution = 0.2 }
+    plane.floor.normal = [0, 0, 1]
+    loss.place = { type = "tracking", of = "box.position" }
+    loss.turn = { type = "tracking", of = "box.orientation", weight = 0.25 }
+    optimize.variables = ["contact.friction", "contact.restitution"]
+    [body.box]
+    shape = "box"
+    size = [0.2, 0.14, 0.1]
+    position = [0, 0, 0.25]
+    orientation = [1, 0.1, 0.15, 0]
+    velocity = [2, 0.3, 0]
+    angular_velocity = [0.5, 1, 2])");
+  Scene truth = guess;
+  truth.set("contact.friction", 0.3);
+  truth.set("contact.restitution", 0.4);
+  const std::vector<std::string> paths{"box.position", "box.orientation", "box.velocity", "box.angular_velocity"};
+  Trajectory log = simulate(truth, {.rows = 126, .paths = paths}).trajectory;
+  for (unsigned seed = 0; seed < paths.size(); ++seed) {
+    std::vector<double>& rows = log.values.at(paths[seed]).data;
+    std::ranges::transform(rows, noise(rows.size(), seed < 2 ? 1e-3 : 0.05, 0, seed), rows.begin(), std::plus());
+  }
+  const Fit fitted = fit(guess, {{"throw", log.time, log.values}});
+  CHECK(fitted.loss < 1.1 * 6e-6);  // Six degrees of freedom, each with a weighted variance of 1e-6.
+  CHECK(fitted.explains_data);
+  for (const auto& [path, found] : fitted.variables)
+    CHECK(std::abs(found[0] - truth.get(path)[0]) < 4 * number(fitted.standard_error, path));
+}
+
 TEST_CASE("a model that cannot explain the data says so, and its errors are wider") {
   Recording recording = flight({1e-3});
   const Fit right = fit(pushed(), {recording});

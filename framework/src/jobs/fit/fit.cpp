@@ -23,7 +23,10 @@ double loss_at_start(const FitProblem& problem, Misfit& whole) {
 }
 
 Uncertainty uncertainty_of(const FitProblem& problem, const Staged& staged, double prior_weight) {
-  UncertaintySettings settings{.prior_weight = prior_weight, .rounding = problem.rounding, .ripple = staged.ripple};
+  UncertaintySettings settings{.prior_weight = prior_weight,
+                               .rounding = problem.rounding,
+                               .ripple = staged.ripple,
+                               .least_errors = staged.least_errors};
   for (std::size_t i = 0; i < problem.shared; ++i) {
     settings.held.push_back(problem.is_held(i));
     settings.size.push_back(problem.space[i].stretch(staged.outcome.x[i]));

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/abridged.hpp"
 #include "formats/recording/handling.hpp"
+#include "jobs/fit/median.hpp"
+#include "jobs/fit/noise.hpp"
 #include "jobs/fit/priors.hpp"
 #include "scene/inspect.hpp"
 
@@ -101,6 +104,31 @@ std::vector<std::string> FitProblem::names() const {
     names.insert(names.end(), components.begin(), components.end());
   }
   return names;
+}
+
+double loss_of_noise(const FitProblem& problem) {
+  std::vector<double> losses(problem.recordings.size(), 0.0);
+  for (const TrackedPath& tracked : tracked_paths(problem.scene)) {
+    const Array weight = problem.scene.get(tracked.loss + ".weight");
+    // A quaternion's numbers move by half the angle.
+    const double factor = problem.scene.describe(tracked.path).layout == Layout::quaternion ? 2 : 1;
+    for (std::size_t index = 0; index < losses.size(); ++index) {
+      const Values& values = problem.recordings[index].values;
+      const auto rows = values.find(tracked.whole_path);
+      for (std::size_t i = 0; rows != values.end() && i < tracked.indices.size(); ++i) {
+        const double noise = factor * noise_of_first(column(rows->second, tracked.indices[i]));
+        losses[index] += weight[i % weight.size()] * noise * noise;
+      }
+    }
+  }
+  return median(std::move(losses));
+}
+
+std::size_t count_impacts(const FitProblem& problem, const Point& x) {
+  Scene scene = problem.scene.following(problem.recordings.front());
+  set_all(scene, problem.variables, x);
+  set_all(scene, problem.states.front().paths, std::span(x).subspan(problem.shared));
+  return simulate(scene).impacts.size();
 }
 
 FitProblem pose_fit(const Scene& scene, const std::vector<Recording>& recordings, const FitOptions& options,

@@ -35,6 +35,11 @@ struct FitProblem {
   Values by_path(const std::vector<double>& numbers) const;
 };
 
+/// The loss that the sensors' noise alone would leave, in a typical recording.
+double loss_of_noise(const FitProblem& problem);
+/// In the prediction of the first recording, at a point where that does not diverge.
+std::size_t count_impacts(const FitProblem& problem, const Point& x);
+
 /// Throws InputError if the scene, the recordings and the variables do not suit each other.
 FitProblem pose_fit(const Scene& scene, const std::vector<Recording>& recordings, const FitOptions& options,
                     const OptimizeSettings& settings, std::vector<std::string>& warnings);

@@ -9,9 +9,6 @@
 #include <utility>
 
 #include "base/ranks.hpp"
-#include "formats/abridged.hpp"
-#include "jobs/fit/median.hpp"
-#include "scene/inspect.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -36,25 +33,6 @@ double column_squares(const Linearization& term, std::size_t column) {
   double squares = 0;
   for (std::size_t row = 0; row < n; ++row) squares += std::pow(term.jacobian[row * n + column], 2);
   return squares;
-}
-
-/// The loss that the sensors' noise alone would leave, in a typical recording.
-double loss_of_noise(const FitProblem& problem) {
-  std::vector<double> losses(problem.recordings.size(), 0.0);
-  for (const TrackedPath& tracked : tracked_paths(problem.scene)) {
-    const Array weight = problem.scene.get(tracked.loss + ".weight");
-    // A quaternion's numbers move by half the angle.
-    const double factor = problem.scene.describe(tracked.path).layout == Layout::quaternion ? 2 : 1;
-    for (std::size_t index = 0; index < losses.size(); ++index) {
-      const Values& values = problem.recordings[index].values;
-      const auto rows = values.find(tracked.whole_path);
-      for (std::size_t i = 0; rows != values.end() && i < tracked.indices.size(); ++i) {
-        const double noise = factor * noise_of_first(column(rows->second, tracked.indices[i]));
-        losses[index] += weight[i % weight.size()] * noise * noise;
-      }
-    }
-  }
-  return median(std::move(losses));
 }
 
 class Stages {
@@ -87,6 +65,7 @@ class Stages {
     if (!interrupted_ && std::isfinite(staged.outcome.loss)) {
       try {
         staged.evidence = whole_.evidence_at(staged.outcome.x, widths_);
+        staged.least_errors = least_errors(candidates_.front());
         if (staged.rough) staged.ripple = ripple_height(staged.outcome.x);
       } catch (const Error& error) {
         staged.outcome.stop = Stop::failed;
@@ -98,15 +77,17 @@ class Stages {
   }
 
  private:
-  void draw_starts() {
+  Point drawn_around(const Point& center, double spread, long index) const {
     std::vector<Quantity> variables;
     for (const std::string& path : problem_.variables) variables.push_back(problem_.scene.describe(path));
+    return problem_.bodies.nearest(
+        draw_around(problem_.space, variables, center, spread, settings_.seed, static_cast<std::uint64_t>(index)));
+  }
+
+  void draw_starts() {
     candidates_.push_back({problem_.start});
-    for (long index = 1; index < settings_.starts && settings_.iterations > 0; ++index) {
-      const Point drawn = draw_around(problem_.space, variables, problem_.start, settings_.spread, settings_.seed,
-                                      static_cast<std::uint64_t>(index));
-      candidates_.push_back({problem_.bodies.nearest(drawn)});
-    }
+    for (long index = 1; index < settings_.starts && settings_.iterations > 0; ++index)
+      candidates_.push_back({drawn_around(problem_.start, settings_.spread, index)});
   }
 
   /// The coarsest steps whose error is small beside the misfit that is left. Rows are step boundaries in any case.
@@ -246,6 +227,7 @@ class Stages {
       return true;
     candidates_ = {held};
     widths_ = held_widths;
+    other_minima_.clear();
     whole_.weights = {};
     return false;
   }
@@ -360,6 +342,52 @@ class Stages {
       widths_.clear();
     }
     settle(best);
+    if (hop(best)) settle(best);
+  }
+
+  /// Basin hopping. A change in the order of impacts makes the loss jump, which can stop a descent that has almost
+  /// reached the noise several standard errors from the minimum. Gives whether it found a lower one.
+  bool hop(Candidate& best) {
+    constexpr double spread = 0.03;
+    constexpr std::size_t many_recordings = 8;  // Then one's jumps count little, and the errors cover their scatter.
+    const long patience = 2 * (settings_.starts - 1);
+    if (patience == 0 || last_.stop != Stop::converged || problem_.recordings.size() >= many_recordings) return false;
+    if (!is_at_noise(whole_, best) || data_loss_ <= 1e-8 * problem_.motion || count_impacts(problem_, best.x) < 3)
+      return false;
+    const Outcome settled = last_;
+    const double variance = whole_.weights.stated * whole_.weights.stated, entered_at = best.loss;
+    for (long index = 1, last_gain = 0; index <= std::min(last_gain + patience, 3 * patience); ++index) {
+      Candidate other{drawn_around(best.x, spread, index)};
+      // The estimated states would often lead back to the same minimum.
+      if (index % 2 == 0)
+        std::ranges::copy(std::span(problem_.start).subspan(problem_.shared),
+                          std::span(other.x).subspan(problem_.shared).begin());
+      other.loss = whole_.loss(other.x);
+      descend(whole_, other, last_label, {.gain = 0.1 * variance / best.loss, .rejections = 6, .damping = 1e-5},
+              hasty_iterations);
+      if (interrupted_) break;
+      if (other.loss < best.loss - 0.5 * variance) {
+        std::swap(best, other);
+        last_gain = index;
+      }
+      other_minima_.push_back(std::move(other.x));
+    }
+    last_ = settled;
+    return best.loss < entered_at && !interrupted_;
+  }
+
+  /// A point that is z standard errors away has a loss z^2 variances higher. So each other minimum gives a least error,
+  /// and one that the data cannot reject lies within the 95% interval.
+  std::vector<Point> least_errors(const Candidate& best) {
+    std::vector<Point> errors;
+    for (const Point& other : other_minima_) {
+      const double rise = (whole_.loss(other) - best.loss) / std::pow(whole_.weights.stated, 2);
+      if (!std::isfinite(rise)) continue;
+      Point& error = errors.emplace_back();
+      for (std::size_t i = 0; i < problem_.shared; ++i)
+        error.push_back((other[i] - best.x[i]) / std::sqrt(std::max(rise, 1.96 * 1.96)));
+    }
+    return errors;
   }
 
   /// As the fit improves the residuals shrink, and with them the weight of the priors and the size of an outlier. So it
@@ -398,6 +426,7 @@ class Stages {
   std::optional<double> least_weight_;  ///< Of the priors, until the last descents.
   std::vector<Candidate> candidates_;   ///< After select(), the best first.
   std::vector<double> widths_;          ///< Of the secants, if the loss is rough.
+  std::vector<Point> other_minima_;     ///< Where hop() ended, but for the best.
   Outcome last_;                        ///< Of the latest descent.
   long evaluations_ = 0;
   double data_loss_ = HUGE_VAL;  ///< Of the best candidate after the latest early stage, without the priors.

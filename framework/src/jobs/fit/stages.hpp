@@ -23,7 +23,8 @@ struct Staged {
   /// not the ripples in it. Empty if the search was interrupted or has no derivative there.
   std::vector<Evidence> evidence;
   bool rough = false;
-  double ripple = 0;  ///< How much a rough loss varies between points that are nearly the same.
+  double ripple = 0;                ///< How much a rough loss varies between points that are nearly the same.
+  std::vector<Point> least_errors;  ///< As in UncertaintySettings, from the other local minima that were found.
 };
 
 /// `whole` is the problem itself: all rows, at the scene's step. It is left with the priors' last weights.

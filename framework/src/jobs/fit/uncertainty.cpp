@@ -216,7 +216,15 @@ class Sandwich {
     const auto along = [&](const MatrixXd& matrix) {
       return std::max(direction.dot(matrix.lazyProduct(direction)), 0.0);
     };
-    return std::max(along(modelled_), along(scattered_)) + settings_.ripple * along(inverse_);
+    double variance = std::max(along(modelled_), along(scattered_)) + settings_.ripple * along(inverse_);
+    for (const std::vector<double>& change : settings_.least_errors) {
+      double length = 0;
+      for (Index i = 0; i < n_; ++i) {
+        if (unit_[i] > 0) length += direction[i] * change[static_cast<std::size_t>(i)] / unit_[i];
+      }
+      variance = std::max(variance, length * length);
+    }
+    return variance;
   }
 
   /// The modelled correlations, with each number's own standard error.

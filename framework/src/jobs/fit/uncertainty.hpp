@@ -14,6 +14,8 @@ struct UncertaintySettings {
   double prior_weight = 0;
   double rounding = 0;  ///< A large change that moves the residuals by less than this has no effect.
   double ripple = 0;    ///< The search cannot tell losses apart that are within this.
+  /// Changes of the shared numbers that must lie within one standard error.
+  std::vector<std::vector<double>> least_errors;
 };
 
 struct Uncertainty {
