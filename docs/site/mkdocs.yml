@@ -54,7 +54,7 @@ nav:
       - docs/first_gradient.md
       - docs/own_robot.md
       - A gait: docs/gait.md
-      - Identification: docs/fitting.md
+      - docs/identification.md
       - A policy, and Python: docs/python.md
       - Your own contact law: docs/plugins.md
       - examples/README.md
@@ -68,6 +68,7 @@ nav:
       - docs/gradients.md
       - docs/audit.md
       - docs/optimizing.md
+      - docs/fitting.md
       - docs/parallel.md
   - Models:
       - docs/robots.md
