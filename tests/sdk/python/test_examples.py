@@ -29,10 +29,10 @@ def test_the_policy_learns_to_stay_up():
     script = example("policy.py")
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    hopper = script["Hopper"](ROOT / "examples/python/hopper.toml", 2)
-    actor = script["idle_actor"](hopper)
+    hopper = script["Hopper"](ROOT / "examples/python/hopper.toml")
+    actor = script["Network"](hopper, 3)
     assert script["evaluate"](hopper, actor)[0] < 1
-    script["train"](hopper, actor, 49)
+    assert max(script["train"](hopper, actor, 80)) == 80 * script["ENVIRONMENTS"] * script["HORIZON"]
     assert script["evaluate"](hopper, actor)[0] > 2
 
 
