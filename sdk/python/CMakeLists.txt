@@ -29,6 +29,8 @@ set_target_properties(saltus_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
 if(SKBUILD)
   install(TARGETS saltus_python LIBRARY DESTINATION .)
+  install(FILES cmake/saltus-config.cmake ${PROJECT_BINARY_DIR}/package/saltus-config-version.cmake
+          DESTINATION ${SKBUILD_DATA_DIR}/lib/cmake/saltus)
   # auditwheel bundles libraries, but not the table of units that this one reads.
   find_path(SALTUS_UDUNITS_TABLES udunits2.xml PATH_SUFFIXES share/xml/udunits share/udunits REQUIRED)
   install(DIRECTORY ${SALTUS_UDUNITS_TABLES}/ DESTINATION udunits)
