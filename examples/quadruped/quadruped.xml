@@ -27,6 +27,7 @@
           <joint name="front_left_knee" class="knee"/>
           <geom class="shin"/>
           <geom class="foot"/>
+          <site name="front_left_foot" pos="0 0 -0.17"/>
         </body>
       </body>
       <body name="front_right_thigh" pos="0.17 -0.11 0">
@@ -36,6 +37,7 @@
           <joint name="front_right_knee" class="knee"/>
           <geom class="shin"/>
           <geom class="foot"/>
+          <site name="front_right_foot" pos="0 0 -0.17"/>
         </body>
       </body>
       <body name="rear_left_thigh" pos="-0.17 0.11 0">
@@ -45,6 +47,7 @@
           <joint name="rear_left_knee" class="knee"/>
           <geom class="shin"/>
           <geom class="foot"/>
+          <site name="rear_left_foot" pos="0 0 -0.17"/>
         </body>
       </body>
       <body name="rear_right_thigh" pos="-0.17 -0.11 0">
@@ -54,6 +57,7 @@
           <joint name="rear_right_knee" class="knee"/>
           <geom class="shin"/>
           <geom class="foot"/>
+          <site name="rear_right_foot" pos="0 0 -0.17"/>
         </body>
       </body>
     </body>
@@ -73,5 +77,7 @@
   <keyframe>
     <key name="crouch" qpos="0 0 0.127209603  1 0 0 0  1.25 -2.5  1.25 -2.5  -1.25 2.5  -1.25 2.5"
          ctrl="1.25 -2.5  1.25 -2.5  -1.25 2.5  -1.25 2.5"/>
+    <key name="stand" qpos="0 0 0.280046344  1 0 0 0  0.7 -1.4  0.7 -1.4  -0.7 1.4  -0.7 1.4"
+         ctrl="0.7 -1.4  0.7 -1.4  -0.7 1.4  -0.7 1.4"/>
   </keyframe>
 </mujoco>

@@ -1,7 +1,36 @@
+#include <algorithm>
+
+#include "scene/inspect.hpp"
 #include "search.hpp"
 
 namespace saltus::cli {
 namespace {
+
+bool has_several_terms(const Scene& scene) {
+  return document(scene)["loss"].keys.size() > 1 || !document(scene)["constraint"].keys.empty();
+}
+
+Plot plot_of(const std::string& title, const std::string& y_label, const History& history, const Values& curves) {
+  Plot plot{.title = title, .x_label = "iteration", .y_label = y_label, .log_y = true};
+  bool any_positive = false;
+  for (const auto& [name, curve] : curves) {
+    plot.series.push_back({name, history.iterations, curve.data, Series::Style::line_and_points});
+    plot.log_y = plot.log_y && std::ranges::min(curve.data) >= 0;
+    any_positive = any_positive || std::ranges::max(curve.data) > 0;
+  }
+  plot.log_y = plot.log_y && any_positive;
+  return plot;
+}
+
+void add_terms(const Optimum& optimum, Report& report) {
+  const auto add = [&](const char* title, const char* kind, const Values& curves) {
+    Rows rows;
+    for (const auto& [name, curve] : curves) rows.push_back({name, brief(curve[0]), brief(curve.data.back())});
+    if (!rows.empty()) report.add_table(title, {kind, "before", "after"}, rows);
+  };
+  add("Losses", "loss", optimum.history.losses);
+  add("Violations", "constraint", optimum.history.violation);
+}
 
 class Optimize final : public Command {
  public:
@@ -14,11 +43,12 @@ class Optimize final : public Command {
 
   int run(Session& session) override {
     const Scene& scene = session.scene();
-    session.reserve({"scene.toml", "loss.svg", "paths.svg", "trajectory.csv"});
+    session.reserve({"scene.toml", "loss.svg", "losses.svg", "violation.svg", "paths.svg", "trajectory.csv"});
     const OptimizeOptions options{.variables = session.wrt(),
                                   .gradient = session.arguments().gradient,
                                   .seed = session.arguments().seed,
-                                  .monitor = terminal_monitor(session)};
+                                  .monitor = terminal_monitor(session),
+                                  .keeps_history = !session.arguments().out.empty() && has_several_terms(scene)};
     const Optimum optimum = session.timed([&] { return optimize(scene, options); });
     session.show(optimum.result);
     session.show(optimum.spread);
@@ -40,8 +70,15 @@ class Optimize final : public Command {
       report.add_figure("loss after", brief(optimum.result.loss));
       report.add_note(fmt::format("{}, {} evaluations; {}", optimum.method, optimum.evaluations, optimum.reason));
       report.add_table("Variables", header, rows);
+      add_terms(optimum, report);
       report.add_motion(scene, optimum.scene);
-      report.add_plot("loss", loss_plot(optimum.curve));
+      Plot whole = loss_plot(optimum.curve);
+      if (!optimum.result.violation.empty()) whole.title += ", with the constraints' penalty";
+      report.add_plot("loss", whole);
+      const History& history = optimum.history;
+      if (history.losses.size() > 1) report.add_plot("losses", plot_of("Each loss", "value", history, history.losses));
+      if (!history.violation.empty())
+        report.add_plot("violation", plot_of("Each constraint", "violation", history, history.violation));
     });
     session.save(is_finished(optimum.stop));
     return status_of(optimum.stop);

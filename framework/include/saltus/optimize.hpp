@@ -15,6 +15,13 @@ struct OptimizeOptions {
   GradientOptions gradient;
   std::uint64_t seed = 0;  ///< Draws the starts after the first, and the worlds of `[randomize]`.
   Monitor monitor;
+  bool keeps_history = false;  ///< Fills Optimum::history, for up to 33 more rollouts of each start.
+};
+
+/// What a run gives from the best point after some of the iterations.
+struct History {
+  std::vector<double> iterations;
+  Values losses, violation;  ///< By name, as in Result: one number for each of those iterations.
 };
 
 /// The best point found, which is never worse than the start unless that broke a constraint.
@@ -26,6 +33,7 @@ struct Optimum {
   double initial_loss = 0;
   /// Of the start that won: its initial loss, then its best loss after each iteration.
   std::vector<double> curve;
+  History history;       ///< Of the same start.
   long evaluations = 0;  ///< Of the loss, with or without derivatives, over all starts.
   std::string method;    ///< The one used, as `[optimize] method` spells it.
   Stop stop = Stop::converged;

@@ -52,9 +52,9 @@ void add_comparisons(const DrawnMotion& motion, const std::string& path, Plot& p
     }
     plot.series.push_back({"first guess", {}, {}, Series::Style::dashed, black});
   }
-  std::vector<std::string> losses;
+  std::vector<std::string> losses, constraints;
   for (const DrawnMotion::LossView& loss : motion.losses) {
-    if (loss.of == path || loss.to == path) losses.push_back(loss.name);
+    if (loss.of == path || loss.to == path) (loss.is_constraint ? constraints : losses).push_back(loss.name);
     if (loss.of != path || loss.levels.empty()) continue;
     for (const Array& level : loss.levels) {
       for (int k = 0; k < std::min(curves, static_cast<int>(level.size())); ++k) {
@@ -69,6 +69,7 @@ void add_comparisons(const DrawnMotion& motion, const std::string& path, Plot& p
     }
   }
   if (!losses.empty()) plot.title += fmt::format(", in the loss {}", fmt::join(losses, " and "));
+  if (!constraints.empty()) plot.title += fmt::format(", in the constraint {}", fmt::join(constraints, " and "));
 }
 
 Plot shown_history(const DrawnMotion& motion, const std::string& path) {

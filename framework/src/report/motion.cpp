@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "report/plot.hpp"
+#include "rollout/loss_warnings.hpp"
 #include "rollout/simulate.hpp"
 #include "scene/inspect.hpp"
 #include "scene/program.hpp"
@@ -34,12 +35,10 @@ bool changes_in_time(const Quantity& quantity) {
 
 std::vector<DrawnMotion::LossView> losses_of(const Scene& scene) {
   std::vector<DrawnMotion::LossView> views;
-  const Node& losses = document(scene)["loss"];
-  for (std::size_t k = 0; k < losses.items.size(); ++k) {
-    const Node& loss = losses.items[k];
-    const std::string& name = losses.keys[k];
+  for (const auto& [name, loss, is_constraint] : losses_and_constraints(scene)) {
     if (std::ranges::all_of(scene.get(name + ".weight").data, [](double weight) { return weight == 0; })) continue;
     DrawnMotion::LossView view{name, loss["of"].text, loss["to"].text, 0, scene.duration()};
+    view.is_constraint = is_constraint;
     const Node& time = loss["time"];
     if (time.items.size() == 2) {
       view.from = time.items[0].number;

@@ -21,12 +21,13 @@ struct DrawnMotion {
     std::map<std::string, std::vector<Vec3<double>>> trails;
   };
 
-  /// What a loss looks at.
+  /// What a loss or a constraint looks at.
   struct LossView {
     std::string name, of, to;
     double from = 0, until = 0;  ///< s
     std::vector<Array> levels;   ///< A target's value, or a limit's bounds.
     bool is_target = false;      ///< With a value.
+    bool is_constraint = false;
   };
 
   /// A path of the trajectory.

@@ -1,6 +1,7 @@
 #include "rollout/evaluator.hpp"
 
 #include "rollout/gradient_warnings.hpp"
+#include "rollout/loss_warnings.hpp"
 #include "scene/inspect.hpp"
 
 namespace saltus::inline rollout {
@@ -133,6 +134,7 @@ Result Evaluator::result() {
   for (std::string& warning : variable_warnings(scene_, paths)) warnings.push_back(std::move(warning));
   if (assembly.losses.empty() && request.scores_scene)
     warnings.emplace_back("the scene has no [loss.NAME], so its loss and every gradient are zero");
+  if (request.scores_scene && !paths.empty()) warn_of_unset_signals(scene_, paths, warnings);
   if (touched()) warn_of_contact_model(assembly, warnings);
   const std::vector<double> x(plain_->x.values().begin(), plain_->x.values().end());
   warn_of_impacts(*this, options_.mode == Mode::finite ? std::span<const double>() : x, result);

@@ -1,5 +1,7 @@
 #include "rollout/rollout.hpp"
 
+#include "rollout/loss_warnings.hpp"
+
 namespace saltus::inline rollout {
 namespace {
 
@@ -25,6 +27,7 @@ void Rollout<T>::start(const Request& request, const Vector<T>& x, RolloutLog& l
   approximate_steps_ = 0;
   engine.start(request, x, timeline(), log, recording);
 
+  if constexpr (!is_differentiated<T>) speeds_.start(engine.assembly);
   scorer.start(request.penalty);
   if (scorer.memory.size() > 0) engine.vectors.push_back(&scorer.memory);
   Island<T>& island = engine.stepper.island();
@@ -71,6 +74,7 @@ void Rollout<T>::keep_record(const StepRecord<T>& record) {
     touched_ = touched_ || record.touched;
     approximate_steps_ += record.approximate ? 1 : 0;
     impacts_.add(record);
+    speeds_.look(tick_.time + tick_.length);
   }
 }
 
@@ -102,6 +106,10 @@ Result Rollout<T>::result() {
   }
   result.impacts = impacts_.impacts(assembly.topology, engine.notes);
   engine.notes.append_to(result.warnings);
+  if constexpr (!is_differentiated<T>) {
+    speeds_.append_to(result.warnings);
+    if (request_->scores_scene) warn_of_forces_at_impacts(assembly, result);
+  }
   return result;
 }
 

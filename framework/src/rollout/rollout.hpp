@@ -6,6 +6,7 @@
 #include "engine/engine.hpp"
 #include "engine/impacts.hpp"
 #include "rollout/scorer.hpp"
+#include "rollout/speed_watch.hpp"
 
 namespace saltus::inline rollout {
 
@@ -71,6 +72,7 @@ class Rollout {
   bool touched_ = false, tilted_ = false;
   long approximate_steps_ = 0;
   ImpactList impacts_;
+  SpeedWatch speeds_;
   Vector<T> buffer_;
 };
 

@@ -25,12 +25,14 @@ template <class T>
 Scorer<T>::Scorer(Assembly<T>& assembly, Observer<T>& observer, Blame& blame)
     : assembly_(assembly), observer_(observer), blame_(blame) {
   for (const LossPart<T>& part : assembly.losses) {
+    const std::size_t loss = peak_offsets_.size();
     peak_offsets_.push_back(memory_size_);
-    memory_size_ += part.schedule.greatest ? 1 : 0;
+    if (part.schedule.greatest) kept_.push_back({loss, memory_size_++, 1});
     for (const std::size_t probe : part.schedule.rates) special_[probe].is_rate = true;
     for (const auto& [probe, time] : part.schedule.held) {
       special_[probe].offset = memory_size_;
-      memory_size_ += element_count(assembly.probes[probe].quantity.shape_in_time);
+      kept_.push_back({loss, memory_size_, element_count(assembly.probes[probe].quantity.shape_in_time), time});
+      memory_size_ += kept_.back().count;
     }
   }
 }

@@ -31,6 +31,13 @@ class Scorer final : public Cost<T> {
   };
   std::vector<Account> accounts;
 
+  /// What `memory` holds.
+  struct Kept {
+    std::size_t loss = 0, offset = 0, count = 0;
+    std::optional<double> time;  ///< s, at which a held value is taken; none for a peak.
+  };
+  const std::vector<Kept>& kept() const { return kept_; }
+
   /// `penalty` must last until the rollout is over.
   void start(const Penalty& penalty);
   void score(const Tick& tick);
@@ -73,6 +80,7 @@ class Scorer final : public Cost<T> {
   Blame& blame_;
   std::map<std::size_t, Special> special_;  ///< By probe.
   std::vector<std::size_t> peak_offsets_;   ///< In `memory`, for each loss.
+  std::vector<Kept> kept_;
   std::size_t memory_size_ = 0;
   const Penalty* penalty_ = nullptr;
 

@@ -146,7 +146,7 @@ bool scene::looks_indexed(std::string_view path) {
   const std::string_view word = path.substr(dot + 1), stem = path.substr(0, dot);
   if (is_index(word)) return true;
   // The name of a joint or an actuator, after a key that has a number for each.
-  constexpr std::array labelled{"position", "velocity",       "torque",       "control", "damping",
+  constexpr std::array labelled{"position", "velocity",       "torque",       "control", "damping",  "speed_limit",
                                 "armature", "joint_friction", "torque_limit", "target",  "stiffness"};
   constexpr std::array signal_keys{"value", "pieces", "period", "interpolation"};
   const std::size_t key = stem.rfind('.');

@@ -39,6 +39,10 @@ void JointForces<T>::declare(Parameters<T>& p, bool with_control) {
         {.unit = "N m or N",
          .range = {.lower = 0.0, .allows_infinity = true},
          .help = "default: a URDF's effort; inf for none"});
+  p.add(speed_limit_.key, "speed_limit",
+        {.unit = "rad/s or m/s",
+         .range = {.lower = 0.0, .allows_infinity = true},
+         .help = "a faster run warns; default: a URDF's velocity; inf for none"});
 }
 
 template <class T>
@@ -50,6 +54,7 @@ void JointForces<T>::build(Setup<T>& setup, const Robot& robot, const Tree& tree
   setup.set_labels(torque_.pieces, velocity_labels(tree));
   damping_.build(setup, tree, [](const Coordinate& joint) { return joint.damping; });
   torque_limit_.build(setup, tree, [&](const Coordinate& joint) { return robot.joints[joint.joint].effort; });
+  speed_limit_.build(setup, tree, [&](const Coordinate& joint) { return robot.joints[joint.joint].speed; });
   actuators_limited_.resize(size);
   drive_limited_.resize(size);
   stiffness_.resize(size);

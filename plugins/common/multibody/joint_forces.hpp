@@ -48,7 +48,7 @@ class JointForces {
   const Robot* robot_ = nullptr;
   const Tree* tree_ = nullptr;
   Signal<T> torque_, control_;
-  PerVelocity<T> damping_, torque_limit_;
+  PerVelocity<T> damping_, torque_limit_, speed_limit_;
 
   std::vector<Motor> motors_;
   std::vector<Cable> cables_;

@@ -45,6 +45,7 @@ struct Joint {
   Interval limits;            ///< Of a ball joint, `upper` is the largest angle.
   double damping = 0, friction = 0, armature = 0, stiffness = 0;
   double effort = unbounded;  ///< The most that all drives together apply.
+  double speed = unbounded;   ///< The fastest that it is meant to move. Nothing enforces it.
   Interval actuator_force;    ///< The same for its actuators alone.
   bool actuators_compensate_gravity = false;
   /// Its default position, and that at which its spring rests. Where they are empty it is zero.

@@ -347,6 +347,7 @@ class Reader {
 
     const Element limit = is_limited ? xml_.required_child(element, "limit") : xml_.optional_child(element, "limit");
     if (const double effort = xml_.number(limit, "effort", 0.0, Allowed::endless); effort > 0.0) joint.effort = effort;
+    if (const double speed = xml_.number(limit, "velocity", 0.0, Allowed::endless); speed > 0.0) joint.speed = speed;
     if (is_limited) read_limits(limit, joint);
 
     const Element mimic = xml_.optional_child(element, "mimic");

@@ -97,6 +97,18 @@ TEST_CASE("two ranks print and write exactly what one does") {
   check_same_on_two_ranks({"fit", "guess.toml", "collect1", "--wrt", "contact.restitution"}, scratch);
 }
 
+TEST_CASE("two ranks share samples, draws and segments") {
+  const Scratch scratch;
+  scratch.write("scene.toml", R"(
+    world = { duration = 1, steps = 64 }
+    body.puck = { shape = "sphere", radius = 0.1, position = [0, 0], force = { value = [0, 0], pieces = 8 } }
+    loss.work = { type = "effort", of = "puck.force" }
+    constraint.far = { type = "limit", of = "puck.position.x", lower = 1 }
+    randomize = { count = 3, "puck.mass" = [1, 2] }
+    optimize = { variables = ["puck.force"], segments = 4, samples = 16 })");
+  check_same_on_two_ranks({"optimize", "scene.toml"}, scratch);
+}
+
 TEST_CASE("two ranks train the same weights as one" *
           doctest::skip(!std::filesystem::exists(build_file("lib/saltus/model_residual.so")))) {
   const Scratch scratch;

@@ -33,6 +33,23 @@ TEST_CASE("the arm pushes the box to the goal, in lasting contact") {
   for (std::size_t row = 10; row < 23; ++row) CHECK(force[3 * row] < -1.0);  // From 0.5 s to 1.1 s.
 }
 
+TEST_CASE("the arm pushes the box to a pose, and the robust push does so at any friction") {
+  const auto miss = [](const Scene& scene) {
+    const Values final = simulate(scene).final;
+    const Array &at = final.at("box.position"), wanted = scene.get("place.value");
+    const Array &turn = final.at("box.orientation"), wanted_turn = scene.get("turn.value");
+    return std::pair(std::hypot(at[0] - wanted[0], at[1] - wanted[1]),
+                     2 * std::abs(std::atan2(turn[3], turn[0]) - std::atan2(wanted_turn[3], wanted_turn[0])));
+  };
+  Scene scene = Scene::load(source_file("examples/box_pose/scene.toml"));
+  CHECK(miss(scene).first > 0.1);
+  scene.set("servo.target", Scene::load(source_file("examples/box_pose/solved.toml")).get("servo.target"));
+  CHECK(miss(scene).first < 0.005);
+  CHECK(miss(scene).second < 0.0349);
+  scene.set("servo.target", Scene::load(source_file("examples/box_pose/robust.toml")).get("servo.target"));
+  for (const double friction : {0.3, 0.4, 0.5, 0.6}) CHECK(miss(scene.set("contact.friction", friction)).first < 0.02);
+}
+
 TEST_CASE("an arm, a spring and a ball move alike under every contact model and integrator") {
   Scene scene = Scene::load(source_file("examples/every_pair/scene.toml"));
   const double height = simulate(scene).loss;

@@ -99,7 +99,7 @@ TEST_CASE("whatever a URDF holds acts or is named in a warning") {
   CHECK(any_contains(warnings(in_hinge("<safety_controller/>")), "<safety_controller>"));
   CHECK(any_contains(warnings(in_hinge(R"(<origin xzy="1 0 0"/>)")), "`xzy` of <origin>"));
   CHECK(any_contains(warnings(with_joint("<transmission/>")), "<transmission>"));
-  CHECK(any_contains(warnings(replaced(bar_urdf, "lower", R"(velocity="5" lower)")), "`velocity` of <limit>"));
+  CHECK(any_contains(warnings(replaced(bar_urdf, "lower", R"(jerk="5" lower)")), "`jerk` of <limit>"));
   CHECK(any_contains(warnings(replaced(bar_urdf, "revolute", "continuous")), "`lower` of <limit>"));
   CHECK(any_contains(warnings(replaced(bar_urdf, R"(lower="-1" upper="1")", "")), "limits are both zero"));
   CHECK(any_contains(warnings(replaced(bar_urdf, R"(izz="0.1")", R"(izz="0.5")")), "inertia of bar"));

@@ -25,4 +25,16 @@ TEST_CASE("the quadruped stands, and jumps to its height") {
   CHECK(std::abs(final_value(scene, "dog.trunk.velocity.z")[0]) < 0.05);
 }
 
+TEST_CASE("the quadruped's gait repeats, and keeps its pace for four cycles") {
+  Scene scene = example("gait/scene.toml");
+  const Scene solved = example("gait/solved.toml");
+  for (const char* path : {"dog.control", "dog.position", "dog.velocity"}) scene.set(path, solved.get(path));
+  const Result cycle = simulate(scene);
+  CHECK(cycle.violation.at("stride") < 1e-3);
+  CHECK(cycle.violation.at("periodic") < 0.05);  // Of joint speeds up to 10 rad/s.
+  const Array position = final_value(scene.configure("world.duration", "1.6"), "dog.position");
+  CHECK(position[0] == doctest::Approx(0.8).epsilon(0.01));
+  CHECK(position[2] > 0.25);
+}
+
 }  // namespace saltus::test

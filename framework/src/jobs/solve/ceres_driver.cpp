@@ -34,8 +34,8 @@ class Callback final : public ceres::IterationCallback {
     search_.end_iteration();
     // Ceres 2.2 leaves the norm at zero up to its first successful step.
     const bool measured = summary.step_is_valid && summary.step_norm > 0;
-    const bool done = referee_(
-        {summary.iteration, summary.step_is_successful, measured ? summary.step_norm : HUGE_VAL, summary.cost_change});
+    const bool done = referee_({summary.iteration, summary.step_is_successful, measured ? summary.step_norm : HUGE_VAL,
+                                summary.cost_change, 1 / summary.trust_region_radius});
     return done || !search_.running() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
   }
 
@@ -65,10 +65,16 @@ struct Terms final : ceres::EvaluationCallback {
     values = problem.evaluate(steps, derivatives);
     if (!derivatives || !values.empty()) return;
     // Ceres logs an error if it is denied a Jacobian, whereas a zero one ends it quietly.
-    for (const std::size_t own : problem.own) {
-      const std::size_t n = problem.shared + own;
-      values.push_back({.residual = std::vector(n, 0.0), .jacobian = std::vector(n * n, 0.0)});
+    for (const Sparsity::Term& term : problem.sparsity.terms) {
+      values.push_back(
+          {.residual = std::vector(term.rows, 0.0), .jacobian = std::vector(term.rows * columns_of(term), 0.0)});
     }
+  }
+
+  std::size_t columns_of(const Sparsity::Term& term) const {
+    std::size_t columns = 0;
+    for (const std::size_t block : term.blocks) columns += problem.sparsity.blocks[block].count;
+    return columns;
   }
 
   /// Ceres refuses bounds that meet; such a number is held by its zero column.
@@ -89,14 +95,15 @@ struct Terms final : ceres::EvaluationCallback {
   std::vector<Linearization> values;
 };
 
-/// One term's n rows, and a last one for the part of its loss that no variable changes.
+/// One term's rows, and a last one for the part of its loss that no variable changes.
 class Term final : public ceres::CostFunction {
  public:
   Term(const Terms& terms, std::size_t index) : terms_(terms), index_(index) {
-    for (const std::size_t size : {terms.problem.shared, terms.problem.own[index]}) {
-      if (size > 0) mutable_parameter_block_sizes()->push_back(static_cast<int>(size));
-      n_ += size;
-    }
+    const Sparsity& sparsity = terms.problem.sparsity;
+    for (const std::size_t block : sparsity.terms[index].blocks)
+      mutable_parameter_block_sizes()->push_back(static_cast<int>(sparsity.blocks[block].count));
+    n_ = sparsity.terms[index].rows;
+    columns_ = terms.columns_of(sparsity.terms[index]);
     set_num_residuals(static_cast<int>(n_ + 1));
   }
 
@@ -111,7 +118,7 @@ class Term final : public ceres::CostFunction {
     for (std::size_t block = 0; jacobians != nullptr && block < parameter_block_sizes().size(); ++block) {
       const auto width = static_cast<std::size_t>(parameter_block_sizes()[block]);
       for (std::size_t row = 0; row < n_; ++row) {
-        std::copy_n(&term.jacobian[row * n_ + first], width, jacobians[block] + row * width);
+        std::copy_n(&term.jacobian[row * columns_ + first], width, jacobians[block] + row * width);
       }
       std::fill_n(jacobians[block] + n_ * width, width, 0.0);
       first += width;
@@ -121,7 +128,39 @@ class Term final : public ceres::CostFunction {
 
  private:
   const Terms& terms_;
-  std::size_t index_, n_ = 0;
+  std::size_t index_, n_ = 0, columns_ = 0;
+};
+
+/// A TrustRegionProblem as Ceres takes it.
+struct LeastSquares {
+  explicit LeastSquares(const TrustRegionProblem& of) : terms(of), problem(options_for(terms)) {
+    for (const auto [first, count] : of.sparsity.blocks) blocks.push_back(terms.add_block(problem, first, count));
+    for (std::size_t term = 0; term < of.sparsity.terms.size(); ++term) {
+      std::vector<double*> used;
+      for (const std::size_t block : of.sparsity.terms[term].blocks) used.push_back(blocks[block]);
+      problem.AddResidualBlock(new Term(terms, term), nullptr, used);  // Takes ownership.
+    }
+  }
+
+  static ceres::Problem::Options options_for(Terms& callback) {
+    ceres::Problem::Options options;
+    options.evaluation_callback = &callback;
+    return options;
+  }
+
+  void solve(ceres::Solver::Options& options, const Patience& patience) {
+    options.max_num_line_search_step_size_iterations = 0;
+    options.max_num_consecutive_invalid_steps = patience.rejections + 1;  // The referee ends it first, quietly.
+    options.function_tolerance = patience.gain;
+    options.jacobi_scaling = false;
+    options.initial_trust_region_radius = 1 / patience.damping;
+    ceres::Solver::Summary summary;
+    ceres::Solve(options, &problem, &summary);
+  }
+
+  Terms terms;
+  ceres::Problem problem;
+  std::vector<double*> blocks;
 };
 
 }  // namespace
@@ -138,44 +177,40 @@ void solve(const LineSearchProblem& problem, const Referee& referee, Search& sea
   ceres::Solve(options, owner, steps.data(), &summary);
 }
 
-void solve(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search) {
-  Terms terms(problem);
-  ceres::Problem::Options problem_options;
-  problem_options.evaluation_callback = &terms;
-  ceres::Problem blocks(problem_options);
-  const auto ordering = std::make_shared<ceres::ParameterBlockOrdering>();
-  std::vector<double*> shared;
-  if (problem.shared > 0)
-    ordering->AddElementToGroup(shared.emplace_back(terms.add_block(blocks, 0, problem.shared)), 1);
-  std::size_t first = problem.shared;
-  for (std::size_t term = 0; term < problem.own.size(); first += problem.own[term++]) {
-    std::vector<double*> used = shared;
-    if (problem.own[term] > 0) {
-      ordering->AddElementToGroup(used.emplace_back(terms.add_block(blocks, first, problem.own[term])), 0);
-    }
-    blocks.AddResidualBlock(new Term(terms, term), nullptr, used);  // Takes ownership.
-  }
-
+void solve_dense(const TrustRegionProblem& problem, bool has_shared, const Patience& patience, const Referee& referee,
+                 Search& search) {
+  LeastSquares squares(problem);
   Callback callback(referee, search);
   auto options = callback.options<ceres::Solver::Options>();
   options.linear_solver_type = ceres::DENSE_QR;
   // Eliminating each term's own numbers first keeps the cost linear in the number of terms.
-  if (problem.shared > 0 && ordering->GroupSize(0) > 1) {
+  if (has_shared && squares.blocks.size() > 2) {
     options.linear_solver_type = ceres::DENSE_SCHUR;
-    options.linear_solver_ordering = ordering;
+    options.linear_solver_ordering = std::make_shared<ceres::ParameterBlockOrdering>();
+    for (double* block : squares.blocks)
+      options.linear_solver_ordering->AddElementToGroup(block, block == squares.blocks.front() ? 1 : 0);
   }
-  options.max_num_line_search_step_size_iterations = 0;
-  options.max_num_consecutive_invalid_steps = patience.rejections + 1;  // The referee ends it first, quietly.
-  options.function_tolerance = patience.gain;
   // The first damping is by default max(loss, 1% of the diagonal). With the loss as its floor no step is longer than
   // 1/2, so that a number with little effect cannot leap to where the contacts are all different.
-  options.jacobi_scaling = false;
-  options.initial_trust_region_radius = 1 / patience.damping;
   options.max_trust_region_radius = 1e12;
   options.min_lm_diagonal = problem.first_loss / Patience{}.damping;
   options.max_lm_diagonal = std::numeric_limits<double>::max();
-  ceres::Solver::Summary summary;
-  ceres::Solve(options, &blocks, &summary);
+  squares.solve(options, patience);
+}
+
+void solve_sparse(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search) {
+  LeastSquares squares(problem);
+  Callback callback(referee, search);
+  auto options = callback.options<ceres::Solver::Options>();
+  // Eigen's factors, and not SuiteSparse's, so that the result is the same in a build without GPL code.
+  options.sparse_linear_algebra_library_type = ceres::EIGEN_SPARSE;
+  options.linear_solver_type = ceres::SPARSE_NORMAL_CHOLESKY;
+  if (!ceres::IsSparseLinearAlgebraLibraryTypeAvailable(ceres::EIGEN_SPARSE))
+    throw JobError("this Ceres has no sparse solver for optimize.segments; build it with -DEIGENSPARSE=ON");
+  options.min_lm_diagonal = options.max_lm_diagonal = 1;
+  options.min_trust_region_radius = 1e-30 / patience.damping;
+  options.max_trust_region_radius = 1e16 / patience.damping;
+  squares.solve(options, patience);
 }
 
 }  // namespace saltus::inline jobs

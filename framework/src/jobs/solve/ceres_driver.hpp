@@ -17,6 +17,7 @@ struct Iteration {
   bool accepted = false;  ///< The step lowered the cost.
   double step_norm = 0;   ///< Infinite if Ceres found no step.
   double cost_change = 0;
+  double damping = 0;  ///< Of Levenberg-Marquardt's next step: one over the trust region's radius.
 };
 
 /// Asked after each iteration; true ends the solve.
@@ -31,17 +32,18 @@ struct LineSearchProblem {
 /// L-BFGS.
 void solve(const LineSearchProblem& problem, const Referee& referee, Search& search);
 
-/// The steps are ordered as the numbers of a SumOfSquares.
 struct TrustRegionProblem {
-  std::size_t shared = 0;
-  std::vector<std::size_t> own;
+  Sparsity sparsity;
   std::vector<double> lowest, highest;  ///< Of each step.
   /// Every term at once, so that they can run in parallel. None rejects the point.
   std::function<std::vector<Linearization>(std::span<const double> steps, bool derivatives)> evaluate;
   double first_loss = 0;
 };
 
-/// Levenberg-Marquardt.
-void solve(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search);
+/// Levenberg-Marquardt on a SumOfSquares, whose first block is that of the shared numbers if it `has_shared`.
+void solve_dense(const TrustRegionProblem& problem, bool has_shared, const Patience& patience, const Referee& referee,
+                 Search& search);
+/// Levenberg's method, whose damping is the same for all numbers.
+void solve_sparse(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search);
 
 }  // namespace saltus::inline jobs

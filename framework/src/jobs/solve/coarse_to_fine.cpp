@@ -148,6 +148,7 @@ void minimize_coarse_to_fine(const Differentiable& function, const std::vector<Q
   minimize_lbfgs(through_map, map.axes(), inner);
   catch_up();
   if (inner.stop() == Stop::failed) search.fail(inner.failure());
+  search.resume();
   // A cell that the pyramid has carried beyond its bound feels no pull back, so the cells get the last word.
   if (search.running() && std::ranges::any_of(space, is_bounded)) minimize_lbfgs(function, space, search);
 }

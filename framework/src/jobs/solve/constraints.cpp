@@ -8,16 +8,17 @@
 #include <utility>
 
 namespace saltus::inline jobs {
-namespace {
 
-/// The constraints' squares cost ten times the loss at first, where both are over 1.
-double first_weight(Worlds& worlds, const Point& x) {
-  const double loss = worlds.loss(x);
-  worlds.update_penalty(x, 0, 1);
-  return std::clamp(10 * std::max(std::abs(loss), 1.0) / std::max(worlds.loss(x) - loss, 1.0), 1e-6, 1e8);
+double first_weight(double loss, double squares) {
+  return std::clamp(10 * std::max(std::abs(loss), 1.0) / std::max(squares, 1.0), 1e-6, 1e8);
 }
 
-}  // namespace
+double penalty_at(Worlds& worlds, const Search& search) {
+  worlds.set_penalty(1);
+  const double penalty = worlds.loss(search.best()) - search.best_loss();
+  worlds.set_penalty(0);
+  return penalty;
+}
 
 std::string unmet_constraints(const Result& result) {
   std::vector<std::string> unmet;
@@ -34,25 +35,33 @@ double greatest_violation(const Result& result) {
   return greatest;
 }
 
+double PenaltySchedule::growth_after(double violation) {
+  const double before = std::exchange(violation_, violation);
+  const double fall = std::isfinite(before) ? before - violation : 0.0;
+  // While the weight is far too low for the loss, what a round gains is little but grows with the weight.
+  const bool gains = fall > 0.1 * before || (fall > 3 * std::abs(fall_) && fall > 1e-13 * before);
+  fall_ = fall;
+  fruitless_ = gains ? 0 : fruitless_ + 1;
+  return violation > 0.1 * before ? 10 : 1;
+}
+
 void minimize_with_constraints(Worlds& worlds, const std::function<void()>& minimize, Search& search) {
-  constexpr int most_rounds = 40, most_fruitless = 5;
-  constexpr double growth = 10;
-  double weight = first_weight(worlds, search.best()), violation = HUGE_VAL;
-  worlds.update_penalty(search.best(), 0, weight);
+  constexpr int most_rounds = 40;
+  PenaltySchedule schedule;
+  double weight = first_weight(search.best_loss(), penalty_at(worlds, search));
+  worlds.set_penalty(weight);
   Result result;
-  for (int round = 0, fruitless = 0; round < most_rounds && fruitless < most_fruitless; ++round) {
+  for (int round = 0; round < most_rounds && !schedule.is_stuck(); ++round) {
     search.reprice(worlds.loss(search.best()));
     minimize();
     result = worlds.result(search.best()).result;
-    const double before = std::exchange(violation, greatest_violation(result));
+    const double violation = greatest_violation(result);
     if (violation <= constraint_tolerance || !search.running()) break;
-    fruitless = violation > 0.9 * before ? fruitless + 1 : 0;
-    // The multipliers alone converge at a rate that the weight sets. They stay the same as it grows.
-    const double factor = violation > 0.1 * before ? growth : 1.0;
+    const double factor = schedule.growth_after(violation);
     weight *= factor;
-    worlds.update_penalty(search.best(), 1 / factor, weight);
+    worlds.update_penalty(search.best(), 1 / factor, weight);  // The multipliers stay as the weight grows.
   }
-  worlds.update_penalty(search.best(), 0, 0);
+  worlds.set_penalty(0);
   search.reprice(result.loss);
 }
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,12 +29,12 @@ void minimize_adam(const Differentiable& function, const Space& space, double ra
 bool step_off_bounds(const std::function<double(const Point&)>& loss, const Space& space, std::size_t count,
                      Search& search);
 
-/// A sum of squares near a point, reduced by QR to one row for each variable:
+/// A sum of squares near a point. In a SumOfSquares it is reduced by QR to one row for each of the n variables.
 ///   loss(x + d) ~ |residual + jacobian d|^2 + (loss - |residual|^2)
 struct Linearization {
   double loss = 0;
-  std::vector<double> residual;  ///< n numbers; empty without derivatives.
-  std::vector<double> jacobian;  ///< n by n, row-major.
+  std::vector<double> residual;  ///< Empty without derivatives.
+  std::vector<double> jacobian;  ///< Row-major.
 };
 
 inline double total_loss(const std::vector<Linearization>& terms) {
@@ -59,5 +60,33 @@ struct Patience {
 /// Ceres' Levenberg-Marquardt. Returns whether it ended where the gradient vanishes, and not at a kink or a wall.
 bool minimize_levenberg_marquardt(const SumOfSquares& function, const Space& space, const Patience& patience,
                                   Search& search);
+
+/// Which numbers each term of a sum depends on.
+struct Sparsity {
+  struct Block {
+    std::size_t first = 0, count = 0;
+  };
+  struct Term {
+    std::vector<std::size_t> blocks;  ///< In the order of its Jacobian's columns.
+    std::size_t rows = 0;
+  };
+  std::vector<Block> blocks;
+  std::vector<Term> terms;
+};
+
+struct SparseSquares {
+  Sparsity sparsity;
+  std::function<std::vector<Linearization>(const Point& x, bool derivatives)> evaluate;
+  /// Optional. Given the latest point, which was rejected, one near it that may do better.
+  std::function<std::optional<Point>(const Point& x)> repair;
+};
+
+/// The same by sparse Cholesky factors. `damping`, in the unit of the loss, weighs the squares of the first step's
+/// numbers, all alike. It is left at that of the last steps that succeeded.
+///
+/// Ever shorter steps would end on the first kink or jump, such as an impact that crosses the end of the run. So there
+/// it takes a rejected step anyway and goes on from the far side, preferring one that loses a small share of `slack`.
+/// It needs a search that stops when the loss is level. Returns whether it took such a step.
+bool minimize_sparse(const SparseSquares& function, const Space& space, double slack, double& damping, Search& search);
 
 }  // namespace saltus::inline jobs

@@ -4,10 +4,14 @@
 #include <cmath>
 #include <saltus/optimize.hpp>
 
+#include "jobs/learn/seeds.hpp"
 #include "jobs/solve/coarse_to_fine.hpp"
 #include "jobs/solve/constraints.hpp"
 #include "jobs/solve/minimize.hpp"
 #include "jobs/solve/outcome.hpp"
+#include "jobs/solve/plateau.hpp"
+#include "jobs/solve/shooting/shooting.hpp"
+#include "rollout/loss_warnings.hpp"
 #include "rollout/objective.hpp"
 #include "scene/inspect.hpp"
 
@@ -17,6 +21,7 @@ namespace {
 /// Jets cost one rollout for every four variables, which beyond this is more than their Jacobian is worth.
 constexpr std::size_t few_variables = 32;
 constexpr std::size_t most_jacobian_entries = 100'000'000;
+constexpr double default_tolerance = 1e-4;
 
 /// What every start shares.
 struct Job {
@@ -26,9 +31,47 @@ struct Job {
   const OptimizeOptions& options;
   Space space;
   Method method = Method::automatic;
+  bool suits_one_segment = false;  ///< The method of multiple shooting suits it, even without segments.
+  std::optional<StateGuess> guess;
 
+  bool is_textbook() const { return method == Method::gradient_descent || method == Method::adam; }
+  bool has_peak() const {
+    return std::ranges::any_of(document(scene)["loss"].items,
+                               [](const Node& loss) { return loss["type"].text == "peak"; });
+  }
+  double tolerance() const { return settings.tolerance.value_or(is_textbook() ? 0.0 : default_tolerance); }
   bool is_constrained() const { return !document(scene)["constraint"].keys.empty(); }
 };
+
+/// Under constraints Gauss-Newton steps pay for a dense Jacobian, as long as the state and the variables are few.
+bool suits_one_segment(const Job& job, Worlds& worlds) {
+  constexpr double small_state = 64, most_variables = 400, most_entries = 2e7;
+  const Mode mode = job.options.gradient.mode;
+  const Method method = job.settings.method;
+  if (!job.is_constrained() || job.settings.smoothness > 0 || mode == Mode::forward || mode == Mode::finite ||
+      (method != Method::automatic && method != Method::levenberg_marquardt)) {
+    return false;
+  }
+  const auto state = static_cast<double>(state_size(job.scene)), n = static_cast<double>(job.space.size());
+  const auto steps = static_cast<double>(job.scene.steps()) * static_cast<double>(worlds.scenes().size());
+  return state <= std::max(small_state, n) && n <= most_variables && steps * state * n <= most_entries &&
+         why_not_in_segments(job.scene).empty();
+}
+
+void check_segments(const Job& job, std::vector<std::string>& warnings) {
+  const Node& table = document(job.scene)["optimize"];
+  if (job.settings.segments == 1) {
+    if (table["guess"].kind == Node::Kind::text || !table["guess"].items.empty())
+      warnings.emplace_back("optimize.guess has no effect in one segment; set `segments`");
+    return;
+  }
+  if (std::cmp_greater(job.settings.segments, job.scene.steps()))
+    table["segments"].fail(fmt::format("is more than the scene's {} steps; lower it", job.scene.steps()));
+  if (const std::string reason = why_not_in_segments(job.scene); !reason.empty())
+    table["segments"].fail(reason + "; remove this key");
+  if (job.options.gradient.mode == Mode::forward || job.options.gradient.mode == Mode::finite)
+    warnings.emplace_back("multiple shooting takes each step's Jacobian in reverse mode, whatever the mode asked for");
+}
 
 Method choose_method(const Job& job, Objective& objective, std::vector<std::string>& warnings) {
   const bool reverse = job.options.gradient.mode == Mode::reverse;
@@ -50,11 +93,6 @@ Method choose_method(const Job& job, Objective& objective, std::vector<std::stri
   }
   if (reverse) warnings.emplace_back("levenberg_marquardt takes its Jacobian in forward mode, not in reverse mode");
   return Method::levenberg_marquardt;
-}
-
-long iteration_cap(const Job& job) {
-  if (job.settings.iterations) return *job.settings.iterations;
-  return job.method == Method::lbfgs ? 5000 : 1000;
 }
 
 void minimize(const Job& job, Worlds& worlds, Search& search) {
@@ -86,6 +124,73 @@ void minimize(const Job& job, Worlds& worlds, Search& search) {
   }
 }
 
+void descend(const Job& job, Worlds& worlds, Search& search) {
+  minimize(job, worlds, search);
+  search.resume();
+  const std::size_t size = job.space.size();
+  if (job.is_textbook() || size > few_variables || job.settings.smoothness > 0) return;
+  const auto loss_at = [&](const Point& x) { return worlds.loss(x); };
+  if (step_off_bounds(loss_at, job.space, size, search)) minimize(job, worlds, search);
+  search.resume();
+}
+
+/// Returns whether it ended on a level loss.
+bool solve(const Job& job, Worlds& worlds, Search& search) {
+  const auto shoot = [&](std::size_t segments, const StateGuess* guess) {
+    return minimize_by_shooting(worlds, job.space, {segments, guess, job.tolerance()}, search);
+  };
+  if (job.settings.segments > 1) {
+    const Ending ending = shoot(job.settings.segments, job.guess ? &*job.guess : nullptr);
+    // One run has no gaps to close, and no boundaries for impacts to cross.
+    if (ending != Ending::open_at_kink || !search.running()) return ending == Ending::level;
+  }
+  if (job.suits_one_segment && !job.has_peak()) return shoot(1, nullptr) == Ending::level;
+
+  const long reserve = job.suits_one_segment ? search.iterations_left() / 10 : 0;
+  search.grant(-reserve);
+  search.stop_when_level({job.tolerance()});
+  const auto round = [&] { descend(job, worlds, search); };
+  job.is_constrained() ? minimize_with_constraints(worlds, round, search) : round();
+  const bool levelled = search.levelled();
+  search.stop_when_level({});
+  const bool ran_out = search.stop() == Stop::iteration_limit;
+  search.grant(reserve);
+  // L-BFGS gets further down a peak's kinks, but may not meet the constraints there.
+  if (job.suits_one_segment && search.running() &&
+      greatest_violation(worlds.result(search.best()).result) > constraint_tolerance) {
+    return shoot(1, nullptr) == Ending::level;
+  }
+  if (ran_out) search.use_up_iterations();
+  return levelled;
+}
+
+void add_history(Worlds& worlds, const Search& search, Outcome& outcome) {
+  std::vector<std::pair<std::size_t, Point>> points = search.snapshots();
+  if (points.back().first + 1 == outcome.curve.size()) points.pop_back();
+  points.emplace_back(outcome.curve.size() - 1, outcome.x);
+  const auto append = [](const std::map<std::string, double>& numbers, Values& curves) {
+    for (const auto& [name, number] : numbers) {
+      curves[name].data.push_back(number);
+      ++curves[name].shape[0];
+    }
+  };
+  for (const auto& [iteration, x] : points) {
+    try {
+      const Result result = worlds.result(x).result;
+      outcome.iterations.push_back(static_cast<double>(iteration));
+      append(result.losses, outcome.losses);
+      append(result.violation, outcome.violations);
+    } catch (const Error&) {  // While segments have gaps between them, a whole run may diverge.
+    }
+  }
+}
+
+/// Zero if all constraints hold.
+double violation_at(const Job& job, Worlds& worlds, const Point& x) {
+  const double violation = job.is_constrained() ? greatest_violation(worlds.result(x).result) : 0.0;
+  return violation > constraint_tolerance ? violation : 0.0;
+}
+
 Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch& watch) {
   constexpr std::size_t most_draws = 20;
   const long starts = job.settings.starts.value_or(1);
@@ -105,19 +210,21 @@ Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch&
     }
   }
   Search search(watch, starts > 1 ? fmt::format("start {} of {}", index + 1, starts) : "", std::move(start), loss,
-                iteration_cap(job), true);
-  const auto descend = [&] {
-    minimize(job, worlds, search);
-    const bool textbook = job.method == Method::gradient_descent || job.method == Method::adam;
-    if (textbook || objective.size() > few_variables || job.settings.smoothness > 0) return;
-    const auto loss_at = [&](const Point& x) { return worlds.loss(x); };
-    if (step_off_bounds(loss_at, job.space, objective.size(), search)) minimize(job, worlds, search);
-  };
+                *job.settings.iterations, true);
   if (!std::isfinite(loss)) return {.evaluations = static_cast<long>(draws)};
-  job.is_constrained() ? minimize_with_constraints(worlds, descend, search) : descend();
+  if (job.options.keeps_history) search.keep_snapshots();
+  const Point unsampled = search.best();
+  if (job.settings.samples > 0) {
+    const Sampling sampling{job.settings.samples, job.settings.spread, derived_seed(job.options.seed, index)};
+    sample_for_start(worlds, job.space, sampling, search);
+  }
+  const bool levelled = solve(job, worlds, search);
+  if (job.settings.samples > 0 && loss <= search.best_loss() && violation_at(job, worlds, unsampled) == 0)
+    search.move_to(unsampled, loss);
   Outcome outcome = Outcome::of(search);
-  const double violation = job.is_constrained() ? greatest_violation(worlds.result(outcome.x).result) : 0.0;
-  outcome.violation = violation > constraint_tolerance ? violation : 0.0;
+  outcome.levelled = levelled;
+  if (job.options.keeps_history) add_history(worlds, search, outcome);
+  outcome.violation = violation_at(job, worlds, outcome.x);
   outcome.evaluations += static_cast<long>(draws);
   return outcome;
 }
@@ -126,7 +233,28 @@ Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch&
 struct Beginning {
   Point slope;
   bool touched = false;
+  std::map<std::string, double> losses;  ///< If there are several.
 };
+
+/// One loss can lie on a plateau while the others give the search something to do.
+void warn_of_unchanged_losses(const Beginning& first, const Result& last, std::vector<std::string>& warnings) {
+  std::vector<std::string> unchanged;
+  for (const auto& [name, before] : first.losses) {
+    if (std::abs(last.losses.at(name) - before) <= 1e-10 * std::abs(before)) unchanged.push_back(name);
+  }
+  if (unchanged.size() == first.losses.size()) return;
+  for (const std::string& name : unchanged) {
+    const auto is_named = [&](const std::string& warning) {
+      return warning.find("loss '" + name + "'") != warning.npos;
+    };
+    const bool matters = std::abs(last.losses.at(name)) > 1e-6 * std::abs(last.loss) + 1e-20;
+    if (!matters || std::ranges::any_of(warnings, is_named) || std::ranges::any_of(last.warnings, is_named)) continue;
+    warnings.push_back(
+        fmt::format("no variable changed the loss '{}'; if it waits for a contact that never happens, set `samples` "
+                    "under [optimize]",
+                    name));
+  }
+}
 
 bool all_zero(std::span<const double> slope) {
   return std::ranges::all_of(slope, [](double number) { return number == 0; });
@@ -152,11 +280,12 @@ std::string explain_flatness(Worlds& worlds, const Outcome& best, const Beginnin
   if (all_zero(slope) && (stayed || lost_contact || (all_zero(first.slope) && !touched))) {
     const char* cause = touched ? "the loss does not depend on the variables here"
                                 : "nothing touches, and without that the loss does not depend on the variables";
-    return fmt::format("the gradient is zero: {}. Start from other values, or set `starts` under [optimize]", cause);
+    return fmt::format(
+        "the gradient is zero: {}. Start from other values, or set `samples` or `starts` under [optimize]", cause);
   }
   for (const auto& entry : objective.unpack(slope)) {
     if (idle(entry) && idle(*slopes.find(entry.first))) {
-      warnings.push_back(fmt::format("the loss has no slope with respect to {}, at the start or the end", entry.first));
+      warnings.push_back(fmt::format("the gradient by {} is zero, at the start and at the end", entry.first));
     }
   }
   return "";
@@ -177,14 +306,20 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
   Beginning first{Point(objective.size())};
   const double initial_loss = worlds.gradient(objective.start(), first.slope);
   first.touched = worlds.touches(objective.start());
-  job.method = choose_method(job, objective, warnings);
+  if (document(scene)["loss"].keys.size() > 1) first.losses = worlds.result(objective.start()).result.losses;
+  check_segments(job, warnings);
+  job.suits_one_segment = suits_one_segment(job, worlds);
+  const bool shoots = job.settings.segments > 1 || (job.suits_one_segment && !job.has_peak());
+  job.method = shoots ? Method::lbfgs : choose_method(job, objective, warnings);
+  if (!job.settings.iterations) job.settings.iterations = job.method == Method::lbfgs && !shoots ? 5000 : 1000;
+  if (job.settings.segments > 1) job.guess.emplace(job.scene);
 
   Watch watch(options.monitor);
   const auto starts = static_cast<std::size_t>(job.settings.starts.value_or(1));
   const auto run = [&](std::size_t index) { return run_start(job, index, initial_loss, watch); };
-  // A lone start of a randomized scene runs on every rank, so that they can share its draws.
-  const std::vector<Outcome> outcomes =
-      starts == 1 && is_randomized(scene) ? std::vector{run(0)} : share_outcomes(starts, run);
+  // A lone start runs on every rank if they can share its draws, its segments or its samples.
+  const bool is_shared = is_randomized(scene) || job.settings.segments > 1 || job.settings.samples > 0;
+  const std::vector<Outcome> outcomes = starts == 1 && is_shared ? std::vector{run(0)} : share_outcomes(starts, run);
   const Outcome& best =
       *std::ranges::min_element(outcomes, {}, [](const Outcome& one) { return std::pair(one.violation, one.loss); });
 
@@ -192,8 +327,9 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
                   .variables = objective.unpack(best.x),
                   .initial_loss = initial_loss,
                   .curve = best.curve,
+                  .history = {best.iterations, best.losses, best.violations},
                   .evaluations = 1,
-                  .method = name_of(job.method),
+                  .method = name_of(shoots ? Method::levenberg_marquardt : job.method),
                   .stop = best.stop};
   for (const Outcome& outcome : outcomes) {
     optimum.evaluations += outcome.evaluations;
@@ -201,9 +337,18 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
   }
   const std::string flat = job.is_constrained() ? "" : explain_flatness(worlds, best, first, warnings);
   if (!flat.empty() && optimum.stop == Stop::converged) optimum.stop = Stop::flat;
-  optimum.reason = optimum.stop == Stop::flat ? flat : reason_for(optimum.stop, iteration_cap(job), best.failure);
+  optimum.reason = optimum.stop == Stop::flat ? flat : reason_for(optimum.stop, *job.settings.iterations, best.failure);
+
+  if (optimum.stop == Stop::converged && best.levelled) {
+    optimum.reason = "converged: the loss has levelled off";
+  }
+  // Going on from the solution starts from it, and from its own states.
+  if (job.guess && document(scene)["optimize"]["guess"]) optimum.scene.configure("optimize.guess", "{}");
+  if (job.settings.samples > 0) optimum.scene.configure("optimize.samples", "0");
 
   RandomizedResult found = worlds.result(best.x);
+  warn_of_idle_losses(job.scene, job.paths, warnings);
+  warn_of_unchanged_losses(first, found.result, warnings);
   optimum.result = std::move(found.result);
   optimum.spread = found.spread;
   if (best.violation > 0 && optimum.stop != Stop::interrupted) {

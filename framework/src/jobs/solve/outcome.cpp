@@ -15,7 +15,8 @@ Outcome Outcome::of(const Search& search) {
 
 std::vector<Outcome> share_outcomes(std::size_t count, const std::function<Outcome(std::size_t)>& task) {
   return share(count, task, [](auto& one, auto& archive) {
-    archive(one.x, one.loss, one.curve, one.evaluations, one.stop, one.failure, one.violation);
+    archive(one.x, one.loss, one.curve, one.evaluations, one.stop, one.failure, one.violation, one.levelled,
+            one.iterations, one.losses, one.violations);
   });
 }
 

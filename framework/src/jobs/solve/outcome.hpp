@@ -17,6 +17,10 @@ struct Outcome {
   Stop stop = Stop::converged;
   std::string failure;
   double violation = HUGE_VAL;  ///< The greatest of any constraint; zero if all hold.
+  bool levelled = false;
+  /// Empty unless it is asked for: some iterations, and each loss and violation of a run from the best point then.
+  std::vector<double> iterations;
+  Values losses, violations;
 
   static Outcome of(const Search& search);
 };

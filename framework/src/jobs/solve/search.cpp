@@ -1,6 +1,7 @@
 #include "jobs/solve/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/ranks.hpp"
 
@@ -31,7 +32,8 @@ Search::Search(Watch& watch, std::string stage, Point start, double loss, long i
       best_loss_(loss),
       curve_{loss},
       iterations_left_(iterations),
-      on_all_ranks_(on_all_ranks) {}
+      on_all_ranks_(on_all_ranks),
+      resumed_loss_(loss) {}
 
 void Search::record(std::span<const double> x, double loss) {
   ++evaluations_;
@@ -45,15 +47,40 @@ void Search::record(std::span<const double> x, double loss) {
 void Search::reprice(double loss) {
   best_loss_ = loss;
   watch_.forget_best();
+  resume();
+}
+
+void Search::move_to(std::span<const double> x, double loss) {
+  best_ = Point(x.begin(), x.end());
+  reprice(loss);
+}
+
+void Search::resume() {
+  paused_ = false;
+  resumed_at_ = curve_.size() - 1;
+  resumed_loss_ = best_loss_;
 }
 
 void Search::end_iteration() {
+  constexpr std::size_t most_snapshots = 32;
   --iterations_left_;
+  const std::size_t now = curve_.size();
   curve_.push_back(best_loss_);
+
+  const std::size_t window = std::max(levelling_.iterations, (now - resumed_at_) / 3);
+  const double scale = std::min(std::abs(best_loss_), resumed_loss_ - best_loss_);
+  levelled_ = paused_ = levelling_.tolerance > 0 && now - resumed_at_ > window &&
+                        curve_[now - window] - best_loss_ <= levelling_.tolerance * scale;
+
+  if (snapshots_.empty() || now % snapshot_stride_ != 0) return;
+  snapshots_.emplace_back(now, best_);
+  if (snapshots_.size() <= most_snapshots) return;
+  snapshot_stride_ *= 2;
+  std::erase_if(snapshots_, [&](const auto& snapshot) { return snapshot.first % snapshot_stride_ != 0; });
 }
 
 bool Search::running() {
-  if (stop_ != Stop::converged) return false;
+  if (stop_ != Stop::converged || paused_) return false;
   const bool asked = watch_.stop_requested();
   if (on_all_ranks_ ? on_any_rank(asked) : asked) {
     stop_ = Stop::interrupted;

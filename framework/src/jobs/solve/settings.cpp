@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "jobs/solve/shooting/guess.hpp"
 #include "scene/inspect.hpp"
 #include "scene/wildcards.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 constexpr std::array<const char*, 5> method_names{"auto", "levenberg_marquardt", "lbfgs", "gradient_descent", "adam"};
 constexpr long most_iterations = 100'000'000;
 constexpr long most_starts = 100'000;
+constexpr long most_samples = 1'000'000, most_segments = 100'000;
 
 /// One side of a bound or a deviation, repeated to the variable's shape. A lone number may be infinite.
 Array read_limit(const Node& node, const Quantity& quantity) {
@@ -71,6 +73,19 @@ void read_grid_keys(const Node& table, OptimizeSettings& settings) {
   }
 }
 
+void read_segments(const Scene& scene, const Node& table, OptimizeSettings& settings) {
+  check_guess(scene);
+  const Node& node = table["segments"];
+  if (!node) return;
+  settings.segments = static_cast<std::size_t>(node.as_integer(1, most_segments));
+  if (settings.segments == 1) return;
+  if (settings.method != Method::automatic && settings.method != Method::levenberg_marquardt) {
+    node.fail(fmt::format("works with \"levenberg_marquardt\", not with \"{}\"; remove one of them",
+                          name_of(settings.method)));
+  }
+  if (settings.smoothness > 0) node.fail("does not work with `smoothness`; remove one of them");
+}
+
 }  // namespace
 
 void read_bound(const Scene& scene, const std::string& path, const Node& node, std::vector<Bound>& bounds) {
@@ -97,7 +112,7 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   const Node& table = document(scene)["optimize"];
   if (!table) return settings;
   table.allow_only({"variables", "bounds", "prior", "method", "iterations", "starts", "spread", "rate",
-                    "coarse_to_fine", "smoothness"});
+                    "coarse_to_fine", "smoothness", "tolerance", "segments", "guess", "samples"});
   listed_variables(scene);
   if (table["bounds"] && table["bounds"].kind != Node::Kind::table) {
     table["bounds"].fail("must be a table, as in { \"ball.velocity\" = [-20, 20] }");
@@ -115,7 +130,10 @@ OptimizeSettings read_optimize_table(const Scene& scene) {
   } else if (settings.method == Method::gradient_descent || settings.method == Method::adam) {
     table["method"].fail(fmt::format("{} needs a step size; add one, as in rate = 0.01", name_of(settings.method)));
   }
+  if (table["tolerance"]) settings.tolerance = table["tolerance"].as_number(zero_to_one);
+  if (table["samples"]) settings.samples = static_cast<std::size_t>(table["samples"].as_integer(0, most_samples));
   read_grid_keys(table, settings);
+  read_segments(scene, table, settings);
   return settings;
 }
 

@@ -33,6 +33,9 @@ struct OptimizeSettings {
   Method method = Method::automatic;
   std::optional<long> iterations;
   std::optional<long> starts;
+  std::optional<double> tolerance;  ///< See Levelling.
+  std::size_t segments = 1;
+  std::size_t samples = 0;     ///< Random points that each start tries before it descends.
   double rate = 0;             ///< Of gradient descent and Adam.
   double spread = 0.5;         ///< How far further starts lie from the first, in units of each variable's size.
   bool coarse_to_fine = true;  ///< For grids, under L-BFGS.

@@ -69,6 +69,20 @@ void add_noise(const Quantity& quantity, Noise& noise, std::span<double> steps) 
   }
 }
 
+/// Adds the first two harmonics of the pieces' period, each at a random phase.
+void add_oscillation(const Quantity& quantity, Noise& noise, std::span<double> steps) {
+  const std::size_t pieces = quantity.shape.front(), width = steps.size() / pieces;
+  for (std::size_t column = 0; column < width; ++column) {
+    for (const double harmonic : {1.0, 2.0}) {
+      const double cosine = noise.normal(), sine = noise.normal();
+      for (std::size_t piece = 0; piece < pieces; ++piece) {
+        const double phase = 2 * std::numbers::pi * harmonic * static_cast<double>(piece) / static_cast<double>(pieces);
+        steps[piece * width + column] += (cosine * std::cos(phase) + sine * std::sin(phase)) / std::pow(harmonic, 2);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 double Axis::moved(double from, double step) const {
@@ -130,13 +144,14 @@ void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<cons
 }
 
 Point draw_around(const Space& space, const std::vector<Quantity>& variables, const Point& center, double spread,
-                  std::uint64_t seed, std::uint64_t index) {
+                  std::uint64_t seed, std::uint64_t index, const std::vector<bool>& oscillating) {
   Noise noise(seed, index);
   std::vector<double> steps(center.size(), 0.0);
   std::size_t first = 0;
-  for (const Quantity& quantity : variables) {
-    const std::size_t count = element_count(quantity.shape);
-    if (count > 0) add_noise(quantity, noise, std::span(steps).subspan(first, count));
+  for (std::size_t k = 0; k < variables.size(); ++k) {
+    const std::size_t count = element_count(variables[k].shape);
+    const auto add = k < oscillating.size() && oscillating[k] ? add_oscillation : add_noise;
+    if (count > 0) add(variables[k], noise, std::span(steps).subspan(first, count));
     first += count;
   }
   for (std::size_t i = 0; i < first; ++i) {

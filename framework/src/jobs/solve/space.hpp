@@ -46,8 +46,9 @@ Space bind_variables(Scene& scene, const std::vector<std::string>& paths, const 
 void set_all(Scene& scene, const std::vector<std::string>& paths, std::span<const double> numbers);
 
 /// A random point around `center`, the same for the same seed and index on every machine. A signal is shifted as a
-/// whole and bent slowly, since independent noise in its pieces would cancel.
+/// whole and bent slowly, since independent noise in its pieces would cancel. A variable that is marked in
+/// `oscillating` swings about its value instead, once or twice over its pieces.
 Point draw_around(const Space& space, const std::vector<Quantity>& variables, const Point& center, double spread,
-                  std::uint64_t seed, std::uint64_t index);
+                  std::uint64_t seed, std::uint64_t index, const std::vector<bool>& oscillating = {});
 
 }  // namespace saltus::inline jobs

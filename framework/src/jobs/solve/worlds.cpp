@@ -197,6 +197,11 @@ RandomizedResult Worlds::result(std::span<const double> x) {
   return {whole, spread_of(losses, whole.loss)};
 }
 
+void Worlds::set_penalty(double weight) {
+  std::ranges::fill(penalties_, Penalty{weight});
+  if (draws_.empty()) nominal_.set_penalty({weight});
+}
+
 void Worlds::update_penalty(std::span<const double> x, double scale, double weight) {
   const auto next = [&](Objective& objective) {
     objective.loss(x);

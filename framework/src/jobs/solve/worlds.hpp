@@ -20,6 +20,9 @@ class Worlds {
 
   /// Of the scene as given.
   Objective& nominal() { return nominal_; }
+  /// The draws, or else the scene itself.
+  std::vector<Scene> scenes() const { return draws_.empty() ? std::vector{scene_} : draws_; }
+  const std::vector<std::string>& paths() const { return paths_; }
 
   double loss(std::span<const double> x);
   double gradient(std::span<const double> x, std::span<double> gradient);
@@ -30,6 +33,8 @@ class Worlds {
   /// Whether any contact acts, in any draw.
   bool touches(std::span<const double> x);
 
+  /// With all shifts zero.
+  void set_penalty(double weight);
   /// Sets the shifts to what the constraints miss by at x, times `scale`, and the weight of the penalty.
   void update_penalty(std::span<const double> x, double scale, double weight);
 
