@@ -64,6 +64,8 @@ void Mechanics<T>::solve(Rate x, Rate residual, const std::function<void()>& eva
       for (std::size_t i = 0; i < numbers.size(); ++i) numbers.set(i, *next++);
     });
     for (Part<T>* part : *parts_) ++part->stamp;
+    if (stage_forces != nullptr) stage_forces->forget_stages();
+    if (constraint_ != nullptr) constraint_->forget_stages();
     evaluate();
     gather(residual, out);
     if (out.size() != given.size()) throw JobError("its residual is a scratch vector that it has not written");

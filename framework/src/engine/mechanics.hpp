@@ -23,6 +23,8 @@ class StageConstraint {
  public:
   virtual ~StageConstraint() = default;
   virtual void constrain() = 0;
+  /// The stages so far were trials of an implicit solve.
+  virtual void forget_stages() = 0;
 };
 
 /// The same for forces, which it adds to the parts' `force` before they accelerate.
@@ -30,6 +32,7 @@ class StageForces {
  public:
   virtual ~StageForces() = default;
   virtual void exert() = 0;
+  virtual void forget_stages() = 0;
 };
 
 template <class T>

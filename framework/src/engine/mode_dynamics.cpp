@@ -101,7 +101,7 @@ template <class T>
 bool ModeDynamics<T>::evaluate() {
   solved_ = true;
   last_forces_.clear();
-  island_.soft().start_advance();
+  island_.soft().forget_stages();
   island_.mechanics().accelerate_now(island_.parts, held_.empty() ? nullptr : this);
   return solved_;
 }

@@ -52,6 +52,7 @@ class ModeDynamics final : public StageConstraint {
 
  private:
   void constrain() override;
+  void forget_stages() override { first_forces_.clear(); }
   void reset_modes();
   double gap_drift(const std::vector<Contact<T>>& contacts) const;
   double speed_drift(const std::vector<Contact<T>>& contacts) const;

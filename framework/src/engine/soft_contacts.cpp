@@ -73,6 +73,7 @@ void SoftContacts<T>::choose() {
   island_.log().decide(active_, [&](auto& /*active*/) { list_active(); });
   if (active_.empty()) return;
   island_.record().touched = true;
+  start_advance();
   give_birth();
   island_.log().decide(active_, [&](std::vector<SoftContact>& active) {
     evaluate();
@@ -133,6 +134,7 @@ void SoftContacts<T>::evaluate() {
     typename ContactMemory<T>::Numbers state = memory.read(active_[i].id);
     const Vec3<T> force = ask(i, step, state);
     for (std::size_t k = 0; k < points_[i].rows; ++k) forces_[points_[i].first_row + k] = force[k];
+    least_gaps_[i] = std::min(least_gaps_[i], value(points_[i].gap));
     memory.note(active_[i].id, state, step);
   }
 }

@@ -37,6 +37,8 @@ class SoftContacts final : public StageForces {
   void evaluate();
   T guard(const Guard& guard) const;
   const ForcePoint<T>& point(std::size_t contact) const { return points_[contact]; }
+  /// m: over all evaluations since start_advance().
+  double least_gap(std::size_t contact) const { return least_gaps_[contact]; }
   T normal_force(const ContactId& id) const;
 
   /// Under the parts' `acceleration`: whether their depths swing, and do not just follow their loads.
@@ -44,8 +46,12 @@ class SoftContacts final : public StageForces {
   /// After that: the part of the state's derivative that is a change of time along the swing. Its value is zero.
   T phase() const;
 
-  /// Adds to the record the impulses of the stages since start_advance(), by the trapezoidal rule.
-  void start_advance() { first_forces_.clear(); }
+  /// Adds to the record the impulses of the stages since forget_stages(), by the trapezoidal rule.
+  void forget_stages() override { first_forces_.clear(); }
+  void start_advance() {
+    forget_stages();
+    least_gaps_.assign(active_.size(), boundless);
+  }
   void push(const T& time);
   /// In doubles: adds them to the record's contacts.
   void list_loaded();
@@ -68,6 +74,7 @@ class SoftContacts final : public StageForces {
   std::vector<ForcePoint<T>> points_;
   std::vector<detail::LawGuards<T>> guards_;
   std::vector<T> forces_;
+  std::vector<double> least_gaps_;
   std::vector<Vec3<T>> torques_, accelerations_, first_forces_;  ///< The first and the last in world axes.
 };
 

@@ -5,10 +5,11 @@
 namespace saltus::inline engine {
 namespace {
 
-/// The most that a segment times a frequency may be, to follow a swing and to stay stable.
-constexpr double accurate_angle = 0.05, stable_angle = 0.5;
+/// The most that a segment times a frequency may be, to follow a swing and to stay stable. None of these is round, or
+/// a scene of round numbers would sit just where its steps are split.
+constexpr double accurate_angle = 0.0517, stable_angle = 0.517;
 /// The same for a damping rate. Smoothed friction reaches the latter in a whole step.
-constexpr double accurate_decay = 0.1, stable_decay = 1.01;
+constexpr double accurate_decay = 0.1034, stable_decay = 1.01;
 /// Of the depth, and of the speeds at hand: the spacing of the differences that find a stiffness and a damping.
 constexpr double probed_share = 1e-6;
 /// Of a contact's size: how far past its edge a feature is left, so that it is no longer found.
@@ -41,12 +42,14 @@ SoftSearch::Answers SoftSearch::ask(std::size_t contact, double deeper, const Ve
 /// and memory that relaxes counts as a damping.
 std::array<SoftSearch::Rates, 2> SoftSearch::rates_of(std::size_t contact) const {
   const ForcePoint<double>& point = island_.soft().point(contact);
-  const double depth = std::max(island_.assembly().law_of(point.id).soft->reach() - point.gap, gap_noise * point.size);
+  // A whole bounce may lie between a segment's ends, so the normal is probed at the deepest of its stages.
+  const double least_gap = island_.soft().least_gap(contact), sunk = point.gap - least_gap;
+  const double depth = std::max(island_.assembly().law_of(point.id).soft->reach() - least_gap, gap_noise * point.size);
   const double deeper = probed_share * depth, faster = probed_share * (norm(point.velocity) + depth / point.step);
   const Answers now = ask(contact, 0.0, {});
-  const Rates normal{
-      std::sqrt(std::abs(ask(contact, deeper, {}).forces[0].x - now.forces[0].x) / (deeper * point.mass)),
-      std::abs(ask(contact, 0.0, {faster}).forces[0].x - now.forces[0].x) / (faster * point.mass)};
+  const double push = ask(contact, sunk, {}).forces[0].x;
+  const Rates normal{std::sqrt(std::abs(ask(contact, sunk + deeper, {}).forces[0].x - push) / (deeper * point.mass)),
+                     std::abs(ask(contact, sunk, {faster}).forces[0].x - push) / (faster * point.mass)};
   Rates surface;
   double relaxation = 0, response = 0;
   for (std::size_t axis = 1; axis < point.rows; ++axis) {

@@ -66,8 +66,8 @@ void ContactGeometry<T>::add_place(ContactPoint<T>& out) {
     const std::size_t index = end == 0 ? out.id.first : out.id.second;
     const Shape<T>& shape = shapes_.placed(index).shape;
     out.thicknesses[end] = shapes_.thickness(index);
-    out.curvatures[end] =
-        curvature_of(shape, near_.point + ((end == 0 ? -0.5 : 0.5) * near_.gap) * near_.normal, out.axes);
+    out.curvatures[end] = curvature_of(shape, shapes_.placed(end == 0 ? out.id.second : out.id.first).shape.kind,
+                                       near_.point + ((end == 0 ? -0.5 : 0.5) * near_.gap) * near_.normal, out.axes);
     if (shape.kind != ShapeKind::plane) out.rotations[end] = shape.rotation;
   }
 }

@@ -33,19 +33,25 @@ Curvature<T> ellipsoid_curvature(const Shape<T>& shape, const Mat3<T>& axes) {
   return {zz / determinant, -yz / determinant, yy / determinant};
 }
 
+/// Along its axis a capsule's curvature fades over this share of its radius, so that a force does not jump at a cap.
+inline constexpr double cap_blend = 0.5;
+
 /// `axes` are orthonormal, with x along the normal in either sense. `surface` is the shape's own point of contact.
+/// Against a shape that is not round, a capsule counts as its ball.
 template <class T>
-Curvature<T> curvature_of(const Shape<T>& shape, const Vec3<T>& surface, const Mat3<T>& axes) {
+Curvature<T> curvature_of(const Shape<T>& shape, ShapeKind other, const Vec3<T>& surface, const Mat3<T>& axes) {
   if (shape.kind == ShapeKind::ellipsoid) return ellipsoid_curvature(shape, axes);
   if (shape.kind == ShapeKind::cylinder) return curvature_around(shape.rotation.x, shape.radius, axes);
   if (shape.kind > ShapeKind::capsule) return {};
-  if (shape.kind == ShapeKind::capsule) {
-    const Vec3<double> arm = value(surface - shape.position), normal = value(axes.x);
-    const Vec3<double> core = arm - std::copysign(value(shape.radius), dot(arm, normal)) * normal;
-    if (std::abs(dot(core, value(shape.rotation.x))) < value(shape.half.x) - 1e-9 * value(shape.radius))
-      return curvature_around(shape.rotation.x, shape.radius, axes);
-  }
-  return {1.0 / shape.radius, T(0.0), 1.0 / shape.radius};
+  const Curvature<T> ball{1.0 / shape.radius, T(0.0), 1.0 / shape.radius};
+  if (shape.kind == ShapeKind::sphere || (other > ShapeKind::capsule && other != ShapeKind::ellipsoid)) return ball;
+  const Vec3<T> arm = surface - shape.position;
+  const Vec3<T> core = arm - (value(dot(arm, axes.x)) < 0.0 ? -shape.radius : shape.radius) * axes.x;
+  const T inside =
+      clamped((shape.half.x - abs(dot(core, shape.rotation.x))) / (cap_blend * shape.radius), T(0.0), T(1.0));
+  const T share = inside * inside * (3.0 - 2.0 * inside);
+  const Curvature<T> side = curvature_around(shape.rotation.x, shape.radius, axes);
+  return {ball.yy + share * (side.yy - ball.yy), share * side.yz, ball.zz + share * (side.zz - ball.zz)};
 }
 
 }  // namespace saltus::inline geometry

@@ -39,6 +39,13 @@ void warn_of_contact_model(const Assembly<double>& assembly, std::vector<std::st
                       law.label, caveat));
     }
   }
+  for (const LossPart<double>& part : assembly.losses) {
+    if (!assembly.has_soft_laws || !part.schedule.reads_force || part.schedule.kind != Schedule::Kind::mean) continue;
+    warnings.push_back(fmt::format(
+        "{} samples a soft contact's force once in each step. Its gradient is wrong where that force jumps, and at a "
+        "peak needs a step far shorter than the bounce; check it with `saltus audit`, or use contact_impulse",
+        part.label));
+  }
   std::string caveat = assembly.contact->stepping_caveat();
   if (const std::string own = assembly.contact->gradient_caveat(); !own.empty())
     caveat += (caveat.empty() ? "" : "; and ") + own;

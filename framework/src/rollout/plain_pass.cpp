@@ -10,7 +10,8 @@ const Program::Built& Program::built() {
   if (!built_) {
     const std::shared_ptr<PlainPass> pass = lease<PlainPass>();
     const Assembly<double>& assembly = pass->rollout.engine.assembly;
-    built_ = {assembly.schema(), assembly.timeline, assembly.dimension(), assembly.fixed_frame_time};
+    built_ = {assembly.schema(), assembly.timeline, assembly.dimension(), assembly.fixed_frame_time,
+              assembly.has_soft_laws};
   }
   return *built_;
 }

@@ -18,6 +18,7 @@ class Program : public std::enable_shared_from_this<Program> {
   const Timeline& timeline() { return built().timeline; }
   std::size_t dimension() { return built().dimension; }
   bool has_fixed_frame_time() { return built().fixed_frame_time; }
+  bool has_soft_laws() { return built().has_soft_laws; }
 
   /// An X, constructed from the source, for the caller alone. When the pointer goes it returns to a pool, so that
   /// the next rollout builds and allocates nothing.
@@ -34,7 +35,7 @@ class Program : public std::enable_shared_from_this<Program> {
     Schema schema;
     Timeline timeline;
     std::size_t dimension = 3;
-    bool fixed_frame_time = false;
+    bool fixed_frame_time = false, has_soft_laws = false;
   };
 
   /// Defined with the pass that it builds, in rollout/plain_pass.cpp.

@@ -25,7 +25,7 @@ class LuGre final : public saltus::ForceContact<T> {
     const Vec slip = c.slip(), bend{T(0.0), c.state[0], c.state[1]};
     const T g = c.friction * (1.0 + (static_ratio_ - 1.0) * saltus::exp(-dot(slip, slip) / (speed_ * speed_)));
     // z relaxes no faster than the stepping can follow, which keeps its steady value. toi splits steps to follow it.
-    const double shortest = c.is_located() ? c.step / 64 : c.step;
+    const double shortest = c.is_located() && g > 0.0 ? c.step / 64 : c.step;
     const T relaxation = bristle_stiffness_ * norm(slip);
     const T scale = saltus::sqrt(g * g + shortest * shortest * relaxation * relaxation);
     const Vec rate = scale > 0.0 ? (g * slip - relaxation * bend) / scale : Vec{};

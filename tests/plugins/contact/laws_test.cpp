@@ -52,6 +52,19 @@ TEST_CASE("a Hertz bounce takes Hertz's time, however stiff against the step") {
   }
 }
 
+TEST_CASE("a bounce far shorter than the step has the impulse that momentum asks for, under each integrator") {
+  Scene scene = ball_under("hertz", 0.1, 100, "contact.hertz = { modulus = 1e11, dissipation = 0 }");
+  scene.set("world.gravity", {0, 0, 0}).set("ball.position", {0, 0, 0.1517}).set("ball.velocity", {0, 0, -2});
+  scene.configure("loss.place", R"({ type = "linear", of = "ball.contact_impulse.z", value = 1 })");
+  for (const auto& [type, rebound] : {std::pair("verlet", 1.0), {"rk4", 1.0}, {"implicit_euler", 0.0}}) {
+    CAPTURE(type);
+    if (rebound == 0.0) scene.configure("contact.hertz.modulus", "1e8");
+    const Result result = simulate(scene.configure("integrator.type", type));
+    CHECK(result.loss == Approx(2 + result.final.at("ball.velocity")[2]).epsilon(2e-3));
+    if (rebound > 0.0) CHECK(result.final.at("ball.velocity")[2] == Approx(2).epsilon(1e-3));
+  }
+}
+
 TEST_CASE("Hertz's law finds the radius of an ellipsoid and of crossed capsules") {
   const auto depth = [](const std::string& bodies) {
     const Scene scene = Scene::parse(R"(
@@ -103,6 +116,13 @@ TEST_CASE("LuGre's bristles follow Dahl's curve before they slide") {
   CHECK(0.5 * v * v + 5 * (x - 0.005 * bent) == Approx(0.02).epsilon(1e-3).scale(0));
   CHECK(v * speed.gradient.at("ball.velocity")[0] + 5 * bent * place.gradient.at("ball.velocity")[0] ==
         Approx(0.2).epsilon(1e-3).scale(0));
+}
+
+TEST_CASE("LuGre without friction has the derivative of Coulomb's") {
+  Scene scene = ball_under("lugre", 0.2, 200, "");
+  scene.set("ball.position", {0, 0, 0.1 - 1e-4}).set("ball.velocity", {1, 0, 0});
+  CHECK(gradient(scene, {"contact.friction"}).gradient.at("contact.friction")[0] ==
+        Approx(-0.2).epsilon(0.02).scale(0));
 }
 
 TEST_CASE("anisotropic friction has an elliptic cone") {

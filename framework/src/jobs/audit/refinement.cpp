@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "scene/inspect.hpp"
+#include "scene/program.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -20,7 +21,8 @@ constexpr double rounding = 1e-9;
 
 void warn_if_unconverged(const Scene& scene, const std::vector<std::string>& wrt, const GradientOptions& options,
                          Result& result) {
-  if (result.impacts.size() < many_impacts || !result.warnings.empty() || has_fixed_frame_time(scene)) return;
+  const bool is_doubtful = result.impacts.size() >= many_impacts || SceneAccess::program(scene)->has_soft_laws();
+  if (!is_doubtful || !result.warnings.empty() || has_fixed_frame_time(scene)) return;
   Values finer;
   try {
     finer = gradient(Scene(scene).configure("world.steps", std::to_string(2 * scene.steps())), wrt, options).gradient;
