@@ -48,12 +48,12 @@ class Parametrization {
     return x;
   }
 
-  /// The chain rule. `x` is what variables_at() gave; a cell that a bound holds has no slope.
-  void pull_back(const Point& x, std::span<const double> slope, std::span<double> inner_slope) const {
+  /// The chain rule. `x` is what variables_at() gave; a cell that a bound holds has no derivative.
+  void pull_back(const Point& x, std::span<const double> gradient, std::span<double> inner_gradient) const {
     for (const Part& part : parts_) {
-      const std::span<const double> own = slope.subspan(part.first, part.count);
+      const std::span<const double> own = gradient.subspan(part.first, part.count);
       if (!part.pyramid) {
-        std::ranges::copy(own, &inner_slope[part.inner]);
+        std::ranges::copy(own, &inner_gradient[part.inner]);
         continue;
       }
       std::vector<double> grid(own.begin(), own.end());
@@ -62,7 +62,7 @@ class Parametrization {
         const double cell = x[part.first + i];
         if (cell < axis.lower || cell > axis.upper || axis.blocks(cell, grid[i])) grid[i] = 0;
       }
-      part.pyramid->restrict(std::move(grid), inner_slope.subspan(part.inner));
+      part.pyramid->restrict(std::move(grid), inner_gradient.subspan(part.inner));
     }
   }
 
@@ -79,15 +79,15 @@ class Parametrization {
   std::vector<Part> parts_;
 };
 
-/// Returns one grid's penalty, and adds its slope.
-double add_roughness(const Extents& shape, double smoothness, const double* x, const double* start, double* slope) {
+/// Returns one grid's penalty, and adds its gradient.
+double add_roughness(const Extents& shape, double smoothness, const double* x, const double* start, double* gradient) {
   const std::size_t count = element_count(shape), row = count / shape[0], cell = row / shape[1];
   double sum = 0;
   const auto pair = [&](std::size_t i, std::size_t j) {
     const double difference = (x[i] - start[i]) - (x[j] - start[j]);
     sum += difference * difference;
-    slope[i] += 2 * smoothness * difference;
-    slope[j] -= 2 * smoothness * difference;
+    gradient[i] += 2 * smoothness * difference;
+    gradient[j] -= 2 * smoothness * difference;
   };
   for (std::size_t i = 0; i < count; ++i) {
     if (i % row >= cell) pair(i, i - cell);
@@ -107,11 +107,12 @@ bool is_grid(const Quantity& variable) {
 Differentiable with_smoothness(Differentiable function, const std::vector<Quantity>& variables, Point start,
                                double smoothness) {
   return [=, function = std::move(function), start = std::move(start)](std::span<const double> x,
-                                                                       std::span<double> slope) {
-    double loss = function(x, slope);
+                                                                       std::span<double> gradient) {
+    double loss = function(x, gradient);
     std::size_t first = 0;
     for (const Quantity& variable : variables) {
-      if (is_grid(variable)) loss += add_roughness(variable.shape, smoothness, &x[first], &start[first], &slope[first]);
+      if (is_grid(variable))
+        loss += add_roughness(variable.shape, smoothness, &x[first], &start[first], &gradient[first]);
       first += element_count(variable.shape);
     }
     return loss;
@@ -128,21 +129,21 @@ void minimize_coarse_to_fine(const Differentiable& function, const std::vector<Q
     while (search.iterations_left() > inner.iterations_left()) search.end_iteration();
   };
 
-  Point slope(space.size());
-  const Differentiable through_map = [&](std::span<const double> z, std::span<double> inner_slope) {
+  Point gradient(space.size());
+  const Differentiable through_map = [&](std::span<const double> z, std::span<double> inner_gradient) {
     catch_up();
     const Point unbounded = map.variables_at(z);
     Point x = unbounded;
     for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::clamp(x[i], space[i].lower, space[i].upper);
     double loss = HUGE_VAL;
     try {
-      loss = function(x, slope);
+      loss = function(x, gradient);
     } catch (const Error&) {
       search.record(x, loss);
       throw;
     }
     search.record(x, loss);
-    map.pull_back(unbounded, slope, inner_slope);
+    map.pull_back(unbounded, gradient, inner_gradient);
     return loss;
   };
   minimize_lbfgs(through_map, map.axes(), inner);

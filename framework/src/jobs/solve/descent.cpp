@@ -10,7 +10,7 @@ namespace saltus::inline jobs {
 namespace {
 
 /// Turns the gradient into the step to take, in place.
-using Rule = std::function<void(std::vector<double>& slope)>;
+using Rule = std::function<void(std::vector<double>& gradient)>;
 
 Point projected(const Space& space, const Point& from, const std::vector<double>& step, double share) {
   Point to(from.size());
@@ -23,11 +23,11 @@ Point projected(const Space& space, const Point& from, const std::vector<double>
 
 void descend(const Differentiable& function, const Space& space, const Rule& rule, Search& search) {
   constexpr int most_halvings = 30;
-  std::vector<double> slope(space.size());
+  std::vector<double> gradient(space.size());
   std::string problem;
   const auto evaluate = [&](const Point& x) {
     try {
-      search.record(x, function(x, slope));
+      search.record(x, function(x, gradient));
       return true;
     } catch (const Error& error) {
       problem = error.what();
@@ -38,14 +38,15 @@ void descend(const Differentiable& function, const Space& space, const Rule& rul
   Point x = search.best();
   if (search.running() && !evaluate(x)) search.fail(problem);
   while (search.running()) {
-    std::vector<double> step = slope;
+    std::vector<double> step = gradient;
     rule(step);
     Point next = projected(space, x, step, 1);
     if (next == x) {
-      bool slopes = false;
-      for (std::size_t i = 0; i < x.size(); ++i) slopes = slopes || (slope[i] != 0 && !space[i].blocks(x[i], slope[i]));
+      bool descends = false;
+      for (std::size_t i = 0; i < x.size(); ++i)
+        descends = descends || (gradient[i] != 0 && !space[i].blocks(x[i], gradient[i]));
       const bool never_moved = search.curve().size() == 1;
-      if (slopes && never_moved) search.fail("the step is too small to change any number; raise optimize.rate");
+      if (descends && never_moved) search.fail("the step is too small to change any number; raise optimize.rate");
       return;
     }
     for (int halvings = 1; !evaluate(next); ++halvings) {
@@ -60,8 +61,8 @@ void descend(const Differentiable& function, const Space& space, const Rule& rul
 }  // namespace
 
 void minimize_gradient_descent(const Differentiable& function, const Space& space, double rate, Search& search) {
-  const auto rule = [&](std::vector<double>& slope) {
-    for (double& number : slope) number *= -rate;
+  const auto rule = [&](std::vector<double>& gradient) {
+    for (double& number : gradient) number *= -rate;
   };
   descend(function, space, rule, search);
 }

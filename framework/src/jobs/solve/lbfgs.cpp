@@ -9,12 +9,12 @@
 namespace saltus::inline jobs {
 namespace {
 
-/// A point with its loss, and its slope for each axis' step.
+/// A point with its loss, and its derivative by each axis' step.
 struct Sample {
   Point x;
   double loss = HUGE_VAL;
-  std::vector<double> slope;
-  double steepest = 0;  ///< The largest slope that no bound blocks.
+  std::vector<double> gradient;
+  double steepest = 0;  ///< The largest derivative that no bound blocks.
   std::string problem;  ///< Why the loss is infinite.
 
   explicit operator bool() const { return std::isfinite(loss); }
@@ -28,7 +28,7 @@ class Sampler {
   Sample at(Point x) {
     Sample sample{std::move(x), HUGE_VAL, std::vector<double>(space_.size())};
     try {
-      sample.loss = function_(sample.x, sample.slope);
+      sample.loss = function_(sample.x, sample.gradient);
     } catch (const Error& error) {
       sample.problem = error.what();
     }
@@ -36,14 +36,14 @@ class Sampler {
     --budget_;
     if (!sample) return sample;
     for (std::size_t i = 0; i < space_.size(); ++i) {
-      sample.slope[i] *= space_[i].stretch(sample.x[i]);
-      if (!blocked(sample, i)) sample.steepest = std::max(sample.steepest, std::abs(sample.slope[i]));
+      sample.gradient[i] *= space_[i].stretch(sample.x[i]);
+      if (!blocked(sample, i)) sample.steepest = std::max(sample.steepest, std::abs(sample.gradient[i]));
     }
     if (sample.loss < best_.loss) best_ = sample;
     return sample;
   }
 
-  bool blocked(const Sample& sample, std::size_t i) const { return space_[i].blocks(sample.x[i], sample.slope[i]); }
+  bool blocked(const Sample& sample, std::size_t i) const { return space_[i].blocks(sample.x[i], sample.gradient[i]); }
   const Sample& best() const { return best_; }
   const Space& space() const { return space_; }
   Search& search() { return search_; }
@@ -78,7 +78,7 @@ class Round {
           (steps[i] < 0 && sample.x[i] <= space[i].lower) || (steps[i] > 0 && sample.x[i] >= space[i].upper);
       const bool held = sampler_.blocked(origin_, i);
       met_bound_ = met_bound_ || outside || held;
-      gradient[i] = outside || held ? 0.0 : sample.slope[i] / origin_.steepest;
+      gradient[i] = outside || held ? 0.0 : sample.gradient[i] / origin_.steepest;
       if (!std::isfinite(gradient[i])) return false;
     }
     return std::isfinite(cost);
@@ -107,7 +107,7 @@ void run_round(Sampler& sampler, const Sample& origin, double reach) {
 /// Steps down the gradient whether or not that lowers the loss, which carries the search over the nearest kinks.
 Sample kicked(Sampler& sampler, double reach) {
   const Sample& best = sampler.best();
-  std::vector<double> steps = best.slope;
+  std::vector<double> steps = best.gradient;
   for (double& step : steps) step *= -reach / best.steepest;
   return sampler.at(moved(sampler.space(), best.x, steps));
 }

@@ -7,6 +7,7 @@
 #include "jobs/learn/seeds.hpp"
 #include "jobs/solve/coarse_to_fine.hpp"
 #include "jobs/solve/constraints.hpp"
+#include "jobs/solve/flatness.hpp"
 #include "jobs/solve/minimize.hpp"
 #include "jobs/solve/outcome.hpp"
 #include "jobs/solve/plateau.hpp"
@@ -97,8 +98,8 @@ Method choose_method(const Job& job, Objective& objective, std::vector<std::stri
 
 void minimize(const Job& job, Worlds& worlds, Search& search) {
   const Objective& objective = worlds.nominal();
-  Differentiable function = [&](std::span<const double> x, std::span<double> slope) {
-    return worlds.gradient(x, slope);
+  Differentiable function = [&](std::span<const double> x, std::span<double> gradient) {
+    return worlds.gradient(x, gradient);
   };
   if (job.settings.smoothness > 0) {
     function = with_smoothness(function, objective.variables(), search.best(), job.settings.smoothness);
@@ -229,68 +230,6 @@ Outcome run_start(const Job& job, std::size_t index, double initial_loss, Watch&
   return outcome;
 }
 
-/// The scene as given.
-struct Beginning {
-  Point slope;
-  bool touched = false;
-  std::map<std::string, double> losses;  ///< If there are several.
-};
-
-/// One loss can lie on a plateau while the others give the search something to do.
-void warn_of_unchanged_losses(const Beginning& first, const Result& last, std::vector<std::string>& warnings) {
-  std::vector<std::string> unchanged;
-  for (const auto& [name, before] : first.losses) {
-    if (std::abs(last.losses.at(name) - before) <= 1e-10 * std::abs(before)) unchanged.push_back(name);
-  }
-  if (unchanged.size() == first.losses.size()) return;
-  for (const std::string& name : unchanged) {
-    const auto is_named = [&](const std::string& warning) {
-      return warning.find("loss '" + name + "'") != warning.npos;
-    };
-    const bool matters = std::abs(last.losses.at(name)) > 1e-6 * std::abs(last.loss) + 1e-20;
-    if (!matters || std::ranges::any_of(warnings, is_named) || std::ranges::any_of(last.warnings, is_named)) continue;
-    warnings.push_back(
-        fmt::format("no variable changed the loss '{}'; if it waits for a contact that never happens, set `samples` "
-                    "under [optimize]",
-                    name));
-  }
-}
-
-bool all_zero(std::span<const double> slope) {
-  return std::ranges::all_of(slope, [](double number) { return number == 0; });
-}
-
-/// Says where the loss gave the search nothing to go by. Returns the reason if that is why it ended.
-std::string explain_flatness(Worlds& worlds, const Outcome& best, const Beginning& first,
-                             std::vector<std::string>& warnings) {
-  Objective& objective = worlds.nominal();
-  const Values slopes = objective.unpack(first.slope);
-  const auto idle = [&](const auto& entry) { return all_zero(entry.second.data); };
-  // Reaching zero exactly is how a sum of squares ends at its best.
-  if (best.loss == 0 && objective.residual_count() > 0) return "";
-  Point slope(first.slope.size());
-  try {
-    worlds.gradient(best.x, slope);
-  } catch (const JobError&) {  // The search has met this too, and gives it as its reason.
-    return "";
-  }
-  const bool touched = worlds.touches(best.x);
-  const bool stayed = best.curve.front() == best.loss;
-  const bool lost_contact = first.touched && !touched;
-  if (all_zero(slope) && (stayed || lost_contact || (all_zero(first.slope) && !touched))) {
-    const char* cause = touched ? "the loss does not depend on the variables here"
-                                : "nothing touches, and without that the loss does not depend on the variables";
-    return fmt::format(
-        "the gradient is zero: {}. Start from other values, or set `samples` or `starts` under [optimize]", cause);
-  }
-  for (const auto& entry : objective.unpack(slope)) {
-    if (idle(entry) && idle(*slopes.find(entry.first))) {
-      warnings.push_back(fmt::format("the gradient by {} is zero, at the start and at the end", entry.first));
-    }
-  }
-  return "";
-}
-
 }  // namespace
 
 Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
@@ -304,7 +243,7 @@ Optimum optimize(const Scene& scene, const OptimizeOptions& options) {
   Worlds worlds(job.scene, job.paths, options.gradient, options.seed);
   Objective& objective = worlds.nominal();
   Beginning first{Point(objective.size())};
-  const double initial_loss = worlds.gradient(objective.start(), first.slope);
+  const double initial_loss = worlds.gradient(objective.start(), first.gradient);
   first.touched = worlds.touches(objective.start());
   if (document(scene)["loss"].keys.size() > 1) first.losses = worlds.result(objective.start()).result.losses;
   check_segments(job, warnings);
