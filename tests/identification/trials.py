@@ -4,7 +4,8 @@
 trials.py PROGRAM FOLDER coverage ur5_robot.urdf [DRAWS]   how often 95% intervals hold the truth
 trials.py PROGRAM FOLDER box [DRAWS]                       the same for a thrown box, logged by saltus
 trials.py PROGRAM FOLDER inertial ur5_robot.urdf           all inertial numbers, a held-out log and the export
-trials.py PROGRAM FOLDER payload unitree_go1/scene.xml     2 kg on a stepping quadruped
+trials.py PROGRAM FOLDER payload unitree_go1/scene.xml [published|stiff [HERTZ [OPTION...]]]
+                                                           2 kg on a stepping quadruped
 trials.py PROGRAM FOLDER cube THROWS [OPTION...]           real throws, cross-validated; the options go to `fit`
 """
 
@@ -221,18 +222,23 @@ optimize.variables = ["contact.friction", "contact.restitution"]
     print("held out: {:.1f}% of the edge and {:.1f} degrees".format(*np.mean(errors, axis=0)))
 
 
-def payload(mjcf: str) -> None:
+def payload(mjcf: str, feet: str = "published", hertz: str = "2", *options: str) -> None:
     model = mujoco.MjModel.from_xml_path(mjcf)
+    if feet == "stiff":  # The published feet sink 13 mm into the floor and resist rolling, and dry friction creeps.
+        model.opt.timestep, model.geom_condim[:] = ROW / 16, np.minimum(model.geom_condim, 3)
+        model.geom_solref[:], model.geom_solimp[:, :3], model.geom_margin[:] = [ROW / 2, 1], [0.99, 0.99, 0.001], 0
+        model.dof_solref[:], model.dof_solimp[:, :2] = [ROW / 2, 1], 0.999
     unloaded = model.body("trunk").mass[0]
     model.body("trunk").mass[0] += 2
     data = mujoco.MjData(model)
     mujoco.mj_setConst(model, data)
     mujoco.mj_resetDataKeyframe(model, data, 0)
     standing = data.ctrl.copy()
-    mujoco.mj_step(model, data, 500)
+    data.qpos[2] += 0.018  # The keyframe is inside the floor.
+    mujoco.mj_step(model, data, round(1 / model.opt.timestep))
     rows = []
     for row in range(1001):
-        lift = np.maximum(0, np.sin(2 * np.pi * 2 * ROW * row) * np.array([1, -1, -1, 1]))  # A trot on the spot.
+        lift = np.maximum(0, np.sin(2 * np.pi * float(hertz) * ROW * row) * np.array([1, -1, -1, 1]))  # A trot on the spot.
         data.ctrl[:] = standing + np.outer(lift, [0, 0.2, -0.4]).ravel()
         rows.append(np.hstack([data.qpos, data.qvel, data.ctrl]))
         mujoco.mj_step(model, data, round(ROW / model.opt.timestep))
@@ -240,15 +246,23 @@ def payload(mjcf: str) -> None:
     random = np.random.default_rng(0)
     position, velocity = random.normal(position, NOISE), random.normal(velocity, 10 * NOISE)
     write_log("go1.csv", {"go1.position": position, "go1.velocity": velocity, "go1.control": control})
+    rolling = "rolling_friction = 0, spinning_friction = 0" if feet == "stiff" else "rolling_friction = 0.01"
+    unknowns = ["go1.trunk.mass", "go1.joint_friction", "contact.friction"]
     (folder / "go1.toml").write_text(
         f"""world.duration = 4
-model.go1 = {{ type = "robot", mjcf = "{Path(mjcf).resolve()}", keyframe = "home" }}
+contact = {{ friction = 0.6, {rolling} }}
+model.go1 = {{ type = "robot", mjcf = "{Path(mjcf).resolve()}", keyframe = "home", joint_friction = 0.3 }}
 loss.joints = {{ type = "tracking", of = "go1.position.7:19" }}
+recording.initial = "first_row"
+optimize.starts = 1
+optimize.variables = {unknowns if feet == "stiff" else [*unknowns, "contact.rolling_friction"]}
 """
     )
-    result = saltus("fit", "go1.toml", "go1.csv", "--wrt", "go1.trunk.mass")
-    found, error = result["variables"]["go1.trunk.mass"] - unloaded, result["standard_error"]["go1.trunk.mass"]
-    print(f"payload {found:.3f} +- {error:.3f} kg in {result['seconds']:.0f} s", *result["warnings"], sep="\n")
+    result = saltus("fit", "go1.toml", "go1.csv", *options)
+    print(f"{result['seconds']:.0f} s", *result["warnings"], sep="\n")
+    result["variables"]["go1.trunk.mass"] -= unloaded
+    for path, found in result["variables"].items():
+        print(path.replace("go1.trunk.mass", "payload"), found, "+-", result["standard_error"][path])
 
 
 if __name__ == "__main__":
