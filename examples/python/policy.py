@@ -20,9 +20,9 @@ import saltus
 import saltus.torch
 
 STEP, SUBSTEPS = 0.016, 2  # s for which an action is held, and the simulator's steps in that time.
-ENVIRONMENTS, HORIZON, EPISODE, ITERATIONS = 2, 32, 500, 640
+ENVIRONMENTS, HORIZON, EPISODE, ITERATIONS = 4, 32, 500, 400
 DISCOUNT, TRACE_DECAY = 0.99, 0.95
-NOISE, PUSH = 0.3, 0.07  # On each action and each velocity. With the pushes, a policy also copes with softer contacts.
+NOISE, PUSH = 0.3, 0.05  # On each action and each velocity. With the pushes, a policy also copes with softer contacts.
 OUTCOME = "stays up for {:.2f} s and goes {:.2f} m"
 
 
@@ -45,9 +45,9 @@ class Hopper:
         """Smooth, so that its gradient keeps the hopper from falling.
 
         Without the bounce, standing is an optimum. Without the effort, the policy slams the joints into their limits."""
-        forward, bounce = torch.tanh(x[..., self.speed] / 1.5), torch.tanh(x[..., self.speed + 1] ** 2)
+        forward, bounce = torch.tanh(x[..., self.speed] / 2), torch.tanh(x[..., self.speed + 1] ** 2)
         crouch, pitch = torch.relu(0.95 - x[..., 1] / self.start[1]), x[..., 2]
-        return 1 + 1.8 * forward + 0.5 * bounce - 50 * crouch**2 - 20 * pitch**2 - u.square().sum(-1)
+        return 1 + 2 * forward + 0.5 * bounce - 50 * crouch**2 - 20 * pitch**2 - u.square().sum(-1)
 
     def is_up(self, x: Tensor) -> Tensor:
         """False too for a state that diverged, which is NaN."""
@@ -72,7 +72,7 @@ class Network(nn.Module):
 
 
 def fit_critic(critic: Network, optimizer: torch.optim.Optimizer, x: Tensor, returns: Tensor) -> None:
-    for _ in range(12):
+    for _ in range(8):
         optimizer.zero_grad()
         (critic(x[..., 1:])[..., 0] - (1 - DISCOUNT) * returns).square().mean().backward()
         optimizer.step()
@@ -150,7 +150,7 @@ def main() -> None:
     actor, began = Network(hopper, hopper.simulator.control_size), time.monotonic()
     print("untrained:", OUTCOME.format(*evaluate(hopper, actor)))
     for iteration, actions in enumerate(train(hopper, actor, arguments.iterations), 1):
-        if iteration % 80 == 0:
+        if iteration % 50 == 0:
             outcome = OUTCOME.format(*evaluate(hopper, actor))
             print(f"{actions:7} actions, {time.monotonic() - began:4.0f} s: {outcome}", flush=True)
     if arguments.out:

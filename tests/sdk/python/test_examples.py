@@ -32,7 +32,7 @@ def test_the_policy_learns_to_stay_up():
     hopper = script["Hopper"](ROOT / "examples/python/hopper.toml")
     actor = script["Network"](hopper, 3)
     assert script["evaluate"](hopper, actor)[0] < 1
-    assert max(script["train"](hopper, actor, 80)) == 80 * script["ENVIRONMENTS"] * script["HORIZON"]
+    assert max(script["train"](hopper, actor, 25)) == 25 * script["ENVIRONMENTS"] * script["HORIZON"]
     assert script["evaluate"](hopper, actor)[0] > 2
 
 
