@@ -27,7 +27,7 @@ LEFT_OUT = re.compile(r"^(tests/run|cmake --preset|docs/site/build)|--target sal
 PYTHON_LEFT_OUT = ROOT / "docs/python.md"
 # With --quick, a block ends before such a line, and outside tutorials a search takes one iteration.
 SLOW = re.compile(r"cmake -[BS]|mpirun|saltus train|--study|--sweep|example_(arrow|granular|sim_to_real|every_pair)|python")
-SLOW_SCENES = re.compile(r"examples/(billiards|cloth_throw|smoke|hopper)|gait")
+SLOW_SCENES = re.compile(r"examples/(billiards|cloth_throw|smoke|hopper)|gait|optimize \S*box_pose")
 
 
 def quick_lines(lines, is_tutorial):
