@@ -43,9 +43,9 @@ plugins:
             QUIET: true
             JAVADOC_AUTOBRIEF: true
             STRIP_FROM_PATH: framework/include sdk/include
-            # A header's opening comment is its documentation.
+            # A header's opening comment is its documentation, and a grid's axes are no link.
             INPUT_FILTER: >-
-              "sed -E '1,/^#pragma once/{s|^//|///|;s|^#pragma once|/// @file|}'"
+              "sed -E '1,/^#pragma once/{s|^//|///|;s|^#pragma once|/// @file|};s|[[]y[]][[]x[]]|`&`|'"
 
 nav:
   - Overview: README.md
