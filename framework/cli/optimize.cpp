@@ -10,15 +10,18 @@ bool has_several_terms(const Scene& scene) {
   return document(scene)["loss"].keys.size() > 1 || !document(scene)["constraint"].keys.empty();
 }
 
+/// On a logarithmic axis it leaves out what is rounding beside the greatest value, which would flatten the rest.
 Plot plot_of(const std::string& title, const std::string& y_label, const History& history, const Values& curves) {
-  Plot plot{.title = title, .x_label = "iteration", .y_label = y_label, .log_y = true};
-  bool any_positive = false;
+  double least = 0, greatest = 0;
+  for (const auto& [name, curve] : curves) {
+    least = std::min(least, std::ranges::min(curve.data));
+    greatest = std::max(greatest, std::ranges::max(curve.data));
+  }
+  Plot plot{.title = title, .x_label = "iteration", .y_label = y_label, .log_y = least == 0 && greatest > 0};
   for (const auto& [name, curve] : curves) {
     plot.series.push_back({name, history.iterations, curve.data, Series::Style::line_and_points});
-    plot.log_y = plot.log_y && std::ranges::min(curve.data) >= 0;
-    any_positive = any_positive || std::ranges::max(curve.data) > 0;
+    for (double& y : plot.series.back().y) y = plot.log_y && y < 1e-14 * greatest ? 0.0 : y;
   }
-  plot.log_y = plot.log_y && any_positive;
   return plot;
 }
 

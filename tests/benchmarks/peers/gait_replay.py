@@ -7,12 +7,12 @@ SCENE is the solution: one robot from MJCF, whose `control` has a period and lin
 """
 
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import mujoco
 import numpy as np
+import tomllib
 from numpy.typing import NDArray
 
 
