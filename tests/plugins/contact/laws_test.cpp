@@ -56,12 +56,12 @@ TEST_CASE("a bounce far shorter than the step has the impulse that momentum asks
   Scene scene = ball_under("hertz", 0.1, 100, "contact.hertz = { modulus = 1e11, dissipation = 0 }");
   scene.set("world.gravity", {0, 0, 0}).set("ball.position", {0, 0, 0.1517}).set("ball.velocity", {0, 0, -2});
   scene.configure("loss.place", R"({ type = "linear", of = "ball.contact_impulse.z", value = 1 })");
-  for (const auto& [type, rebound] : {std::pair("verlet", 1.0), {"rk4", 1.0}, {"implicit_euler", 0.0}}) {
+  for (const std::string type : {"verlet", "rk4", "implicit_euler"}) {
     CAPTURE(type);
-    if (rebound == 0.0) scene.configure("contact.hertz.modulus", "1e8");
+    if (type == "implicit_euler") scene.configure("contact.hertz.modulus", "1e8");
     const Result result = simulate(scene.configure("integrator.type", type));
     CHECK(result.loss == Approx(2 + result.final.at("ball.velocity")[2]).epsilon(2e-3));
-    if (rebound > 0.0) CHECK(result.final.at("ball.velocity")[2] == Approx(2).epsilon(1e-3));
+    if (type != "implicit_euler") CHECK(result.final.at("ball.velocity")[2] == Approx(2).epsilon(1e-3));
   }
 }
 
