@@ -1,6 +1,7 @@
 // Motion without contact, against MuJoCo and against conservation laws, and its gradients.
 #include <mujoco/mujoco.h>
 
+#include <algorithm>
 #include <random>
 
 #include "mjcf_scene.hpp"
