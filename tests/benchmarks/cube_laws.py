@@ -36,7 +36,7 @@ LAWS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def saltus(program: str, words: list[str], settings: dict[str, Any]) -> dict[str, Any]:
     overrides = [word for path, value in settings.items() for word in ("--set", f"{path}={json.dumps(value)}")]
-    done = subprocess.run([program, *words, *overrides, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    done = subprocess.run([program, *words, *overrides, "--json"], capture_output=True, check=False)
     return dict(json.loads(done.stdout))
 
 
