@@ -12,8 +12,8 @@
 
 namespace saltus::inline jobs {
 
-/// Gives f(x), and fills `slope` with its gradient.
-using Differentiable = std::function<double(std::span<const double> x, std::span<double> slope)>;
+/// Gives f(x), and fills `gradient`.
+using Differentiable = std::function<double(std::span<const double> x, std::span<double> gradient)>;
 
 /// Ceres' L-BFGS, restarted from a little way along the gradient whenever a kink stalls its line search.
 /// It begins no further iteration once it has used `budget` evaluations.

@@ -27,9 +27,9 @@ struct Axis {
   double step_to(double from, double to) const;
   /// dx/dstep at x.
   double stretch(double x) const { return logarithmic ? x : size; }
-  /// At x a bound stops the descent along this slope.
-  bool blocks(double x, double slope) const {
-    return lower == upper || (x <= lower && slope > 0) || (x >= upper && slope < 0);
+  /// At x a bound stops the descent against this derivative.
+  bool blocks(double x, double derivative) const {
+    return lower == upper || (x <= lower && derivative > 0) || (x >= upper && derivative < 0);
   }
 };
 
