@@ -13,4 +13,7 @@ inline std::uint64_t derived_seed(std::uint64_t seed, std::uint64_t index) {
   return x ^ (x >> 31U);
 }
 
+/// In [0, 1), from the top 53 bits.
+inline double uniform_from(std::uint64_t bits) { return static_cast<double>(bits >> 11U) * 0x1p-53; }
+
 }  // namespace saltus::inline jobs

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <saltus/reach.hpp>
 
+#include "base/numbers.hpp"
 #include "jobs/learn/seeds.hpp"
 #include "jobs/solve/linearize.hpp"
 #include "rollout/evaluator.hpp"
@@ -127,7 +128,7 @@ class PoseProblem {
     for (std::size_t i = 0; i < x.size(); ++i) {
       x[i] = std::clamp(x[i], space_[i].lower, space_[i].upper);
       if (index == 0 || joints_[i].empty()) continue;
-      const double share = static_cast<double>(derived_seed(seed, index * x.size() + i) >> 11U) * 0x1p-53;
+      const double share = uniform_from(derived_seed(seed, index * x.size() + i));
       x[i] = std::lerp(std::max(space_[i].lower, x[i] - std::numbers::pi),
                        std::min(space_[i].upper, x[i] + std::numbers::pi), share);
     }
@@ -200,7 +201,7 @@ class PoseProblem {
     for (const Target& target : targets_) {
       std::vector<double> miss;
       add_residuals(engine, target, miss);
-      double error = std::sqrt(std::inner_product(miss.begin(), miss.end(), miss.begin(), 0.0));
+      double error = euclidean_norm(miss);
       if (target.selection.quantity.layout == Layout::quaternion) error = 4 * std::asin(error / 4);
       pose.error[target.selection.quantity.path] = error;
       squares += error * error;

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "jobs/learn/seeds.hpp"
 #include "rollout/objective.hpp"
 #include "scene/inspect.hpp"
 
@@ -48,7 +49,7 @@ class Noise {
   }
 
  private:
-  double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+  double uniform() { return uniform_from(engine_()); }
 
   std::mt19937_64 engine_;
 };

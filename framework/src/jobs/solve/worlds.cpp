@@ -47,7 +47,7 @@ Randomization read_randomize_table(const Scene& scene) {
 std::vector<double> stratified_shares(std::size_t count, std::uint64_t seed) {
   std::vector<double> shares(count);
   for (std::size_t i = 0; i < count; ++i) {
-    const double uniform = static_cast<double>(derived_seed(seed, 2 * i) >> 11U) * 0x1p-53;
+    const double uniform = uniform_from(derived_seed(seed, 2 * i));
     shares[i] = (static_cast<double>(i) + uniform) / static_cast<double>(count);
     std::swap(shares[i], shares[derived_seed(seed, 2 * i + 1) % (i + 1)]);
   }

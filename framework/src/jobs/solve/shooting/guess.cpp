@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/numbers.hpp"
 #include "formats/recording/read.hpp"
 #include "scene/inspect.hpp"
 #include "scene/wildcards.hpp"
@@ -67,13 +68,13 @@ void StateGuess::apply(const Segments& segments, double time, std::span<double> 
   }
   for (const std::size_t first : segments.quaternions) {
     const std::span<double> turn = state.subspan(first, 4);
-    const double length = std::sqrt(std::inner_product(turn.begin(), turn.end(), turn.begin(), 0.0));
+    const double length = euclidean_norm(turn);
     if (length < 1e-6) {
       std::copy_n(&before[first], 4, turn.begin());
       continue;
     }
     // q and -q are the same turn, but a run never goes from one to the other.
-    const double scale = std::copysign(1 / length, std::inner_product(turn.begin(), turn.end(), &before[first], 0.0));
+    const double scale = std::copysign(1 / length, dot_product(turn, {&before[first], 4}));
     for (double& number : turn) number *= scale;
   }
 }

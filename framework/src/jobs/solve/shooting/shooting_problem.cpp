@@ -1,5 +1,6 @@
 #include "jobs/solve/shooting/shooting_problem.hpp"
 
+#include "base/numbers.hpp"
 #include "base/share.hpp"
 
 namespace saltus::inline jobs {
@@ -142,10 +143,7 @@ SparseSquares ShootingProblem::squares() {
 /// jumps along.
 std::optional<Point> ShootingProblem::across_jumps(Point z) const {
   const auto growth = [](const Memory& memory) {
-    const auto norm = [](const std::vector<double>& d) {
-      return std::sqrt(std::inner_product(d.begin(), d.end(), d.begin(), 0.0));
-    };
-    return norm(memory.tried) - norm(memory.accepted);
+    return euclidean_norm(memory.tried) - euclidean_norm(memory.accepted);
   };
   const double greatest = growth(*std::ranges::max_element(memories_, {}, growth));
   if (!(greatest > 0)) return std::nullopt;
@@ -202,7 +200,7 @@ Piece ShootingProblem::piece_of(const SegmentPass& pass, std::size_t index, std:
     if (!derivatives) piece.misses.push_back(account.misses);
   }
   std::vector<double> residuals = scorer.residuals;
-  const auto squares = [&] { return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0); };
+  const auto squares = [&] { return dot_product(residuals, residuals); };
   if (!segments_.only_squares) piece.remainder = scorer.total - squares();
 
   const SegmentPass::Jacobians& found = pass.jacobians();
