@@ -83,8 +83,9 @@ void LinkShapes<T>::build(ModelSetup<T>& setup, const Robot& robot, const Tree& 
   if (self_collision_ || robot.root_is_world) build_collisions(setup);
 
   if (!robot.missing_meshes.empty()) {
-    if (!added_list_ && self_collision_) setup.fail(file_key, robot.missing_meshes);
-    added_list_ ? setup.warn(robot.missing_meshes) : setup.lack_shapes(file_key, robot.missing_meshes);
+    const std::string with_advice = robot.missing_meshes + ", or give the links `shapes` (`shapes = []` will do)";
+    if (!added_list_ && self_collision_) setup.fail(file_key, with_advice);
+    added_list_ ? setup.warn(robot.missing_meshes) : setup.lack_shapes(file_key, with_advice);
   }
   std::vector<bool> solid(robot.links.size(), false);
   for (const Place& place : places_) solid[place.link] = true;

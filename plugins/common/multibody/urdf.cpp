@@ -92,8 +92,7 @@ class Reader {
     if (!missing_.empty()) {
       robot_.missing_meshes = fmt::format(
           "{}: these collision meshes cannot be used: {}. Put their package beside the file, in a folder above it or "
-          "on "
-          "ROS_PACKAGE_PATH, or give the links `shapes` (`shapes = []` will do)",
+          "on ROS_PACKAGE_PATH",
           robot_.file.string(), listed(missing_, 6));
     }
     if (const std::vector<std::string> unused = xml_.unused(); !unused.empty())

@@ -115,8 +115,10 @@ TEST_CASE("a missing collision mesh is an error only where it could touch someth
   const std::string urdf =
       in_bar(R"(<collision><geometry><mesh filename="package://kit/bar.obj"/></geometry></collision>)");
   const std::string floor = "\n[plane.floor]\nnormal = [0, 1, 0]\npoint = [0, -0.2, 0]";
-  check_refused(urdf, floor, {"scene.toml:3", "link 'bar'", "package://kit/bar.obj"});
-  CHECK(any_contains(ArmScene(urdf, "shapes = []" + floor + world).load().warnings(), "bar.obj"));
+  check_refused(urdf, floor, {"scene.toml:3", "link 'bar'", "package://kit/bar.obj", "`shapes = []`"});
+  const std::vector<std::string> without = ArmScene(urdf, "shapes = []" + floor + world).load().warnings();
+  CHECK(any_contains(without, "bar.obj"));
+  CHECK_FALSE(any_contains(without, "`shapes = []`"));
 
   // A tetrahedron with its tip at 1 m, which comes to rest on the floor.
   const ArmScene file(urdf, floor + world);

@@ -50,7 +50,13 @@ TEST_CASE("a broken MJCF file gets its name, its line and the cause") {
   check_refused(replaced(pendulum, "</body>", ""), {"robot.xml", "XML"});
   check_refused(R"(<include file="gone.xml"/>)", {"robot.xml", "gone.xml"});
   check_refused(R"(<asset><mesh file="gone.stl"/></asset><worldbody><geom type="mesh" mesh="gone"/></worldbody>)",
-                {"robot.xml", "gone.stl"});
+                {R"(robot.xml:2: <mesh file="gone.stl">)", "gone.stl does not exist", "meshdir"});
+}
+
+TEST_CASE("a missing mesh is named by its line in the included file that has it") {
+  const MjcfScene robot(R"(<include file="parts.xml"/><worldbody><geom type="mesh" mesh="gone"/></worldbody>)");
+  robot.folder().write("parts.xml", "<mujoco><asset>\n\n<mesh file='gone.stl'/></asset></mujoco>");
+  CHECK_THROWS_WITH(robot.load(), doctest::Contains(R"(parts.xml:3: <mesh file="gone.stl">)"));
 }
 
 TEST_CASE("keys that do not fit the robot are refused") {

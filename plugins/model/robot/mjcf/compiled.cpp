@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
+#include <pugixml.hpp>
 #include <saltus/plugin/files.hpp>
 
 namespace saltus::multibody {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::size_t largest_mjcf = std::size_t{32} << 20U;  // Bytes.
 
@@ -67,6 +71,43 @@ std::string line_of(mjsElement* element) {
   }
 }
 
+/// `go1.xml:12: <mesh file="hip.stl">`, for the first element of `file` or of those that it includes which names
+/// `asset`. MuJoCo notes no line in an included file.
+std::string mention_of(const fs::path& asset, const fs::path& file, const fs::path& main_folder) {
+  const std::string xml = read_text(file, largest_mjcf);
+  pugi::xml_document document;
+  document.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8);
+  std::string found;
+  document.find_node([&](pugi::xml_node element) {
+    const fs::path written = element.attribute("file").value();
+    if (written.empty()) return false;
+    if (std::string_view(element.name()) == "include") {
+      const fs::path folder = fs::exists(main_folder / written) ? main_folder : file.parent_path();
+      if (fs::is_regular_file(folder / written)) found = mention_of(asset, folder / written, main_folder);
+    } else if (written.filename() == asset.filename() &&
+               (written.string().starts_with("..") || asset.string().ends_with(written.lexically_normal().string()))) {
+      const auto line = 1 + std::count(xml.begin(), xml.begin() + element.offset_debug(), '\n');
+      found = fmt::format("{}:{}: <{} file=\"{}\">", file.string(), line, element.name(), written.string());
+    }
+    return !found.empty();
+  });
+  return found;
+}
+
+/// For a mesh or a texture that it cannot open, MuJoCo names neither the element nor the cause.
+std::string compiler_error(mjSpec* spec, const fs::path& file) {
+  constexpr std::string_view opening = "Error opening file '";
+  const std::string error = on_one_line(mjs_getError(spec));
+  const std::size_t at = error.find(opening), first = at + opening.size();
+  if (at == std::string::npos) return fmt::format("{}: {}", file.string(), error);
+  const fs::path asset = (file.parent_path() / error.substr(first, error.rfind('\'') - first)).lexically_normal();
+  const std::string mention = mention_of(asset, file, file.parent_path());
+  std::error_code unused;
+  return fmt::format("{}: {} {}; correct the name, or the `meshdir` or `texturedir` of <compiler>",
+                     mention.empty() ? file.string() : mention, asset.string(),
+                     fs::exists(asset, unused) ? "cannot be read" : "does not exist");
+}
+
 }  // namespace
 
 CompiledMjcf::CompiledMjcf(const std::filesystem::path& file) : file_(file.string()) {
@@ -81,9 +122,9 @@ CompiledMjcf::CompiledMjcf(const std::filesystem::path& file) : file_(file.strin
 
   std::array<char, 2000> error{};
   spec_.reset(mj_parseXML(path.c_str(), &files, error.data(), error.size()));
-  if (spec_) model_.reset(mj_compile(spec_.get(), &files));
-  if (!model_)
-    throw InputError(fmt::format("{}: {}", file_, on_one_line(spec_ ? mjs_getError(spec_.get()) : error.data())));
+  if (!spec_) throw InputError(fmt::format("{}: {}", file_, on_one_line(error.data())));
+  model_.reset(mj_compile(spec_.get(), &files));
+  if (!model_) throw InputError(compiler_error(spec_.get(), file));
   for (int k = 0; k < mjs_numWarnings(spec_.get()); ++k)
     warnings_.push_back(fmt::format("{}: {}", file_, on_one_line(mjs_getWarning(spec_.get(), k))));
 }
@@ -100,7 +141,8 @@ std::string CompiledMjcf::where(mjtObj type, int id) const {
       fmt::format("{}: {} {}", file_, mju_type2Str(type), own.empty() ? std::to_string(id) : "'" + own + "'");
   for (mjsElement* element = mjs_firstElement(spec_.get(), type); element != nullptr;
        element = mjs_nextElement(spec_.get(), element)) {
-    if (mjs_getId(element) == id && !line_of(element).empty()) return place + ", " + line_of(element);
+    if (mjs_getId(element) != id) continue;
+    if (const std::string line = line_of(element); !line.empty() && line != "line 0") return place + ", " + line;
   }
   return place;
 }

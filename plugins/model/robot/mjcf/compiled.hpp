@@ -21,7 +21,7 @@ class CompiledMjcf {
 
   /// Empty if it has none.
   std::string name(mjtObj type, int id) const;
-  /// `go1.xml: joint 'knee', line 12`. The line may be in a file that this one includes.
+  /// `go1.xml: joint 'knee', line 12`. MuJoCo knows no line in a file that this one includes.
   std::string where(mjtObj type, int id) const;
   /// Throws an InputError about a feature that would change the motion, by its name in MJCF.
   [[noreturn]] void refuse(mjtObj type, int id, const std::string& feature,
