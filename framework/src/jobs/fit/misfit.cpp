@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/numbers.hpp"
 #include "base/share.hpp"
 #include "jobs/fit/median.hpp"
 
@@ -18,12 +19,6 @@ bool has_memory_to_spare() {
   static const long kibibytes = sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
   rusage usage{};
   return getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < kibibytes / 4;
-}
-
-double sum_of_squares(const std::vector<double>& numbers) {
-  double sum = 0;
-  for (const double number : numbers) sum += number * number;
-  return sum;
 }
 
 /// Cauchy's loss c^2 log(1 + r^2 / c^2), as weighted squares with the same gradient. Gives that loss.
@@ -101,8 +96,8 @@ Residuals Misfit::weighted(std::size_t index, const Point& x, bool derivatives, 
                            double& loss) {
   const double share = 1 / static_cast<double>(problem_.recordings.size());
   Residuals found = residuals(index, x, derivatives ? problem_.derivatives : Derivatives::none, widths);
-  loss = share *
-         (outlier_size > 0 ? discount_outliers(outlier_size / row_scale(index), found) : sum_of_squares(found.values));
+  loss = share * (outlier_size > 0 ? discount_outliers(outlier_size / row_scale(index), found)
+                                   : dot_product(found.values, found.values));
   found.scale(std::sqrt(share));
   return found;
 }
@@ -212,7 +207,7 @@ double Misfit::outlier_size_at(const Point& x) {
   constexpr double in_medians = 2.385 * deviation_per_median;  // It keeps 95% of the efficiency under Gaussian noise.
   const auto typical = [&](std::size_t index) {
     std::vector<double> sizes = residuals(index, x, Derivatives::none).values;
-    const double rounding = 1e-12 * std::sqrt(sum_of_squares(sizes));
+    const double rounding = 1e-12 * euclidean_norm(sizes);
     for (double& size : sizes) size = std::abs(size);
     std::erase_if(sizes, [&](double size) { return size <= rounding; });  // Such as a number that never moves.
     return std::vector{median(std::move(sizes)) * row_scale(index)};
@@ -229,7 +224,7 @@ double Misfit::disagreement(Misfit& other, const Point& x) {
     const std::vector<double> theirs = other.residuals(index, x, Derivatives::none).values;
     if (mine.size() != theirs.size()) return std::vector{HUGE_VAL, 0.0};  // A loss has a residual for each step.
     for (std::size_t row = 0; row < mine.size(); ++row) mine[row] -= theirs[row];
-    return std::vector{sum_of_squares(mine), sum_of_squares(theirs)};
+    return std::vector{dot_product(mine, mine), dot_product(theirs, theirs)};
   };
   ++evaluations_;
   try {

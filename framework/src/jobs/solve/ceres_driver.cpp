@@ -9,7 +9,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "base/numbers.hpp"
 
 namespace saltus::inline jobs {
 namespace {
@@ -112,7 +113,7 @@ class Term final : public ceres::CostFunction {
     const Linearization& term = terms_.values[index_];
     std::fill_n(residuals, n_, 0.0);
     std::ranges::copy(term.residual, residuals);
-    residuals[n_] = std::sqrt(std::max(term.loss - std::inner_product(residuals, residuals + n_, residuals, 0.0), 0.0));
+    residuals[n_] = std::sqrt(std::max(term.loss - dot_product(term.residual, term.residual), 0.0));
 
     std::size_t first = 0;
     for (std::size_t block = 0; jacobians != nullptr && block < parameter_block_sizes().size(); ++block) {
