@@ -1,4 +1,4 @@
-// Holds the network `sand` against recordings of the true grains.
+// Compares the network `sand` with recordings of the true grains.
 #pragma once
 
 #include <saltus/recording.hpp>

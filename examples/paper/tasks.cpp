@@ -89,7 +89,7 @@ BestStrike strike_at(double t) {
   return {.impact_time = t,
           .loss = miss * miss + w * (4 * v * v * t * t - 12 * d * v * t + 12 * d * d) / (t * t * t),
           .start = (6 * d - 2 * v * t) / (t * t) / root_two,
-          .slope = (6 * v * t - 12 * d) / (t * t * t) / root_two};
+          .rate = (6 * v * t - 12 * d) / (t * t * t) / root_two};
 }
 
 }  // namespace

@@ -24,9 +24,9 @@ std::vector<Task> tasks();
 /// The strike's optimum in continuous time.
 struct BestStrike {
   double impact_time = 0, loss = 0;
-  double start = 0, slope = 0;  ///< Each component of the force is start + slope t until the impact, and then zero.
+  double start = 0, rate = 0;  ///< Each component of the force is start + rate t until the impact, and then zero.
 
-  double force(double time) const { return time < impact_time ? start + slope * time : 0.0; }
+  double force(double time) const { return time < impact_time ? start + rate * time : 0.0; }
 };
 BestStrike best_strike();
 

@@ -5,10 +5,14 @@
 namespace saltus::cli {
 namespace {
 
-Series tangent(std::string label, const std::vector<double>& offsets, const std::vector<double>& losses, double slope) {
+Series tangent(std::string label, const std::vector<double>& offsets, const std::vector<double>& losses,
+               double derivative) {
   const double middle = losses[losses.size() / 2];
   const double reach = 0.6 * offsets.back();
-  return {std::move(label), {-reach, reach}, {middle - slope * reach, middle + slope * reach}, Series::Style::dashed};
+  return {std::move(label),
+          {-reach, reach},
+          {middle - derivative * reach, middle + derivative * reach},
+          Series::Style::dashed};
 }
 
 Plot slice_plot(const PathAudit& audit) {
@@ -17,10 +21,10 @@ Plot slice_plot(const PathAudit& audit) {
   Plot plot{fmt::format("{}: {}", audit.path, verdict_text(audit)), "offset along " + slice.direction, "loss"};
   plot.series.push_back({"loss at the scene's step", slice.offset, slice.loss});
   plot.series.push_back(
-      tangent(fmt::format("reported slope {:.4g}", slice.slope), slice.offset, slice.loss, slice.slope));
+      tangent(fmt::format("reported derivative {:.4g}", slice.derivative), slice.offset, slice.loss, slice.derivative));
   if (audit.verdict != Verdict::kink) {
-    plot.series.push_back(tangent(fmt::format("true slope {:.4g}", slice.reference_slope), slice.offset,
-                                  has_fine ? slice.fine_loss : slice.loss, slice.reference_slope));
+    plot.series.push_back(tangent(fmt::format("true derivative {:.4g}", slice.reference_derivative), slice.offset,
+                                  has_fine ? slice.fine_loss : slice.loss, slice.reference_derivative));
   }
   if (has_fine)
     plot.series.push_back({"loss at a fine step", slice.fine_offset, slice.fine_loss, Series::Style::points, 2});
@@ -82,7 +86,7 @@ class AuditCommand : public Command {
   AuditOptions options_;
 };
 
-const Registration<AuditCommand> registration("audit", "Hold a gradient against the continuous-time physics");
+const Registration<AuditCommand> registration("audit", "Check a gradient against the continuous-time physics");
 
 }  // namespace
 }  // namespace saltus::cli

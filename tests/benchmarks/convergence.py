@@ -41,8 +41,8 @@ def main(program, picture):
             (line,) = panel.loglog(steps, errors, "o-", label=integrator, markersize=4)
             panel.loglog(steps, errors[0] * (steps[0] / steps) ** order, ":", color=line.get_color())
             above = errors > ROUNDING
-            slope = np.polyfit(np.log2(steps[above]), np.log2(errors[above]), 1)[0]
-            print(f"{title:7} {integrator:7} a factor of {2**-slope:4.1f}:", *(f"{error:.1e}" for error in errors))
+            order = -np.polyfit(np.log2(steps[above]), np.log2(errors[above]), 1)[0]
+            print(f"{title:7} {integrator:7} a factor of {2**order:4.1f}:", *(f"{error:.1e}" for error in errors))
         panel.set(title=title, xlabel="steps")
         panel.set_xticks(steps, map(str, steps))
         panel.minorticks_off()

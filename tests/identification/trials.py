@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds `saltus fit` against logs from MuJoCo, whose parameters are known. Needs `pip install mujoco`.
+"""Checks `saltus fit` against logs from MuJoCo, whose parameters are known. Needs `pip install mujoco`.
 
 trials.py PROGRAM FOLDER coverage ur5_robot.urdf [DRAWS]   how often 95% intervals hold the truth
 trials.py PROGRAM FOLDER box [DRAWS]                       the same for a thrown box, logged by saltus

@@ -17,7 +17,7 @@ enum class Verdict {
   right,   ///< Within 2% of the reference, or within the reference's own error.
   coarse,  ///< Off, but closing in as the step shrinks; or the reference is too unsure to confirm it.
   wrong,   ///< Off, and not closing in.
-  kink,    ///< The slopes to the left and to the right differ: no derivative exists.
+  kink,    ///< The left and right derivatives differ: there is no gradient.
 };
 
 /// "right", "coarse", "wrong" or "kink".
@@ -28,8 +28,8 @@ struct LossSlice {
   std::string direction;                       ///< A component's path, or words such as "its gradient".
   std::vector<double> offset, loss;            ///< At the scene's own step. Offset 0 is the scene's value.
   std::vector<double> fine_offset, fine_loss;  ///< At the reference's step.
-  double slope = 0;                            ///< As the gradient has it.
-  double reference_slope = 0;
+  double derivative = 0;                       ///< As the gradient has it.
+  double reference_derivative = 0;
 };
 
 struct PathAudit {

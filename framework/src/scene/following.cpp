@@ -38,7 +38,7 @@ Scene Scene::following(const Recording& recording) const {
   });
   Scene scene = SceneAccess::make(std::move(source), std::move(changes));
 
-  // Slopes go in first, so that a velocity that was measured replaces them.
+  // Estimated rates go in first, so that a velocity that was measured replaces them.
   std::vector<std::pair<std::string, std::vector<double>>> measured;
   for (const auto& [path, rows] : recording.values) {
     const Quantity quantity = describe(path);

@@ -6,25 +6,25 @@ namespace saltus::inline scene {
 namespace {
 
 /// Enough rows for a parabola that averages a little noise, and few enough to precede the first impact.
-constexpr std::size_t rows_for_slope = 5;
+constexpr std::size_t rows_for_rate = 5;
 
 struct Measurement {
   double time, number;
 };
 
 struct Start {
-  double number = NAN, slope = NAN;
+  double number = NAN, rate = NAN;
 };
 
 double determinant(const Vec3<double>& a, const Vec3<double>& b, const Vec3<double>& c) { return dot(a, cross(b, c)); }
 
-/// The value and the slope at time zero of the least-squares parabola, or of the line through two points.
+/// The value and the rate at time zero of the least-squares parabola, or of the line through two points.
 Start extrapolate(const std::vector<Measurement>& points) {
   if (points.size() < 2) return {points.empty() ? NAN : points[0].number};
   const double span = points.back().time;
   if (points.size() == 2) {
-    const double slope = (points[1].number - points[0].number) / (points[1].time - points[0].time);
-    return {points[0].number - slope * points[0].time, slope};
+    const double rate = (points[1].number - points[0].number) / (points[1].time - points[0].time);
+    return {points[0].number - rate * points[0].time, rate};
   }
   Mat3<double> normal{{}, {}, {}};
   Vec3<double> right;
@@ -42,7 +42,7 @@ Start extrapolate(const std::vector<Measurement>& points) {
 template <class Number>
 Start start_of(const Recording& recording, Number number) {
   std::vector<Measurement> points;
-  for (std::size_t row = 0; row < recording.time.size() && points.size() < rows_for_slope; ++row) {
+  for (std::size_t row = 0; row < recording.time.size() && points.size() < rows_for_rate; ++row) {
     if (!std::isnan(number(row))) points.push_back({recording.time[row] - recording.time[0], number(row)});
   }
   Start start = extrapolate(points);
@@ -57,7 +57,7 @@ StartEstimate estimate_numbers(const Recording& recording, const Array& rows, st
   for (std::size_t i = 0; i < width; ++i) {
     const Start start = start_of(recording, [&](std::size_t row) { return rows[row * width + i]; });
     estimate.numbers.push_back(start.number);
-    estimate.rates.push_back(start.slope);
+    estimate.rates.push_back(start.rate);
   }
   return estimate;
 }
@@ -75,7 +75,7 @@ StartEstimate estimate_rotation(const Recording& recording, const Array& rows) {
     const Start start =
         start_of(recording, [&](std::size_t row) { return (at(row) * at(first).conjugate()).rotation_vector()[axis]; });
     turn[axis] = start.number;
-    estimate.rates.push_back(start.slope);
+    estimate.rates.push_back(start.rate);
   }
   const Quaternion<double> start = Quaternion<double>::from_rotation_vector(turn) * at(first);
   estimate.numbers = {start.w, start.v.x, start.v.y, start.v.z};

@@ -93,9 +93,9 @@ SALTUS_VECTORISED void standardize_derivative(RowSpan span, const float* z, cons
       sum += change[i];
       along += change[i] * z[i];
     }
-    const float mean = sum * share, slope = along * share, inverse = inverse_deviation[r];
+    const float mean = sum * share, projection = along * share, inverse = inverse_deviation[r];
 #pragma omp simd
-    for (std::size_t i = 0; i < span.width; ++i) change[i] = (change[i] - mean - z[i] * slope) * inverse;
+    for (std::size_t i = 0; i < span.width; ++i) change[i] = (change[i] - mean - z[i] * projection) * inverse;
   }
 }
 

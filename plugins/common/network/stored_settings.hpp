@@ -1,4 +1,4 @@
-// Holds a scene against the settings that its weights were trained with.
+// Checks a scene against the settings that its weights were trained with.
 #pragma once
 
 #include <fmt/format.h>

@@ -109,15 +109,15 @@ struct Departures {
 template <class Real, int taps>
 struct Stencil {
   Vec<Real> rate;
-  Vec<Real> weight[taps], slope[taps];
+  Vec<Real> weight[taps], derivative[taps];
 
   HWY_INLINE Stencil(const typename Departures<Real>::Axis& axis, Index i) : rate(load(axis.rate + i)) {
     const Vec<Real> t = load(axis.fraction + i);
     if constexpr (taps == 2) {
       weight[0] = all<Real>(1) - t;
       weight[1] = t;
-      slope[0] = all<Real>(-1);
-      slope[1] = all<Real>(1);
+      derivative[0] = all<Real>(-1);
+      derivative[1] = all<Real>(1);
     } else {
       // The coefficients of 1, t, t^2 and t^3.
       constexpr double spline[4][4] = {{0, -0.5, 1, -0.5}, {1, 0, -2.5, 1.5}, {0, 0.5, 2, -1.5}, {0, 0, -0.5, 0.5}};
@@ -125,7 +125,7 @@ struct Stencil {
         const double* c = spline[k];
         const Vec<Real> upper = hn::MulAdd(all<Real>(c[3]), t, all<Real>(c[2]));
         weight[k] = hn::MulAdd(hn::MulAdd(upper, t, all<Real>(c[1])), t, all<Real>(c[0]));
-        slope[k] = hn::MulAdd(hn::MulAdd(all<Real>(3 * c[3]), t, all<Real>(2 * c[2])), t, all<Real>(c[1]));
+        derivative[k] = hn::MulAdd(hn::MulAdd(all<Real>(3 * c[3]), t, all<Real>(2 * c[2])), t, all<Real>(c[1]));
       }
     }
   }
@@ -175,10 +175,10 @@ struct Trace {
   }
   HWY_INLINE Vec<Real> value(const Real* plane) const { return sum(plane, along_x.weight, along_y.weight); }
   HWY_INLINE Vec<Real> by_u(const Real* plane) const {
-    return along_x.rate * sum(plane, along_x.slope, along_y.weight);
+    return along_x.rate * sum(plane, along_x.derivative, along_y.weight);
   }
   HWY_INLINE Vec<Real> by_v(const Real* plane) const {
-    return along_y.rate * sum(plane, along_x.weight, along_y.slope);
+    return along_y.rate * sum(plane, along_x.weight, along_y.derivative);
   }
 
   /// The transpose of value(). Lanes outside the group add zero.

@@ -1,4 +1,4 @@
-// Holds a scene's rollouts against stretches of recordings.
+// Compares a scene's rollouts with stretches of recordings.
 #pragma once
 
 #include <saltus/plugin/learner.hpp>

@@ -88,7 +88,7 @@ class Rigid final : public Model<T> {
     if (const Vec3<double> rate = value(spin); dot(rate, rate) > 0.0) {
       turned = Quaternion<T>::from_rotation_vector(h * spin) * turned;
     } else if constexpr (is_differentiated<T>) {
-      // Without spin only its slope turns the body: dq = h/2 (0, dw) q. Most balls are like this.
+      // Without spin only the derivative is not zero: dq = h/2 (0, dw) q. Most balls are like this.
       const Quaternion<T> scaled_attitude{T(0.5 * value(h) * value(turned.w)),
                                           Vec3<T>::constant((0.5 * value(h)) * value(turned.v))};
       const Quaternion<T> change = Quaternion<T>{T(0.0), spin} * scaled_attitude;

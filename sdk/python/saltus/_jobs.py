@@ -66,7 +66,7 @@ def optimize(
 
 
 def audit(scene: Scene, wrt: Paths = (), *, seed: int = 0, progress: Callback | None = None) -> Audit:
-    """Holds the gradient against finite differences of the loss at a much finer step."""
+    """Checks the gradient against finite differences of the loss at a much finer step."""
     run = _core.audit(core_of(scene), as_paths(wrt), as_count("seed", seed), _monitor(progress))
     run["audit"] = {path: PathAudit(*fields) for path, fields in run["audit"].items()}
     return Audit(**_result_fields(scene, run))

@@ -168,7 +168,7 @@ class Fit(_Search):
 
 
 class PathAudit(NamedTuple):
-    """One path's gradient, held against the continuous-time physics."""
+    """One path's gradient, checked against the continuous-time physics."""
 
     gradient: Array
     reference: Array

@@ -1,4 +1,4 @@
-"""Holds saltus's gradient of a landing, and MuJoCo's finite differences, against the limit of fine steps.
+"""Checks saltus's gradient of a landing, and MuJoCo's finite differences, against the limit of fine steps.
 
 usage: robot_gradients.py SALTUS MJCF...      (needs the Python packages mujoco and numpy)
 

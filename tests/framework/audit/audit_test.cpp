@@ -159,7 +159,7 @@ TEST_CASE("the program exits with 1 for a wrong gradient, and draws it") {
                                       "--json", "--out", scratch.path().string()});
   CHECK(outcome.status == 1);
   CHECK(contains(outcome.out, "\"verdict\":\"wrong\""));
-  CHECK(contains(contents_of(scratch.path() / "audit.ball.position.y.svg"), "reported slope 1"));
+  CHECK(contains(contents_of(scratch.path() / "audit.ball.position.y.svg"), "reported derivative 1"));
   CHECK(run_saltus({"compare", scene, "--wrt", "ball.position", "--sweep", "world.steps"}).status == 2);
 }
 

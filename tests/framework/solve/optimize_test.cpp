@@ -96,7 +96,7 @@ TEST_CASE("a start outside the bounds is moved onto them with a warning, and can
   CHECK(optimum.result.loss < 1e-14);
 }
 
-TEST_CASE("a restitution of zero, where the slope is zero too, is left behind") {
+TEST_CASE("a restitution of zero, where the gradient is zero too, is left behind") {
   // It lands after 0.5 s at 5 m/s, and a quarter second later has risen by 1.25 e - 0.3125.
   Scene scene =
       lob({"world.duration=0.75", "ball.position=[0, 1.35]", "ball.velocity=[0, 0]", "miss.value=[0, 0.7875]"});

@@ -1,4 +1,4 @@
-// Replays the solution that each spring example keeps, and holds it to the goal in its README.
+// Replays the solution that each spring example keeps, and checks it against the goal in its README.
 #include <cmath>
 #include <saltus/optimize.hpp>
 

@@ -14,7 +14,7 @@ namespace saltus::inline formats {
 namespace {
 
 constexpr int most_title_rows = 1000;
-constexpr std::size_t most_spell_checked = 64;  ///< Columns; each is held against every path.
+constexpr std::size_t most_spell_checked = 64;  ///< Columns; each is compared with every path.
 
 /// Which quantity, and which number of it. Quantities lie in one vector, so this order is the scene's.
 using Slot = std::pair<const Quantity*, std::size_t>;

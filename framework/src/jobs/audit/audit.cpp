@@ -42,8 +42,9 @@ void sample(const Line& line, double reach, int count, std::vector<double>& offs
 LossSlice slice_of(const RefinementStudy& study, const AuditedPath& variable, const Reference& reference,
                    const Numbers& gradient) {
   const auto& [direction, derivative] = reference.most_informative();
-  LossSlice slice{
-      .direction = direction.name, .slope = dot_product(gradient, direction.unit), .reference_slope = derivative.value};
+  LossSlice slice{.direction = direction.name,
+                  .derivative = dot_product(gradient, direction.unit),
+                  .reference_derivative = derivative.value};
   const Line own = variable.line(study.scene(), direction.unit);
   const double usual = 0.02 * own.size;
   const double reach = derivative.jump != 0 || derivative.width == 0 ? usual : std::min(usual, 4 * derivative.width);

@@ -1,4 +1,4 @@
-// Rollouts held against recordings.
+// Rollouts compared with recordings.
 #pragma once
 
 #include <saltus/fit.hpp>

@@ -20,7 +20,7 @@ constexpr std::array shares{0.25, 0.5, 1.0};  ///< Of each recording, in the ear
 constexpr long hasty_iterations = 15;
 constexpr const char* last_label = "whole recordings";
 /// The most by which the priors' weight falls at once. A search can follow a curved valley towards the guess only while
-/// its floor has some slope beside its walls, so the priors start strong and fade to the level of the noise.
+/// its floor is not far flatter than its walls, so the priors start strong and fade to the level of the noise.
 constexpr double fading = 30;
 
 struct Candidate {
