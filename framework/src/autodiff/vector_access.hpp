@@ -10,6 +10,17 @@ using detail::active_tape;
 using detail::Slot;
 using detail::Tape;
 
+/// std::iota, in runs of a fixed length, which the compiler vectorises.
+inline void number_from(Slot first, std::span<Slot> slots) {
+  constexpr Slot run = 8;
+  Slot *next = slots.data(), *const end = next + slots.size();
+  for (; end - next >= run; next += run, first += run) {
+#pragma GCC unroll 8
+    for (Slot k = 0; k < run; ++k) next[k] = first + k;
+  }
+  std::iota(next, end, first);
+}
+
 struct detail::VectorAccess {
   static constexpr Slot scattered = Vector<Var>::scattered;
 
@@ -32,7 +43,7 @@ struct detail::VectorAccess {
   static std::span<double> overwrite(Vector<Var>& vector, std::size_t count, Slot first) {
     vector.resize(count);
     if (first != 0) {
-      std::iota(vector.slots_.begin(), vector.slots_.end(), first);
+      number_from(first, vector.slots_);
     } else if (vector.first_ != 0) {
       std::fill(vector.slots_.begin(), vector.slots_.end(), 0);
     }

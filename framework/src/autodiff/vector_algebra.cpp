@@ -1,5 +1,6 @@
 // Sums and products of whole vectors. On the tape a long vector makes one block node.
 #include <algorithm>
+#include <saltus/plugin/vectorised.hpp>
 
 #include "autodiff/vector_access.hpp"
 
@@ -10,8 +11,8 @@ namespace {
 constexpr std::size_t shortest_block = 24;
 
 /// `out` may be x or y, but never overlaps them otherwise.
-__attribute__((optimize("tree-vectorize", "vect-cost-model=dynamic"))) void axpy(double* out, const double* x, double s,
-                                                                                 const double* y, std::size_t size) {
+SALTUS_VECTORISED __attribute__((optimize("tree-vectorize", "vect-cost-model=dynamic"))) void axpy(
+    double* out, const double* x, double s, const double* y, std::size_t size) {
 #pragma GCC ivdep
   for (std::size_t i = 0; i < size; ++i) out[i] = x[i] + s * y[i];
 }

@@ -17,9 +17,7 @@ double* scratch(std::size_t count) {
   return static_cast<double*>(std::align(64, count * sizeof(double), start, room));
 }
 
-std::size_t state_size(const Patch& patch, bool actuated) {
-  return 8 * patch.rows() + (actuated ? patch.spring.size() : 0);
-}
+FanNumbers by_fan(const std::vector<double>& sorted) { return {sorted.data(), sorted.size() > 4 ? 4U : 0U}; }
 
 template <class X>
 X* data_or_null(std::span<X> buffer) {
@@ -33,9 +31,7 @@ const double* copy_into(Arena& arena, std::span<const double> numbers) {
 }  // namespace
 
 struct AccelerationKernel::Saved {
-  /// For each patch: the rows of positions and of velocities, then the actuated rest lengths.
-  std::span<double*> states;
-  const double* actuation = nullptr;
+  const double *position = nullptr, *velocity = nullptr, *actuation = nullptr;
   const double* acceleration = nullptr;  ///< Only for the masses' derivatives.
   std::array<double, 4> gravity{};
 };
@@ -49,10 +45,9 @@ void AccelerationKernel::prepare(std::span<const double> stiffnesses, std::span<
   for (std::size_t p = 0; p < sorted_.size(); ++p) {
     const std::vector<std::uint32_t>& order = (*patches_)[p].spring;
     const auto sort = [&](std::span<const double> from, std::vector<double>& to) {
+      if (from.size() == 1) return to.assign(4, from[0]);
       to.resize(order.size());
-      for (std::size_t s = 0; s < order.size(); ++s) {
-        to[s] = order[s] == Patch::filler ? 0.0 : from[from.size() == 1 ? 0 : order[s]];
-      }
+      for (std::size_t s = 0; s < order.size(); ++s) to[s] = order[s] == Patch::filler ? 0.0 : from[order[s]];
     };
     sort(stiffnesses, sorted_[p].stiffness);
     sort(dampings, sorted_[p].damping);
@@ -66,42 +61,43 @@ void AccelerationKernel::for_each_patch(Task&& task) const {
   for (std::size_t p = 0; p < sorted_.size(); ++p) task(p);
 }
 
-PatchState AccelerationKernel::state_in(double* memory, std::size_t index, bool actuated) const {
+PatchState AccelerationKernel::state_of(std::size_t index, const Saved& inputs, double* actuated) const {
   const Patch& patch = (*patches_)[index];
   const Sorted& sorted = sorted_[index];
+  const FanNumbers lengths = by_fan(sorted.rest_length);
+  for (std::size_t s = 0; inputs.actuation != nullptr && s < patch.spring.size(); ++s) {
+    const double stretch = patch.spring[s] == Patch::filler ? 0.0 : inputs.actuation[patch.spring[s]];
+    actuated[s] = lengths.of(s / 4)[s % 4] * (1.0 + stretch);
+  }
   return {.patch = &patch,
           .axes = axes_,
-          .stiffness = sorted.stiffness.data(),
-          .damping = sorted.damping.data(),
-          .rest_length = actuated ? memory + 8 * patch.rows() : sorted.rest_length.data(),
+          .stiffness = by_fan(sorted.stiffness),
+          .damping = by_fan(sorted.damping),
+          .rest_length = inputs.actuation != nullptr ? FanNumbers{actuated} : lengths,
           .inverse_mass = inverse_mass_.data(),
-          .position = memory,
-          .velocity = memory + 4 * patch.rows()};
+          .position = inputs.position,
+          .velocity = inputs.velocity};
 }
 
 const void* AccelerationKernel::forward(Inputs inputs, Outputs outputs, Arena* arena) const {
-  const bool actuated = !inputs[actuation].empty();
-  Saved saved;
+  Saved saved{inputs[position].data(), inputs[velocity].data(), data_or_null(inputs[actuation])};
   std::copy(inputs[gravity].begin(), inputs[gravity].end(), saved.gravity.begin());
-  if (arena != nullptr) {
-    saved.states = arena->allocate<double*>(sorted_.size());
-    for (std::size_t p = 0; p < sorted_.size(); ++p) {
-      saved.states[p] = arena->allocate<double>(state_size((*patches_)[p], actuated)).data();
-    }
-  }
-  const ForwardArrays arrays{inputs[position].data(), inputs[velocity].data(), data_or_null(inputs[load]),
-                             saved.gravity.data(), outputs[0].data()};
+  const std::size_t size = inputs[position].size();
+  double* const kept = arena != nullptr ? arena->allocate<double>(2 * size).data() : nullptr;
+  const ForwardArrays arrays{data_or_null(inputs[load]), saved.gravity.data(), outputs[0].data()};
   for_each_patch([&](std::size_t p) {
     const Patch& patch = (*patches_)[p];
-    double* force = scratch(4 * patch.rows() + state_size(patch, actuated));
-    double* memory = arena != nullptr ? saved.states[p] : force + 4 * patch.rows();
-    for (std::size_t s = 0; actuated && s < patch.spring.size(); ++s) {
-      const double stretch = patch.spring[s] == Patch::filler ? 0.0 : inputs[actuation][patch.spring[s]];
-      memory[8 * patch.rows() + s] = sorted_[p].rest_length[s] * (1.0 + stretch);
+    if (kept != nullptr) {
+      const std::size_t first = patch.first * axes_, count = patch.count * axes_;
+      std::copy_n(saved.position + first, count, kept + first);
+      std::copy_n(saved.velocity + first, count, kept + size + first);
     }
-    accelerate_patch(state_in(memory, p, actuated), arrays, force);
+    double* memory = scratch(forward_scratch * patch.rows() + patch.spring.size());
+    accelerate_patch(state_of(p, saved, memory + forward_scratch * patch.rows()), arrays, memory);
   });
   if (arena == nullptr) return nullptr;
+  saved.position = kept;
+  saved.velocity = kept + size;
   saved.actuation = copy_into(*arena, inputs[actuation]);
   if (!inputs[inverse_mass].empty()) saved.acceleration = copy_into(*arena, outputs[0]);
   return arena->store(saved);
@@ -113,11 +109,12 @@ void AccelerationKernel::transpose(const void* saved, Inputs output_adjoints, Ou
   const bool of_springs = wanted(stiffness) || wanted(damping) || wanted(rest_length) || wanted(actuation);
   for_each_patch([&](std::size_t p) {
     const Patch& patch = (*patches_)[p];
-    double* memory = scratch(12 * patch.rows() + 3 * patch.spring.size());
+    double* memory = scratch(transposed_scratch * patch.rows() + 4 * patch.spring.size());
+    double* actuated = memory + transposed_scratch * patch.rows();
     const AdjointArrays adjoints{output_adjoints[0].data(), data_or_null(input_adjoints[position]),
                                  data_or_null(input_adjoints[velocity]), data_or_null(input_adjoints[load]),
-                                 of_springs ? memory + 12 * patch.rows() : nullptr};
-    transpose_patch(state_in(record.states[p], p, record.actuation != nullptr), adjoints, memory);
+                                 of_springs ? actuated + patch.spring.size() : nullptr};
+    transpose_patch(state_of(p, record, actuated), adjoints, memory);
     if (of_springs) add_spring_adjoints(p, record, adjoints.parameters, input_adjoints);
   });
   for (const Input input : {stiffness, damping, rest_length}) {
@@ -143,7 +140,8 @@ void AccelerationKernel::add_spring_adjoints(std::size_t index, const Saved& sav
     add(stiffness, sorted[s]);
     add(damping, sorted[count + s]);
     add(rest_length, saved.actuation != nullptr ? by_length * (1.0 + saved.actuation[spring]) : by_length);
-    if (!adjoints[actuation].empty()) adjoints[actuation][spring] += by_length * sorted_[index].rest_length[s];
+    if (!adjoints[actuation].empty())
+      adjoints[actuation][spring] += by_length * by_fan(sorted_[index].rest_length).of(s / 4)[s % 4];
   }
   sorted_[index].common_adjoints = common;
 }

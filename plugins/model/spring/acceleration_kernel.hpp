@@ -33,7 +33,8 @@ class AccelerationKernel final : public Kernel {
   void transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const override;
 
  private:
-  /// A patch's parameters in its own order, and its share of the derivatives of those that all springs have in common.
+  /// A patch's parameters in its own order, or four copies of one that all springs share; and its share of the
+  /// derivatives of those that all springs have in common.
   struct Sorted {
     std::vector<double> stiffness, damping, rest_length;
     mutable std::array<double, 3> common_adjoints{};
@@ -42,7 +43,8 @@ class AccelerationKernel final : public Kernel {
 
   template <class Task>
   void for_each_patch(Task&& task) const;
-  PatchState state_in(double* memory, std::size_t index, bool actuated) const;
+  /// `actuated` has room for the patch's rest lengths.
+  PatchState state_of(std::size_t index, const Saved& inputs, double* actuated) const;
   void add_spring_adjoints(std::size_t index, const Saved& saved, const double* sorted, Outputs adjoints) const;
   void add_particle_adjoints(const Saved& saved, std::span<const double> from, Outputs adjoints) const;
 

@@ -4,7 +4,7 @@
 //   w' = -s' c i^2 d                d' = s f' - s' c i^2 w - s' i^3 (k L - 2 c i p) d
 //   k' = s' (L i - 1)               c' = -s' i^2 p                L' = s' k i
 //
-// Rows are loaded whole, which is faster than gathering their numbers one by one. The loops are pipelined by hand,
+// Rows are loaded whole, which is faster than gathering their numbers one by one. The loops are split into stages,
 // since the chain from a load through a root and a division to a store is too long for the processor to overlap.
 #include "loops.hpp"
 
@@ -78,95 +78,105 @@ class Rows {
   std::size_t axes_;
 };
 
-/// The row of each tip, less that of the hub.
-HWY_INLINE void spokes(const double* rows, const Fan& fan, Quad* out) {
-  const Quad hub = load(rows + std::size_t{4} * fan.hub);
+/// The rows of a patch's positions and velocities.
+struct Motion {
+  const double *position, *velocity;
+};
+
+HWY_INLINE Motion motion_in(double* scratch, const PatchState& state) {
+  const Rows rows(state);
+  double* velocity = scratch + 4 * state.patch->rows();
+  rows.copy(state.position, scratch);
+  rows.copy(state.velocity, velocity);
+  return {scratch, velocity};
+}
+
+/// Sets `out` to the row of each tip less that of the hub, and returns the same by coordinate.
+HWY_INLINE Columns spokes(const double* rows, const Fan& fan, Quad* out) {
+  const Quad hub = load(rows + fan.hub);
+  Quad spoke[4];
   HWY_UNROLL(4)
-  for (std::size_t j = 0; j < 4; ++j) out[j] = load(rows + std::size_t{4} * fan.tips[j]) - hub;
+  for (std::size_t j = 0; j < 4; ++j) out[j] = spoke[j] = load(rows + fan.tips[j]) - hub;
+  return columns(spoke);
 }
 
 /// Adds amount(j) to the row of tip j, and takes all four from that of the hub.
 template <class Amount>
-HWY_INLINE void spread(double* rows, const Fan fan, Amount amount) {
+HWY_INLINE void spread(double* rows, const Fan& fan, Amount amount) {
   Quad moved[4];
   HWY_UNROLL(4)
   for (std::size_t j = 0; j < 4; ++j) {
     moved[j] = amount(j);
-    double* tip = rows + std::size_t{4} * fan.tips[j];
-    store(load(tip) + moved[j], tip);
+    store(load(rows + fan.tips[j]) + moved[j], rows + fan.tips[j]);
   }
-  double* hub = rows + std::size_t{4} * fan.hub;
-  store(load(hub) - ((moved[0] + moved[1]) + (moved[2] + moved[3])), hub);
+  store(load(rows + fan.hub) - ((moved[0] + moved[1]) + (moved[2] + moved[3])), rows + fan.hub);
 }
-
-HWY_INLINE Quad dots(const Quad* a, const Quad* b) { return sums(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]); }
 
 HWY_INLINE Quad inverse(const Quad& square, const Quad& length) {
   return zero_below(square, all(coincident_square), all(1.0) / length);
 }
 
-/// Takes each fan through the stages in turn, as stage(fan's index, its Work), each stage two fans behind the last.
+/// Takes a block of fans through one stage after another, as stage(fan's index, its Work).
 template <class Work, class... Stage>
-HWY_INLINE void pipeline(std::size_t fans, Stage... stages) {
-  constexpr std::size_t lag = 2, ring = 8;
-  static_assert(lag * sizeof...(Stage) <= ring);
-  Work work[ring];
-  for (std::size_t lead = 0; lead < fans + ring; ++lead) {
-    std::size_t fan = lead + lag;  // Before a stage's first fan this wraps round, past the last.
-    (((fan -= lag) < fans ? stages(fan, work[fan % ring]) : void()), ...);
+HWY_INLINE void in_stages(std::size_t fans, Stage... stages) {
+  constexpr std::size_t block = 16;
+  Work work[block];
+  for (std::size_t first = 0; first < fans; first += block) {
+    const auto run = [&, count = std::min(block, fans - first)](auto stage) HWY_ATTR {
+      for (std::size_t i = 0; i < count; ++i) stage(first + i, work[i]);
+    };
+    (run(stages), ...);
   }
 }
 
-HWY_NOINLINE HWY_FLATTEN void add_forces(const PatchState state, double* force) {
+HWY_NOINLINE HWY_FLATTEN void add_forces(const PatchState state, const Motion motion, double* force) {
   struct Work {
     Quad d[4], square, length, p;
     double of_d[4];
   };
   const Fan* fans = state.patch->fans.data();
-  pipeline<Work>(
+  in_stages<Work>(
       state.patch->fans.size(),
       [&](std::size_t index, Work& work) HWY_ATTR {
         const Fan fan = fans[index];
-        Quad w[4];
-        spokes(state.position, fan, work.d);
-        spokes(state.velocity, fan, w);
-        work.square = dots(work.d, work.d);
-        work.p = dots(work.d, w);
+        Quad unused[4];
+        const Columns d = spokes(motion.position, fan, work.d), w = spokes(motion.velocity, fan, unused);
+        work.square = dots(d, d);
+        work.length = root(work.square);
+        work.p = dots(d, w);
       },
-      [](std::size_t /*index*/, Work& work) HWY_ATTR { work.length = root(work.square); },
       [&](std::size_t index, Work& work) HWY_ATTR {
-        const Quad k = load(state.stiffness + 4 * index), c = load(state.damping + 4 * index);
-        const Quad rest = load(state.rest_length + 4 * index), i = inverse(work.square, work.length);
+        const Quad k = load(state.stiffness.of(index)), c = load(state.damping.of(index));
+        const Quad rest = load(state.rest_length.of(index)), i = inverse(work.square, work.length);
         store(i * (k * rest - c * work.p * i) - k, work.of_d);
       },
       [&](std::size_t index, const Work& work) HWY_ATTR {
-        spread(force, fans[index], [&](std::size_t j) HWY_ATTR { return all(work.of_d[j]) * work.d[j]; });
+        const Fan fan = fans[index];
+        spread(force, fan, [&](std::size_t j) HWY_ATTR { return all(work.of_d[j]) * work.d[j]; });
       });
 }
 
-HWY_NOINLINE HWY_FLATTEN void add_adjoints(const PatchState state, const double* force, double* position,
-                                           double* velocity, double* parameters) {
+HWY_NOINLINE HWY_FLATTEN void add_adjoints(const PatchState state, const Motion motion, const double* force,
+                                           double* position, double* velocity, double* parameters) {
   struct Work {
     Quad d[4], w[4], f[4], square, length, p, by_scale;
     double of_d[4], of_w[4], of_f[4];
   };
   const Fan* fans = state.patch->fans.data();
   const std::size_t springs = state.patch->spring.size();
-  pipeline<Work>(
+  in_stages<Work>(
       springs / 4,
       [&](std::size_t index, Work& work) HWY_ATTR {
         const Fan fan = fans[index];
-        spokes(state.position, fan, work.d);
-        work.square = dots(work.d, work.d);
-        spokes(state.velocity, fan, work.w);
-        work.p = dots(work.d, work.w);
-        spokes(force, fan, work.f);
-        work.by_scale = dots(work.d, work.f);
+        const Columns d = spokes(motion.position, fan, work.d);
+        work.square = dots(d, d);
+        work.length = root(work.square);
+        work.p = dots(d, spokes(motion.velocity, fan, work.w));
+        work.by_scale = dots(d, spokes(force, fan, work.f));
       },
-      [](std::size_t /*index*/, Work& work) HWY_ATTR { work.length = root(work.square); },
       [&](std::size_t index, Work& work) HWY_ATTR {
-        const Quad k = load(state.stiffness + 4 * index), c = load(state.damping + 4 * index);
-        const Quad rest = load(state.rest_length + 4 * index), i = inverse(work.square, work.length);
+        const Quad k = load(state.stiffness.of(index)), c = load(state.damping.of(index));
+        const Quad rest = load(state.rest_length.of(index)), i = inverse(work.square, work.length);
         const Quad viscous = c * work.p * i, net = k * rest - viscous, weight = (all(0.0) - work.by_scale) * i * i;
         store(i * net - k, work.of_f);
         store(weight * c, work.of_w);
@@ -185,16 +195,16 @@ HWY_NOINLINE HWY_FLATTEN void add_adjoints(const PatchState state, const double*
       });
 }
 
-void accelerate(const PatchState& state, const ForwardArrays& arrays, double* force) {
+void accelerate(const PatchState& state, const ForwardArrays& arrays, double* scratch) {
   const Rows rows(state);
-  rows.copy(arrays.position, state.position);
-  rows.copy(arrays.velocity, state.velocity);
+  const Motion motion = motion_in(scratch, state);
+  double* force = scratch + 8 * state.patch->rows();
   if (arrays.load != nullptr) {
     rows.copy(arrays.load, force);
   } else {
     std::memset(force, 0, 4 * state.patch->rows() * sizeof(double));
   }
-  add_forces(state, force);
+  add_forces(state, motion, force);
   const Quad gravity = load(arrays.gravity), least = all(std::numeric_limits<double>::min());
   const double* inverse_mass = state.inverse_mass + state.patch->first;
   rows.scatter(arrays.acceleration, [=](std::size_t i) HWY_ATTR {
@@ -206,12 +216,13 @@ void accelerate(const PatchState& state, const ForwardArrays& arrays, double* fo
 void transpose(const PatchState& state, const AdjointArrays& adjoints, double* scratch) {
   const Rows rows(state);
   const std::size_t size = 4 * state.patch->rows();
-  double *force = scratch, *position = scratch + size, *velocity = scratch + 2 * size;
+  const Motion motion = motion_in(scratch, state);
+  double *force = scratch + 2 * size, *position = scratch + 3 * size, *velocity = scratch + 4 * size;
   const double* inverse_mass = state.inverse_mass;
   rows.gather(adjoints.acceleration, [=](std::size_t i, std::size_t particle, const Quad& row)
                                          HWY_ATTR { store(all(inverse_mass[particle]) * row, force + 4 * i); });
   std::memset(position, 0, 2 * size * sizeof(double));
-  add_adjoints(state, force, position, velocity, adjoints.parameters);
+  add_adjoints(state, motion, force, position, velocity, adjoints.parameters);
   rows.add(position, adjoints.position);
   rows.add(velocity, adjoints.velocity);
   rows.add(force, adjoints.load);

@@ -5,18 +5,25 @@
 
 namespace saltus::spring {
 
-/// What the forward loop reads, and the transposed one reads again. Rows are four doubles: x, y, z and a zero.
+/// A parameter of a patch's springs, four for each fan.
+struct FanNumbers {
+  const double* numbers = nullptr;
+  std::size_t stride = 4;  ///< Zero if all fans share the same four.
+
+  const double* of(std::size_t fan) const { return numbers + stride * fan; }
+};
+
+/// What the forward loop reads, and the transposed one reads again.
 struct PatchState {
   const Patch* patch = nullptr;
   std::size_t axes = 3;
-  const double *stiffness = nullptr, *damping = nullptr, *rest_length = nullptr;  ///< In the patch's order of springs.
-  const double* inverse_mass = nullptr;                                           ///< Of all particles; zero if pinned.
-  double *position = nullptr, *velocity = nullptr;                                ///< Rows, filled by the forward loop.
+  FanNumbers stiffness, damping, rest_length;
+  const double* inverse_mass = nullptr;                   ///< Of all particles; zero if pinned.
+  const double *position = nullptr, *velocity = nullptr;  ///< Of all particles, with `axes` numbers for each.
 };
 
 /// Arrays of the whole model, with `axes` numbers for each particle.
 struct ForwardArrays {
-  const double *position, *velocity;
   const double* load;     ///< May be null.
   const double* gravity;  ///< One row.
   double* acceleration;
@@ -30,9 +37,11 @@ struct AdjointArrays {
   double* parameters;
 };
 
-/// `scratch` has room for one row for each of the patch's rows.
+/// The doubles of scratch that each needs for each of the patch's rows.
+inline constexpr std::size_t forward_scratch = std::size_t{3} * row_size,
+                             transposed_scratch = std::size_t{5} * row_size;
+
 void accelerate_patch(const PatchState& state, const ForwardArrays& arrays, double* scratch);
-/// Here it has room for three.
 void transpose_patch(const PatchState& state, const AdjointArrays& adjoints, double* scratch);
 
 }  // namespace saltus::spring

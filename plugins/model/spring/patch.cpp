@@ -5,7 +5,19 @@
 namespace saltus::spring {
 namespace {
 
-constexpr std::size_t patch_particles = 1024;
+constexpr std::size_t smallest_patch = 1024, largest_patch = 8192;  ///< In particles.
+
+/// A spring between two patches is worked out twice, so patches grow until few are, while enough are left for threads.
+std::size_t patch_size(const Network& network) {
+  constexpr std::size_t fewest_patches = 8, springs_for_each_cut = 16;
+  std::size_t size = smallest_patch;
+  for (; size < largest_patch && network.particles >= 2 * size * fewest_patches; size *= 2) {
+    const auto is_cut = [&](const Ends& ends) { return ends[0] / size != ends[1] / size; };
+    const auto cut = static_cast<std::size_t>(std::ranges::count_if(network.springs, is_cut));
+    if (cut * springs_for_each_cut <= network.springs.size()) break;
+  }
+  return size;
+}
 
 /// A spring as seen from one of its ends.
 struct Spoke {
@@ -49,13 +61,14 @@ void make_fans(const Network& network, const std::vector<std::uint32_t>& springs
       std::vector<Spoke>& left = spokes[hub];
       std::erase_if(left, [&](const Spoke& spoke) { return taken[spoke.spring]; });
       for (std::size_t start = 0; start + least <= left.size(); start += 4) {
-        Fan& fan = patch.fans.emplace_back(Fan{hub, {hub, hub, hub, hub}});
+        const std::uint32_t place = row_size * hub;
+        Fan& fan = patch.fans.emplace_back(Fan{place, {place, place, place, place}});
         for (std::size_t i = start; i < start + 4; ++i) {
           const bool real = i < left.size();
           patch.spring.push_back(real ? springs[left[i].spring] : Patch::filler);
           patch.owns.push_back(real && network.springs[patch.spring.back()][0] - patch.first < patch.count);
           if (!real) continue;
-          fan.tips[i - start] = left[i].tip;
+          fan.tips[i - start] = row_size * left[i].tip;
           taken[left[i].spring] = true;
         }
       }
@@ -66,6 +79,7 @@ void make_fans(const Network& network, const std::vector<std::uint32_t>& springs
 }  // namespace
 
 std::vector<Patch> cut_into_patches(const Network& network) {
+  const std::size_t patch_particles = patch_size(network);
   std::vector<Patch> patches((network.particles + patch_particles - 1) / patch_particles);
   std::vector<std::vector<std::uint32_t>> springs(patches.size());
   for (std::uint32_t s = 0; s < network.springs.size(); ++s) {

@@ -6,8 +6,11 @@
 
 namespace saltus::spring {
 
+/// A particle's row is x, y, z and a zero.
+inline constexpr std::uint32_t row_size = 4;
+
 /// Four springs that meet at one particle, one for each lane of a vector: the hub is then read and written once for
-/// all four. Particles are given by their rows in the patch.
+/// all four. Particles are given by where their rows start in the patch.
 struct Fan {
   std::uint32_t hub = 0;
   std::array<std::uint32_t, 4> tips{};

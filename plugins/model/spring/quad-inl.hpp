@@ -46,26 +46,34 @@ HWY_INLINE void store(const Quad& a, double* to) {
   for (std::size_t k = 0; k < parts; ++k) hn::StoreU(a.part[k], Tag(), to + k * width);
 }
 
-/// x + y + z of each of four rows.
-HWY_INLINE Quad sums(const Quad& a, const Quad& b, const Quad& c, const Quad& d) {
+/// The same coordinate of four rows in each.
+struct Columns {
+  Quad x, y, z;
+};
+
+HWY_INLINE Columns columns(const Quad* rows) {
 #if HWY_TARGET == HWY_SCALAR
-  const auto sum = [](const Quad& row) { return hn::Add(hn::Add(row.part[0], row.part[1]), row.part[2]); };
-  return {{sum(a), sum(b), sum(c), sum(d)}};
+  const auto column = [&](std::size_t k) {
+    return Quad{{rows[0].part[k], rows[1].part[k], rows[2].part[k], rows[3].part[k]}};
+  };
+  return {column(0), column(1), column(2)};
 #else
   const Tag tag;
-  // Each row's fourth number is zero, so this gives x + y beside z, in each 128-bit half.
-  const auto paired = [&](const Quad& first, const Quad& second, std::size_t k) HWY_ATTR {
-    return hn::Add(hn::InterleaveLower(tag, first.part[k], second.part[k]),
-                   hn::InterleaveUpper(tag, first.part[k], second.part[k]));
-  };
+  const auto even = [&](std::size_t j, std::size_t k)
+                        HWY_ATTR { return hn::InterleaveLower(tag, rows[j].part[k], rows[j + 1].part[k]); };
+  const auto odd = [&](std::size_t j)
+                       HWY_ATTR { return hn::InterleaveUpper(tag, rows[j].part[0], rows[j + 1].part[0]); };
 #if HWY_MAX_BYTES == 16
-  return {{hn::Add(paired(a, b, 0), paired(a, b, 1)), hn::Add(paired(c, d, 0), paired(c, d, 1))}};
+  return {{{even(0, 0), even(2, 0)}}, {{odd(0), odd(2)}}, {{even(0, 1), even(2, 1)}}};
 #else
-  const auto low = paired(a, b, 0), high = paired(c, d, 0);
-  return {{hn::Add(hn::ConcatLowerUpper(tag, high, low), hn::ConcatUpperLower(tag, high, low))}};
+  return {{{hn::ConcatLowerLower(tag, even(2, 0), even(0, 0))}},
+          {{hn::ConcatLowerLower(tag, odd(2), odd(0))}},
+          {{hn::ConcatUpperUpper(tag, even(2, 0), even(0, 0))}}};
 #endif
 #endif
 }
+
+HWY_INLINE Quad dots(const Columns& a, const Columns& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 }  // namespace saltus::spring::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
