@@ -9,6 +9,10 @@ constexpr double energy_noise = 1e-9;
 constexpr double drift_regularity = 1e-8;
 /// Of a contact's size.
 constexpr double negligible_gap = 1e-13;
+/// With more contacts than this, closing their gaps exactly costs far more than an inexact solve of their forces.
+constexpr std::size_t many_contacts = 100;
+/// Of the velocities that the impulses give: an exact solve leaves less than this.
+constexpr double unsolved_share = 1e-8;
 
 /// The work of `impulses` over the velocities u + share * response.
 template <class T>
@@ -27,6 +31,20 @@ template <class T>
 void solve(ImpulseLaw<T>& law, ContactProblem<T>& problem, std::vector<T>& impulses) {
   impulses.assign(problem.rows, T(0.0));
   law.solve(problem, impulses);
+}
+
+/// Whether the impulses leave some contact closing, as those of a solver that stopped early do.
+template <class T>
+bool leaves_approach(ContactProblem<T>& problem, const std::vector<T>& impulses, std::vector<T>& response) {
+  response.resize(problem.rows);
+  problem.respond(impulses, response);
+  double largest = 0, approach = 0;
+  for (const Contact<T>& contact : problem.contacts) {
+    if (contact.bounded) continue;
+    largest = std::max(largest, std::abs(value(response[contact.first_row])));
+    approach = std::max(approach, -value(contact.velocity.x + response[contact.first_row]));
+  }
+  return approach > unsolved_share * largest;
 }
 
 template <class T>
@@ -100,12 +118,17 @@ void Resolver<T>::hold(World<T>& world, ImpulseLaw<T>& law, std::span<const Cont
   }
   solve(law, problem, impulses_);
 
+  // The overlaps that an inexact solve leaves are removed at the start of the next step.
+  bool is_inexact = false;
+  if (ids_.size() > many_contacts)
+    world.log().decide(is_inexact, [&](bool& inexact) { inexact = leaves_approach(problem, impulses_, response_); });
+
   loads_.clear();
   for (const Contact<T>& contact : problem.contacts) loads_.push_back(value(impulses_[contact.first_row]));
   const T rate = 1.0 / duration;
   for (T& impulse : impulses_) impulse *= rate;
   world.hold(impulses_);
-  problem_ = &problem;
+  if (!is_inexact) problem_ = &problem;
 }
 
 template <class T>

@@ -229,9 +229,12 @@ bool CoulombNewton::is_regular() const {
   return dot(w.x, cross(y, z)) > 1e-6 * scale * scale * scale;
 }
 
+double CoulombNewton::affordable_share(double envelope) {
+  return std::min(std::pow(costly_factors / envelope, 2), 1.0);
+}
+
 double CoulombNewton::rationing() {
-  if (problem_.terms.size() <= many_contacts) return 1.0;
-  return std::min(std::pow(costly_factors / problem_.connectivity().envelope, 2), 1.0);
+  return problem_.terms.size() <= many_contacts ? 1.0 : affordable_share(problem_.connectivity().envelope);
 }
 
 Accuracy CoulombNewton::solve(int most_steps) {

@@ -1,6 +1,7 @@
 #include "engine/event_search.hpp"
 
 #include "base/root.hpp"
+#include "engine/event_work.hpp"
 #include "engine/step_control.hpp"
 
 namespace saltus::inline engine {
@@ -65,6 +66,7 @@ Segment EventSearch::next(ImpulseLaw<double>& law, double left, const EventLimit
   law_ = &law;
   limits_ = limits;
   for (std::vector<ContactId>* list : {&lists_.closing, &lists_.struck, &lists_.concurrent}) list->clear();
+  if (work_ == 0.0 && likely_event_work(island_) > limits.most_events) return {.kind = Kind::no_mode};
   island_.save(0);
   std::optional<Segment> segment = search(left);
   if (!segment) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/event_work.hpp"
 #include "engine/impacts.hpp"
 #include "geometry/overlaps.hpp"
 
@@ -14,6 +15,9 @@ constexpr double settled_share = 1e-9;
 /// The user is told of more than this, in m and in rad.
 constexpr double notable_length = 1e-3, notable_angle = 1e-2;
 constexpr std::size_t given_slot = 0;
+/// With more likely_event_work() than this an island is a pile in motion, whose every step is approximate.
+constexpr double pile_work = 1e4;
+constexpr int pile_sweeps = 20;
 
 /// A model's own row says so by having the size of a radian.
 bool measures_angle(const Topology& topology, const ContactId& id) {
@@ -85,6 +89,11 @@ void Feasibility<T>::list_constraints(std::vector<ContactId>& ids) {
   std::ranges::sort(found_);
   found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
   island_.measure(found_, measured_);
+  keep_constraints(ids);
+}
+
+template <class T>
+void Feasibility<T>::keep_constraints(std::vector<ContactId>& ids) const {
   ids.clear();
   for (const Contact<T>& contact : measured_) {
     if (counts(contact) && value(contact.extent) > -contact.touching_gap()) ids.push_back(contact.id);
@@ -93,8 +102,7 @@ void Feasibility<T>::list_constraints(std::vector<ContactId>& ids) {
 
 /// The change from the given pose stands in the velocities, so a contact's `velocity` is what it has moved so far.
 template <class T>
-bool Feasibility<T>::improve() {
-  island_.log().decide(ids_, [&](std::vector<ContactId>& ids) { list_constraints(ids); });
+Problem<T>& Feasibility<T>::pose() {
   Problem<T>& problem = island_.pose(ids_, {.mass_slot = given_slot});
   gaps_before_.clear();
   for (Contact<T>& contact : problem.contacts) {
@@ -102,12 +110,12 @@ bool Feasibility<T>::improve() {
     contact.velocity = {contact.gap - contact.velocity.x};
     contact.friction = contact.restitution = T(0.0);
   }
-  const bool was_approximate = std::exchange(island_.record().approximate, false);
   amounts_.assign(problem.rows, T(0.0));
-  solver_.solve(problem, amounts_);
-  const bool solved = !island_.record().approximate;
-  island_.record().approximate |= was_approximate;
+  return problem;
+}
 
+template <class T>
+void Feasibility<T>::displace(Problem<T>& problem) {
   island_.restore(given_slot);
   for (Part<T>* part : island_.parts) part->v[0].reset(part->velocity_count);
   const std::vector<T>& change = problem.response(amounts_);
@@ -116,6 +124,33 @@ bool Feasibility<T>::improve() {
       mover.part->v[0].set(mover.block.first + i, change[mover.offset + i]);
   }
   island_.coast(T(1.0));
+}
+
+/// What these sweeps leave of the overlaps, the next step's go on with.
+template <class T>
+void Feasibility<T>::relax_pile() {
+  island_.log().decide(ids_, [&](std::vector<ContactId>& ids) { keep_constraints(ids); });
+  Problem<T>& problem = pose();
+  if constexpr (!is_differentiated<T>) {
+    problem.write_factors(sweeps_.factors);
+    sweeps_.pose(problem);
+    sweeps_.impulses.assign(ids_.size(), {});
+    sweeps_.solve(pile_sweeps);
+    problem.warn_approximate(CoulombSweeps::warning);
+  }
+  sweeps_.conclude<T>(problem, problem, pile_sweeps, amounts_);
+  displace(problem);
+}
+
+template <class T>
+bool Feasibility<T>::improve() {
+  island_.log().decide(ids_, [&](std::vector<ContactId>& ids) { list_constraints(ids); });
+  Problem<T>& problem = pose();
+  const bool was_approximate = std::exchange(island_.record().approximate, false);
+  solver_.solve(problem, amounts_);
+  const bool solved = !island_.record().approximate;
+  island_.record().approximate |= was_approximate;
+  displace(problem);
 
   bool moved = false;
   island_.log().decide(moved, [&](bool& any) {
@@ -152,6 +187,10 @@ bool Feasibility<T>::restore(bool at_start) {
   island_.log().decide(violated, [&](bool& found) { found = find_violation(at_start); });
   if (!violated) return false;
 
+  bool is_pile = false;
+  if constexpr (!is_differentiated<T>) is_pile = !at_start && likely_event_work(island_) > pile_work;
+  is_pile = island_.log().agree(is_pile);
+
   island_.save(given_slot);
   for (Part<T>* part : island_.parts) {
     part->v[0].reset(part->velocity_count);
@@ -159,7 +198,8 @@ bool Feasibility<T>::restore(bool at_start) {
   }
   ids_.clear();
   int iterations = 1;
-  while (improve() && iterations < most_iterations) ++iterations;
+  if (is_pile) relax_pile();
+  while (!is_pile && improve() && iterations < most_iterations) ++iterations;
   for (Part<T>* part : island_.parts) {
     part->v[0] = part->saved[given_slot].v;
     ++part->stamp;

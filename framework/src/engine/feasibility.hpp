@@ -4,6 +4,7 @@
 
 #include <saltus/plugin/coulomb.hpp>
 
+#include "constraint/coulomb_sweeps.hpp"
 #include "engine/island.hpp"
 
 namespace saltus::inline engine {
@@ -24,10 +25,16 @@ class Feasibility {
   void list_constraints(std::vector<ContactId>& ids);
   /// One step of sequential quadratic programming. Returns whether another is needed.
   bool improve();
+  /// Once, and approximately, over the contacts that find_violation() has measured.
+  void relax_pile();
+  void keep_constraints(std::vector<ContactId>& ids) const;
+  Problem<T>& pose();
+  void displace(Problem<T>& problem);
   void stop_equalities();
 
   Island<T>& island_;
   Notes& notes_;
+  CoulombSweeps sweeps_;
   CoulombSolver<T> solver_;
   std::vector<ContactId> ids_, found_, parting_;
   std::vector<Contact<T>> measured_;

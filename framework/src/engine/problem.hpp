@@ -1,6 +1,7 @@
 // The contact-space problem of an island, kept as its factors J and M^-1, block by block.
 #pragma once
 
+#include "constraint/delassus_factors.hpp"
 #include "engine/delassus.hpp"
 #include "engine/notes.hpp"
 #include "geometry/contact_geometry.hpp"
@@ -14,7 +15,7 @@ struct ProblemOptions {
 };
 
 template <class T>
-class Problem final : public ContactProblem<T> {
+class Problem final : public ContactProblem<T>, public FactoredProblem {
  public:
   Problem(Assembly<T>& assembly, ContactGeometry<T>& geometry, EventLog<T>& log, Notes& notes);
 
@@ -28,6 +29,8 @@ class Problem final : public ContactProblem<T> {
   void respond(std::span<const T> impulses, std::span<T> out) override;
   T coupling(std::size_t row, std::size_t column) override;
   const SparseRows& matrix() override;
+  std::size_t block_count() const override { return movers_.size(); }
+  void write_factors(DelassusFactors& out) override;
   ContactPoint<T> point(std::size_t contact) override;
   /// Without `step` and `state`.
   ForcePoint<T> force_point(std::size_t contact);

@@ -66,6 +66,30 @@ const SparseRows& Problem<T>::matrix() {
   return delassus_.matrix();
 }
 
+template <class T>
+void Problem<T>::write_factors(DelassusFactors& out) {
+  const auto narrow = [](std::size_t count) { return static_cast<std::uint32_t>(count); };
+  out.first_side = first_side_;
+  out.blocks = movers_.size();
+  out.velocities = velocity_count_;
+  out.sides.clear();
+  std::size_t end = 0;
+  for (const Side& side : sides_) {
+    const Mover& mover = movers_[side.mover];
+    const std::size_t height = this->contacts[side.contact].rows, size = height * mover.block.count;
+    out.sides.push_back({narrow(side.mover), narrow(mover.offset), narrow(mover.block.count), narrow(height), end});
+    end += 2 * size;
+    if (out.numbers.size() < end) out.numbers.resize(end);
+    const std::span<double> numbers = std::span(out.numbers).subspan(end - 2 * size, 2 * size);
+    write_plain_rows(side, numbers.data());
+    solve_plainly(mover, numbers.first(size), numbers.last(size));
+  }
+  out.numbers.resize(end);
+}
+
+template void Problem<double>::write_factors(DelassusFactors&);
+template void Problem<Jet>::write_factors(DelassusFactors&);
+template void Problem<Var>::write_factors(DelassusFactors&);
 template void Problem<double>::lay_out_delassus();
 template void Problem<Jet>::lay_out_delassus();
 template void Problem<Var>::lay_out_delassus();

@@ -58,7 +58,7 @@ const std::vector<Candidate>& BroadPhase::select() {
     const Shape<double>& b = shapes_.placed(pair.b).shape;
     if (a.kind != ShapeKind::sphere || b.kind != ShapeKind::sphere) pair.distance = separation(a, b, shapes_.planar());
     if (pair.distance >= reach) continue;
-    selected_.push_back({pair.a, pair.b, reach});
+    selected_.push_back({pair.a, pair.b, reach, pair.distance});
     pair.distance = std::numeric_limits<double>::infinity();
   }
   return selected_;
@@ -70,16 +70,23 @@ bool BroadPhase::sufficed(double h) {
   for (const std::uint32_t shape : moving_) {
     shapes_.placed(shape);
     Ball& ball = balls_[shape];
-    const double travel = ball.slack + path_margin * h * shapes_.top_speed[shape];
-    if (travel <= ball.reach) continue;
+    ball.travel = ball.slack + path_margin * h * shapes_.top_speed[shape];
+    if (ball.travel <= ball.reach) continue;
     grown = true;
-    ball.reach = 1.2 * travel;
+    ball.reach = 1.2 * ball.travel;
     enough = enough && ball.strayed + ball.reach <= ball.skin;
   }
   if (!grown || !enough) return enough;
-  return std::all_of(near_.begin(), near_.end(), [&](const NearPair& pair) {
-    return pair.distance >= balls_[pair.a].reach + balls_[pair.b].reach + range_;
-  });
+  return std::ranges::all_of(near_, [&](const NearPair& pair) { return stayed_apart(pair); });
+}
+
+/// To touch in between, two shapes must travel both their distance before the step and that after it.
+bool BroadPhase::stayed_apart(const NearPair& pair) {
+  const double travel = balls_[pair.a].travel + balls_[pair.b].travel;
+  if (pair.distance >= travel + range_) return true;
+  const double slack = balls_[pair.a].slack + balls_[pair.b].slack;
+  const double after = separation(shapes_.placed(pair.a).shape, shapes_.placed(pair.b).shape, shapes_.planar());
+  return after > range_ + slack && pair.distance + after >= travel + slack + 2.0 * range_;
 }
 
 double BroadPhase::rough_distance(std::uint32_t a, std::uint32_t b) {

@@ -28,7 +28,8 @@ class BroadPhase {
     double skin = -1;    ///< How far from home it may reach before the list is stale.
     double strayed = 0;  ///< From home, at the start of the step.
     double reach = 0;
-    double slack = 0;  ///< The part of its reach that stands for the tolerances of contact.
+    double travel = 0;  ///< The most that it has moved in the latest step, with its slack.
+    double slack = 0;   ///< The part of its reach that stands for the tolerances of contact.
   };
   struct NearPair {
     std::uint32_t a, b;
@@ -44,6 +45,7 @@ class BroadPhase {
   std::size_t build_tree(std::size_t first, std::size_t count);
   void pair_with_tree(std::uint32_t shape, std::size_t node);
   void add_if_near(std::uint32_t a, std::uint32_t b);
+  bool stayed_apart(const NearPair& pair);
   double rough_distance(std::uint32_t a, std::uint32_t b);
   double extent(std::uint32_t shape) const { return balls_[shape].radius + balls_[shape].skin + range_; }
 

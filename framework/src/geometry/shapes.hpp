@@ -26,7 +26,8 @@ inline double swing_speed(const Placed<double>& placed) {
 /// Two shapes that may touch during a step, the lower first.
 struct Candidate {
   std::uint32_t a = 0, b = 0;
-  double reach = 0;  ///< m: how far their gap can close in the step.
+  double reach = 0;     ///< m: how far their gap can close in the step.
+  double distance = 0;  ///< m: their separation() at the start of the step.
 };
 
 template <class T>

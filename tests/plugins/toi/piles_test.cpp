@@ -1,5 +1,6 @@
 // Seeded piles of mixed shapes that fall into a corner.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -49,7 +50,63 @@ double distance(const Array& a, const Array& b, std::size_t row) {
   return std::hypot(a[3 * row] - b[3 * row], a[3 * row + 1] - b[3 * row + 1], a[3 * row + 2] - b[3 * row + 2]);
 }
 
+/// Balls of radius 0.05 that touch in a cubic lattice, and close in on its middle.
+std::string lattice(int side, int layers) {
+  std::mt19937 random(1);
+  const auto speed = [&](int cell, int cells) {
+    return 0.1 * (0.5 * (cells - 1) - cell) + 0.08 * (static_cast<double>(random()) / 0x1p32 - 0.5);
+  };
+  std::string toml;
+  for (int i = 0; i < side * side * layers; ++i) {
+    const int x = i % side, y = i / side % side, z = i / side / side;
+    const std::array velocity{speed(x, side), speed(y, side), speed(z, layers)};
+    toml += fmt::format("body.b{} = {{ shape = 'sphere', radius = 0.05, position = [{}, {}, {}], velocity = [{}] }}\n",
+                        i, 0.1 * x + 0.05, 0.1 * y + 0.05, 0.1 * z + 0.05, fmt::join(velocity, ", "));
+  }
+  return toml;
+}
+
 }  // namespace
+
+TEST_CASE("sweeps solve a large impact, warn, and have its derivative in both modes") {
+  for (const std::string law : {"lcp", "convex"}) {
+    CAPTURE(law);
+    const Scene scene = Scene::parse(fmt::format(R"(
+      world = {{ duration = 1e-3, steps = 1 }}
+      contact = {{ friction = 0.02, rolling_friction = 2e-4, toi.law = "{0}", {0}.iterations = 5000 }}
+      loss.it = {{ type = "linear", of = "b1.velocity", value = [1, 2, 3] }}
+    )",
+                                                 law) +
+                                     lattice(5, 5));
+    const std::vector<std::string> wrt{"b0.velocity", "b1.mass", "contact.friction", "contact.rolling_friction"};
+    const Result reverse = gradient(scene, wrt, {.mode = Mode::reverse});
+    CHECK(reverse.approximate_steps == 1);
+    CHECK(any_contains(reverse.warnings, "too many contacts are coupled"));
+    const Values forward = gradient(scene, wrt, {.mode = Mode::forward}).gradient;
+    const Values finite = gradient(scene, wrt, {.mode = Mode::finite}).gradient;
+    for (const std::string& path : wrt) {
+      CAPTURE(path);
+      CHECK(relative_error(reverse.gradient.at(path), forward.at(path)) < 1e-9);
+      CHECK(relative_error(reverse.gradient.at(path), finite.at(path)) < 1e-2);
+    }
+  }
+}
+
+TEST_CASE("a large pile comes to rest on the floor, which carries its weight") {
+  const Result result = simulate(Scene::parse(R"(
+    world = { gravity = [0, 0, -9.8], duration = 0.1, steps = 50 }
+    contact.friction = 0
+    plane.floor.normal = [0, 0, 1]
+    plane.west.normal = [1, 0, 0]
+    plane.south.normal = [0, 1, 0]
+    plane.east = { normal = [-1, 0, 0], point = [0.6, 0, 0] }
+    plane.north = { normal = [0, -1, 0], point = [0, 0.6, 0] }
+  )" + lattice(6, 5)),
+                                 {.rows = 2, .paths = {"floor.contact_force"}});
+  CHECK(result.approximate_steps > 0);
+  CHECK(result.trajectory.values.at("floor.contact_force")[5] == doctest::Approx(-180 * 9.8).epsilon(1e-3));
+  CHECK(result.final.at("b179.position")[2] == doctest::Approx(0.45).epsilon(1e-4));
+}
 
 TEST_CASE("piles gain no energy, and do not tunnel") {
   for (unsigned seed = 1; seed <= 12; ++seed) {
