@@ -62,7 +62,7 @@ void warn_of_values(const FitProblem& problem, const Point& x, const Names& name
   for (std::size_t i = 0; i < problem.shared; ++i) {
     const Axis& axis = problem.space[i];
     const double error = uncertainty.standard_error[i];
-    if (!std::isfinite(error) || problem.is_held(i)) continue;
+    if (!std::isfinite(error) || problem.is_fixed(i)) continue;
     if (x[i] == axis.lower || x[i] == axis.upper) {
       result.warnings.push_back(fmt::format("{} ends on its bound, {}", names[i], x[i]));
     } else if (error > std::max(axis.stretch(x[i]), std::abs(x[i])) && std::isinf(problem.deviation[i])) {

@@ -28,7 +28,7 @@ Uncertainty uncertainty_of(const FitProblem& problem, const Staged& staged, doub
                                .ripple = staged.ripple,
                                .least_errors = staged.least_errors};
   for (std::size_t i = 0; i < problem.shared; ++i) {
-    settings.held.push_back(problem.is_held(i));
+    settings.fixed.push_back(problem.is_fixed(i));
     settings.size.push_back(problem.space[i].stretch(staged.outcome.x[i]));
     settings.deviation.push_back(problem.deviation[i]);
   }

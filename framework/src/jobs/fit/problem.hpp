@@ -28,7 +28,7 @@ struct FitProblem {
 
   /// Appends one recording's state to `states`, `space`, `start` and `deviation`.
   void add_state(InitialState state);
-  bool is_held(std::size_t i) const { return space[i].lower == space[i].upper; }
+  bool is_fixed(std::size_t i) const { return space[i].lower == space[i].upper; }
   /// The path of each shared number.
   std::vector<std::string> names() const;
   /// The shared numbers in the shapes of the variables.

@@ -207,13 +207,13 @@ class Stages {
   /// their noise. Otherwise the states would only take up the model's own errors, and predictions from a first row get
   /// worse: then it puts all back, and gives false.
   bool correct_first_rows() {
-    const Candidate held = candidates_.front();
-    const std::vector<double> held_widths = widths_;
+    const Candidate previous = candidates_.front();
+    const std::vector<double> previous_widths = widths_;
     const double noise = loss_of_noise(problem_), allowed = std::max(10 * noise, 0.01 * data_loss_);
-    fallback_ = held.x;
+    fallback_ = previous.x;
     bool follows = true;
     // Impacts make the first row's noise grow along a recording, so that the states need short horizons too.
-    if (!held_widths.empty() || (!at_noise_ && data_loss_ > 2 * noise)) {
+    if (!previous_widths.empty() || (!at_noise_ && data_loss_ > 2 * noise)) {
       widths_.clear();
       for (const double share : shares) {
         if (!follows || interrupted_) break;
@@ -222,11 +222,11 @@ class Stages {
       }
     }
     if (follows || interrupted_) run_last_stage();
-    if (interrupted_ || !std::isfinite(held.loss)) return true;
+    if (interrupted_ || !std::isfinite(previous.loss)) return true;
     if (follows && std::isfinite(candidates_.front().loss) && whole_.noise_at(candidates_.front().x).loss <= allowed)
       return true;
-    candidates_ = {held};
-    widths_ = held_widths;
+    candidates_ = {previous};
+    widths_ = previous_widths;
     other_minima_.clear();
     whole_.weights = {};
     return false;

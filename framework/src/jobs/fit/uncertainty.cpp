@@ -132,7 +132,7 @@ class Sandwich {
   }
 
   Uncertainty result() const {
-    Uncertainty out{.undetermined = groups_of(*data_, settings_.held)};
+    Uncertainty out{.undetermined = groups_of(*data_, settings_.fixed)};
     add_covariance(out);
     for (const auto& [pivot, row] : echelon_rows(data_->range.transpose())) {
       Uncertainty::Combination& combination = out.determined.emplace_back();
@@ -152,7 +152,7 @@ class Sandwich {
 
  private:
   double deviation(Index i) const { return settings_.deviation[static_cast<std::size_t>(i)]; }
-  bool held(Index i) const { return settings_.held[static_cast<std::size_t>(i)]; }
+  bool fixed(Index i) const { return settings_.fixed[static_cast<std::size_t>(i)]; }
 
   void scale_columns() {
     VectorXd length = VectorXd::Zero(n_);
@@ -165,14 +165,14 @@ class Sandwich {
     const double least = std::max(settings_.rounding, 1e-9 * effect.maxCoeff());
     std::vector<double> prior_effects;
     for (Index i = 0; i < n_; ++i) {
-      acts_[i] = effect[i] > least && !held(i) ? 1 / length[i] : 0.0;
+      acts_[i] = effect[i] > least && !fixed(i) ? 1 / length[i] : 0.0;
       if (acts_[i] > 0 && std::isfinite(deviation(i))) prior_effects.push_back(deviation(i) * length[i]);
     }
     // Exact data would leave the priors a weight below rounding.
     const double weight = std::max({settings_.prior_weight, dependence * median(prior_effects), settings_.rounding});
     weight_ = VectorXd::Zero(n_);
     for (Index i = 0; i < n_; ++i) {
-      const bool has_prior = std::isfinite(deviation(i)) && !held(i);
+      const bool has_prior = std::isfinite(deviation(i)) && !fixed(i);
       unit_[i] = acts_[i] > 0 ? acts_[i] : has_prior ? deviation(i) / weight : 0.0;
       if (has_prior) weight_[i] = weight * unit_[i] / deviation(i);
     }
@@ -232,7 +232,7 @@ class Sandwich {
     const MatrixXd shape = modelled_ + settings_.ripple * inverse_;
     VectorXd scale(n_);
     for (Index i = 0; i < n_; ++i) {
-      const bool open = !held(i) && all_->linked(i, i);
+      const bool open = !fixed(i) && all_->linked(i, i);
       const double error = open ? HUGE_VAL : unit_[i] * std::sqrt(variance_along(VectorXd::Unit(n_, i)));
       out.standard_error.push_back(error);
       scale[i] = open ? NAN : shape(i, i) > 0 ? error / std::sqrt(shape(i, i)) : 0.0;

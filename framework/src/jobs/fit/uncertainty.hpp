@@ -8,7 +8,7 @@
 namespace saltus::inline jobs {
 
 struct UncertaintySettings {
-  std::vector<bool> held;         ///< By its bounds, for each shared number.
+  std::vector<bool> fixed;        ///< By its bounds, for each shared number.
   std::vector<double> size;       ///< A large change of each.
   std::vector<double> deviation;  ///< Of each one's prior; infinite if it has none.
   double prior_weight = 0;

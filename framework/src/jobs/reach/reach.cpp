@@ -92,7 +92,7 @@ struct Pose {
 class PoseProblem {
  public:
   PoseProblem(const Scene& scene, const std::vector<std::string>& paths, std::vector<Target> targets,
-              bool holds_free_joints)
+              bool locks_free_joints)
       : evaluator_(scene, paths, {}),
         plain_(SceneAccess::program(scene)->lease<PlainPass>()),
         jets_(SceneAccess::program(scene)->lease<Rollout<Jet>>()),
@@ -111,7 +111,7 @@ class PoseProblem {
             part.joints, [&](const JointInfo& one) { return index - one.position < one.position_count(); });
         const bool is_free = joint == part.joints.end() || joint->kind == JointInfo::Kind::free;
         const double at = given()[variable.offset + i];
-        space_.push_back(is_free && holds_free_joints ? Axis{at, at} : limits[index]);
+        space_.push_back(is_free && locks_free_joints ? Axis{at, at} : limits[index]);
         joints_.push_back(is_free ? "" : part.name + '.' + joint->name);
       }
     }

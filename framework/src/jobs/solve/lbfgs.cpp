@@ -76,9 +76,9 @@ class Round {
     for (std::size_t i = 0; i < gradient.size(); ++i) {
       const bool outside =
           (steps[i] < 0 && sample.x[i] <= space[i].lower) || (steps[i] > 0 && sample.x[i] >= space[i].upper);
-      const bool held = sampler_.blocked(origin_, i);
-      met_bound_ = met_bound_ || outside || held;
-      gradient[i] = outside || held ? 0.0 : sample.gradient[i] / origin_.steepest;
+      const bool blocked = sampler_.blocked(origin_, i);
+      met_bound_ = met_bound_ || outside || blocked;
+      gradient[i] = outside || blocked ? 0.0 : sample.gradient[i] / origin_.steepest;
       if (!std::isfinite(gradient[i])) return false;
     }
     return std::isfinite(cost);

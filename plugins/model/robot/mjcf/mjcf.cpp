@@ -287,16 +287,16 @@ class Reader {
   void read_closure(int id, bool is_weld) {
     const auto data = row(m_.eq_data, id, mjNEQDATA);
     const int first = m_.eq_obj1id[id], second = m_.eq_obj2id[id];
-    const bool holds_axes = is_weld && data[10] != 0.0;  // Its `torquescale`.
+    const bool constrains_axes = is_weld && data[10] != 0.0;  // Its `torquescale`.
     Closure closure{name(mjOBJ_EQUALITY, id), index(first), index(second)};
     if (m_.eq_objtype[id] == mjOBJ_SITE) {
       closure.first = index(m_.site_bodyid[first]);
       closure.second = index(m_.site_bodyid[second]);
       closure.join = {site_pose(first).position, site_pose(second).position};
-      if (holds_axes) closure.join.rotation = site_pose(first).rotation * site_pose(second).rotation.transposed();
+      if (constrains_axes) closure.join.rotation = site_pose(first).rotation * site_pose(second).rotation.transposed();
     } else {
       closure.join = {vector_at(data, is_weld ? 3 : 0), vector_at(data, is_weld ? 0 : 3)};
-      if (holds_axes) closure.join.rotation = quaternion_at(data, 6).normalized().matrix();
+      if (constrains_axes) closure.join.rotation = quaternion_at(data, 6).normalized().matrix();
     }
     robot_.closures.push_back(std::move(closure));
   }

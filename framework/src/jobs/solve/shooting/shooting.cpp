@@ -52,28 +52,28 @@ class Shooting {
     Weights weights = start_multipliers();
     PenaltySchedule schedule;
     double loss_before = HUGE_VAL;
-    bool holds = false, met_kink = false;
+    bool feasible = false, met_kink = false;
     for (int index = 0; index < most_rounds && search_.running() && search_.iterations_left() > reserve; ++index) {
       const Round round = descend(std::min(iterations_of_round, search_.iterations_left() - reserve), level_round);
-      holds = holds_in_replay(round.found);
+      feasible = feasible_in_replay(round.found);
       met_kink = met_kink || round.met_kink;
-      if (holds && round.converged) return Ending::minimum;
-      if (holds && round.gain <= options_.tolerance * std::abs(round.found.merit)) return Ending::level;
+      if (feasible && round.converged) return Ending::minimum;
+      if (feasible && round.gain <= options_.tolerance * std::abs(round.found.merit)) return Ending::level;
       // At a kink the multipliers do not converge, so the loss is left where it has settled.
       const double change = std::abs(round.found.loss - std::exchange(loss_before, round.found.loss));
-      if (!holds && round.met_kink && change <= settled_share * std::abs(loss_before)) {
+      if (!feasible && round.met_kink && change <= settled_share * std::abs(loss_before)) {
         if (restore(weights)) return Ending::level;
         if (change == 0) return Ending::open_at_kink;
       }
-      const double factor = holds ? 1.0 : schedule.growth_after(std::max(round.found.violation, round.found.defect));
+      const double factor = feasible ? 1.0 : schedule.growth_after(std::max(round.found.violation, round.found.defect));
       if (schedule.is_stuck()) break;
       weights = {factor * weights.constraints, factor * weights.defects};
       problem_.update(round.found, weights);
     }
     const bool ran_out = search_.iterations_left() <= reserve;
-    const bool restored = !holds && search_.running() && restore(weights);
+    const bool restored = !feasible && search_.running() && restore(weights);
     if (ran_out) search_.use_up_iterations();
-    return restored || holds ? Ending::level : met_kink ? Ending::open_at_kink : Ending::open;
+    return restored || feasible ? Ending::level : met_kink ? Ending::open_at_kink : Ending::open;
   }
 
   const Replay& best() const { return best_; }
@@ -107,7 +107,7 @@ class Shooting {
     }
   }
 
-  bool holds_in_replay(const Survey& found) {
+  bool feasible_in_replay(const Survey& found) {
     const Replay whole = replay();
     const bool agrees = std::abs(whole.loss - found.loss) <= 1e-6 * std::abs(found.loss) + 1e-12;
     return found.defect <= closed_gap && whole.is_feasible() && agrees;
@@ -169,7 +169,7 @@ class Shooting {
     problem_.reset({scale * weights.constraints, scale * weights.defects});
     const double enough = loss + std::abs(loss) + scale * weights.constraints * least_violation * least_violation;
     const long iterations = std::min(2 * iterations_of_round, search_.iterations_left());
-    if (holds_in_replay(descend(iterations, {0.1, 20}, enough).found)) return true;
+    if (feasible_in_replay(descend(iterations, {0.1, 20}, enough).found)) return true;
     problem_ = before;
     z_ = from;
     damping_ = damping;

@@ -14,7 +14,7 @@ struct ShootingOptions {
 
 enum class Ending {
   minimum,
-  level,         ///< All holds, and the loss no longer falls.
+  level,         ///< The point is feasible, and the loss no longer falls.
   open,          ///< A constraint is violated, or a gap between segments is left.
   open_at_kink,  ///< The same, perhaps because of a kink or a jump.
 };
