@@ -181,31 +181,33 @@ struct Trace {
     return along_y.rate * sum(plane, along_x.weight, along_y.derivative);
   }
 
-  /// The transpose of value(). Lanes outside the group add zero.
-  HWY_INLINE void spread(Vec<Real> amount, Real* plane) const {
-    for (int i = 0; i < taps; ++i) {
-      const Vec<Real> share = amount * along_x.weight[i];
-      for (int j = 0; j < taps; ++j) {
-        Real* place = plane + offset + j * stride + i;
-        store<Real>(load(place) + hn::IfThenElseZero(group, share * along_y.weight[j]), place);
-      }
+  /// The transpose of value(), for column i of the stencil. Lanes outside the group add zero.
+  HWY_INLINE void spread(int i, Vec<Real> amount, Real* plane) const {
+    const Vec<Real> share = amount * along_x.weight[i];
+    for (int j = 0; j < taps; ++j) {
+      Real* place = plane + offset + j * stride + i;
+      store<Real>(load(place) + hn::IfThenElseZero(group, share * along_y.weight[j]), place);
     }
   }
 };
 
-/// Calls visit(trace, x) for the vector of cells that starts at each x.
-template <class Real, int taps, class Visit>
+/// Calls visit(trace, x, pass) for the vector of cells that starts at each x, in so many passes over each run of cells.
+template <class Real, int taps, int passes = 1, class Visit>
 HWY_INLINE void each_trace(const Flow<Real>& flow, const Visit& visit) {
   Departures<Real> departures;
   for (Index first = 0; first < flow.grid.width; first += Departures<Real>::capacity) {
     departures.find(flow, first);
-    for (Index i = 0; i < departures.count; i += lanes<Real>) visit(Trace<Real, taps>(departures, i), first + i);
+    HWY_UNROLL(4)
+    for (int pass = 0; pass < passes; ++pass) {
+      for (Index i = 0; i < departures.count; i += lanes<Real>)
+        visit(Trace<Real, taps>(departures, i), first + i, pass);
+    }
   }
 }
 
 template <class Real, int taps, int count>
 HWY_FLATTEN void advect(const Flow<Real>& flow, Channels<const Real> planes, Channels<Real> out) {
-  each_trace<Real, taps>(flow, [=](Trace<Real, taps> trace, Index x) HWY_ATTR {
+  each_trace<Real, taps>(flow, [=](Trace<Real, taps> trace, Index x, int /*pass*/) HWY_ATTR {
     Vec<Real> values[count];
     for (int c = 0; c < count; ++c) values[c] = trace.value(planes[c]);
     while (trace.next_group()) {
@@ -218,7 +220,7 @@ HWY_FLATTEN void advect(const Flow<Real>& flow, Channels<const Real> planes, Cha
 template <class Real, int taps, int count>
 void advect_tangent(const Flow<Real>& flow, Channels<const Real> planes, Channels<const Real> velocity_tangent,
                     Channels<Real> out) {
-  each_trace<Real, taps>(flow, [=](Trace<Real, taps> trace, Index x) HWY_ATTR {
+  each_trace<Real, taps>(flow, [=](Trace<Real, taps> trace, Index x, int /*pass*/) HWY_ATTR {
     do {
       for (int c = 0; c < count; ++c) {
         const Vec<Real> change = trace.by_u(planes[c]) * load(velocity_tangent[0] + x) +
@@ -232,17 +234,21 @@ void advect_tangent(const Flow<Real>& flow, Channels<const Real> planes, Channel
 template <class Real, int taps, int count>
 HWY_FLATTEN void advect_transpose(const Flow<Real>& flow, Channels<const Real> planes, Channels<const Real> out_adjoint,
                                   Channels<Real> plane_adjoints, Channels<Real> velocity_adjoint) {
-  each_trace<Real, taps>(flow, [=](Trace<Real, taps> trace, Index x) HWY_ATTR {
+  // A load waits for a recent store that it overlaps in part, so each column of the stencil has a pass of its own.
+  each_trace<Real, taps, taps>(flow, [=](Trace<Real, taps> trace, Index x, int column) HWY_ATTR {
     Vec<Real> u = load(velocity_adjoint[0] + x);
     Vec<Real> v = load(velocity_adjoint[1] + x);
     do {
       for (int c = 0; c < count; ++c) {
         const Vec<Real> amount = load(out_adjoint[c] + x);
-        u = hn::IfThenElse(trace.group, hn::MulAdd(amount, trace.by_u(planes[c]), u), u);
-        v = hn::IfThenElse(trace.group, hn::MulAdd(amount, trace.by_v(planes[c]), v), v);
-        trace.spread(amount, plane_adjoints[c]);
+        if (column == 0) {
+          u = hn::IfThenElse(trace.group, hn::MulAdd(amount, trace.by_u(planes[c]), u), u);
+          v = hn::IfThenElse(trace.group, hn::MulAdd(amount, trace.by_v(planes[c]), v), v);
+        }
+        trace.spread(column, amount, plane_adjoints[c]);
       }
     } while (trace.next_group());
+    if (column != 0) return;
     store<Real>(u, velocity_adjoint[0] + x);
     store<Real>(v, velocity_adjoint[1] + x);
   });
