@@ -5,6 +5,8 @@
 
 #include <chrono>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <functional>
 #include <random>
 #include <saltus/fit.hpp>
@@ -97,6 +99,79 @@ Scene pile(int side, int layers, const char* type) {
                       balls(side * side * layers, side, 0.104, 0.05));
 }
 
+/// Bodies with friction on a floor. place(i) gives the keys of each.
+Scene on_floor(int count, int steps, const std::function<std::string(int)>& place) {
+  std::string toml = fmt::format(R"(
+    world = {{ gravity = [0, 0, -9.8], duration = {}, steps = {} }}
+    contact = {{ friction = 0.5, restitution = 0.5 }}
+    plane.floor.normal = [0, 0, 1]
+    loss.where = {{ type = "linear", of = "b0.position", value = [1, 1, 1] }}
+  )",
+                                 0.002 * steps, steps);
+  for (int i = 0; i < count; ++i) toml += fmt::format("body.b{} = {{ {} }}\n", i, place(i));
+  return Scene::parse(toml);
+}
+
+/// A place on a grid, with room between its neighbours.
+std::string apart(int i, double height) {
+  return fmt::format("position = [{}, {}, {}]", i % 32 * 0.3, (i - i % 32) * 0.3 / 32, height);
+}
+
+/// Between 0 and 1, and evenly spread for any range of i.
+double scattered(int i) { return std::fmod(0.618034 * i, 1.0); }
+
+Scene resting_boxes(int count) {
+  return on_floor(count, 20, [](int i) { return "shape = 'box', size = [0.1, 0.1, 0.1], " + apart(i, 0.05); });
+}
+
+Scene separate_balls(int count) {
+  return on_floor(count, 250,
+                  [](int i) { return "shape = 'sphere', radius = 0.05, " + apart(i, 0.1 + 0.2 * scattered(i)); });
+}
+
+Scene stack(int count) {
+  return on_floor(count, 50, [](int i) {
+    return fmt::format("shape = 'box', size = [0.1, 0.1, 0.1], position = [0, 0, {}]", 0.05 + 0.1 * i);
+  });
+}
+
+/// A string of particles, each of which lands at its own time.
+Scene landing_particles(int count) {
+  std::string positions, springs;
+  for (int i = 0; i < count; ++i) {
+    positions += fmt::format("[{}, 0, {}],", 0.02 * i, 0.02 + 0.005 * scattered(i));
+    if (i > 0) springs += fmt::format("[{}, {}],", i - 1, i);
+  }
+  return Scene::parse(fmt::format(R"(
+    world = {{ gravity = [0, 0, -9.8], duration = 0.2, steps = 100 }}
+    contact.friction = 0.5
+    plane.floor.normal = [0, 0, 1]
+    model.net = {{ type = "spring", position = [{}], springs = [{}], radius = 0.005, mass = 0.01, stiffness = 10 }}
+    loss.where = {{ type = "linear", of = "net.position.0", value = [1, 1, 1] }})",
+                                  positions, springs));
+}
+
+Scene chain_with_friction(int joints) {
+  const std::filesystem::path file =
+      std::filesystem::temp_directory_path() / fmt::format("saltus_chain_{}.urdf", joints);
+  std::string urdf = R"(<robot name="chain"><link name="l0"/>)", speeds;
+  for (int i = 1; i <= joints; ++i) {
+    urdf += fmt::format(R"(
+      <link name="l{0}"><inertial><origin xyz="0.05 0 0"/><mass value="1"/>
+        <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial></link>
+      <joint name="j{0}" type="continuous"><parent link="l{1}"/><child link="l{0}"/><origin xyz="0.1 0 0"/>
+        <axis xyz="0 {2} {3}"/><dynamics friction="0.05"/></joint>)",
+                        i, i - 1, i % 2, 1 - i % 2);
+    speeds += fmt::format("{},", 1.0 + 0.3 * scattered(i));
+  }
+  std::ofstream(file) << urdf << "</robot>";
+  return Scene::parse(fmt::format(R"(
+    world = {{ gravity = [0, 0, -9.8], duration = 0.1, steps = 100 }}
+    model.chain = {{ type = "arm", urdf = '{}', velocity = [{}], armature = 0.1 }}
+    loss.angle = {{ type = "linear", of = "chain.position.0", value = 1 }})",
+                                  file.string(), speeds));
+}
+
 Scene cloth(int columns) {
   std::string positions;
   std::string springs;
@@ -152,6 +227,9 @@ void tenfold_cells(benchmark::State& state) { compare(state, smoke(64), smoke(64
 void tenfold_pile(benchmark::State& state, const char* type) {
   compare(state, pile(5, 4, type), pile(10, 10, type), "b0.velocity");
 }
+void tenfold(benchmark::State& state, Scene (*make)(int), int count, const char* wrt) {
+  compare(state, make(count), make(10 * count), wrt);
+}
 
 BENCHMARK(strike_gradient_over_simulation)->Iterations(1);
 BENCHMARK(tenfold_recordings)->Iterations(1);
@@ -159,6 +237,11 @@ BENCHMARK(tenfold_steps)->Iterations(1);
 BENCHMARK(tenfold_bouncing_balls)->Iterations(1);
 BENCHMARK(tenfold_springs)->Iterations(1);
 BENCHMARK(tenfold_cells)->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, resting_boxes, resting_boxes, 100, "b0.velocity")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, separate_balls, separate_balls, 100, "b0.velocity")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, stack, stack, 10, "b0.mass")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, landing_particles, landing_particles, 20, "net.velocity")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, joints_with_friction, chain_with_friction, 7, "chain.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold_pile, toi, "toi")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold_pile, lcp, "lcp")->Iterations(1);
 

@@ -25,7 +25,6 @@ struct CoulombSolver<T>::Work : ModeSolver<T> {
     const double share = CoulombNewton::affordable_share(sweeps.envelope());
     if (share == 1.0) return false;
     sweeps.pose(problem);
-    sweeps.impulses.clear();
     for (const Contact<T>& contact : problem.contacts) sweeps.impulses.push_back(carried * contact.last_force);
     const bool has_settled = sweeps.solve(sweep_count(iterations));
     if (std::ranges::all_of(sweeps.impulses, [](const Vec3<double>& impulse) { return is_nothing(impulse); }))
@@ -39,7 +38,9 @@ struct CoulombSolver<T>::Work : ModeSolver<T> {
     this->pose(problem);
     std::vector<SolvedContact>& state = this->plain.state;
     state.clear();
-    for (const Contact<T>& contact : problem.contacts) state.push_back({.impulse = carried * contact.last_force});
+    for (const Contact<T>& contact : problem.contacts)
+      state.push_back(
+          {.impulse = sweeps.impulses.empty() ? carried * contact.last_force : sweeps.impulses[state.size()]});
     const Accuracy accuracy = this->newton.solve(most_steps);
     if (accuracy == Accuracy::failed) {
       problem.warn_approximate(
@@ -73,6 +74,7 @@ void CoulombSolver<T>::solve(ContactProblem<T>& problem, std::span<T> impulses) 
   const double carried = warm_start ? value(problem.duration) : 0.0;
   auto* factored = problem.contacts.size() > few_contacts ? dynamic_cast<FactoredProblem*>(&problem) : nullptr;
   bool is_swept = false;
+  work_->sweeps.impulses.clear();
   if (factored != nullptr && factored->block_count() > few_blocks) {
     problem.log().decide(
         is_swept, [&](bool& swept) { swept = work_->solves_by_sweeps(problem, *factored, iterations, carried); });

@@ -130,13 +130,14 @@ void CoulombSweeps::conclude(ContactProblem<T>& problem, FactoredProblem& factor
     const auto linearised = std::make_shared<LinearisedProblem>(LinearisedProblem{factors, {}, sweeps});
     std::vector<Vec3<T>> projected(impulses.size());
     for (std::size_t i = 0; i < impulses.size(); ++i) {
-      if (is_nothing(impulses[i])) continue;
       const Contact<T>& contact = problem.contacts[i];
+      const std::size_t carrier = i - contact.carrier_offset;
+      if (!problem.contacts[carrier].bounded && is_nothing(impulses[carrier])) continue;
       const Condition& condition = conditions_[i];
       Vec3<T> velocity = velocity_with_rebound(contact);
       for (std::size_t k = 0; k < contact.rows; ++k) velocity[k] += response[contact.first_row + k];
       const Vec3<T> trial = Vec3<T>::constant(impulses[i]) - scaled_by(condition.mass, velocity);
-      const T bound = contact.carrier_offset > 0 ? contact.friction * impulses[i - contact.carrier_offset].x
+      const T bound = contact.carrier_offset > 0 ? contact.friction * impulses[carrier].x
                       : contact.equality         ? T(condition.limit)
                                                  : contact.bound * problem.duration;
       projected[i] = project_impulse(cone, condition, trial, contact.friction, bound);

@@ -22,10 +22,9 @@ double likely_event_work(Island<double>& island) {
   if (island.parts.size() <= few_bodies) return 0.0;
   const Topology& topology = island.assembly().topology;
   Shapes<double>& shapes = island.shapes();
-  const auto index_of = [&](std::uint32_t shape) {
-    const auto found = std::ranges::lower_bound(island.parts, topology.shapes[shape].part, {}, &Part<double>::id);
-    return static_cast<std::size_t>(found - island.parts.begin());
-  };
+  std::vector<std::size_t> places(island.parts.back()->id + 1);  // The parts are sorted.
+  for (std::size_t i = 0; i < island.parts.size(); ++i) places[island.parts[i]->id] = i;
+  const auto index_of = [&](std::uint32_t shape) { return places[topology.shapes[shape].part]; };
 
   // Bodies are joined by the pairs that move: in `near` by all, and in `coupled` by those that touch.
   std::vector<std::size_t> near(island.parts.size()), touching, approaching;

@@ -68,10 +68,7 @@ template <class T>
 void Stepper<T>::start(RolloutLog& log, bool recording, bool keeps_pushes) {
   log_ = &log;
   contact_step_ = 0;
-  if constexpr (!is_differentiated<T>) {
-    log.events.clear();
-    log.contact_steps.clear();
-  }
+  if constexpr (!is_differentiated<T>) log.cut_at({});
   events_.attach(recording ? &log.events : nullptr, 0);
   island_.keeps_pushes = keeps_pushes;
   splits_ = assembly_.integrator->splits_steps();

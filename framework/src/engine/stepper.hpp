@@ -9,15 +9,20 @@
 
 namespace saltus::inline engine {
 
+/// A place in a RolloutLog.
+struct LogCursor {
+  std::size_t event = 0, contact_step = 0;
+};
+
 /// What the pass in doubles found, for the other passes to replay.
 struct RolloutLog {
   std::vector<char> events;
   std::vector<long> contact_steps;  ///< The steps that had islands; no other has anything in `events`.
-};
 
-/// A place in a RolloutLog.
-struct LogCursor {
-  std::size_t event = 0, contact_step = 0;
+  void cut_at(const LogCursor& end) {
+    events.resize(end.event);
+    contact_steps.resize(end.contact_step);
+  }
 };
 
 template <class T>

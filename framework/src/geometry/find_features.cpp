@@ -14,13 +14,32 @@ namespace {
 using Point = Vec3<double>;
 using Solid = Shape<double>;
 
-/// The sine of the angle by which `normal` is outside a part's cone of normals; negative inside.
-double outside_cone(const Solid& shape, const Part& part, const Point& normal) {
+/// The sine of the angle by which a normal, in the shape's own axes, is outside a part's cone of normals; negative
+/// inside.
+double outside_cone(const Part& part, const Point& normal) {
   double worst = -1.0;
-  for (std::size_t k = 0; k < 3; ++k) {
-    if (part.side[k] != 0) worst = std::max(worst, -part.side[k] * dot(normal, shape.rotation.column(k)));
-  }
+  if (part.side[0] != 0) worst = std::max(worst, -part.side[0] * normal.x);
+  if (part.side[1] != 0) worst = std::max(worst, -part.side[1] * normal.y);
+  if (part.side[2] != 0) worst = std::max(worst, -part.side[2] * normal.z);
   return worst;
+}
+
+/// Calls visit(part) for each choice of sides along the axes in `mask` whose cone of normals holds `normal`, within
+/// the sine `tolerance`. The first axis changes fastest.
+template <class Visit>
+void for_parts(const Solid& shape, std::uint32_t mask, const Point& normal, double tolerance, Visit&& visit) {
+  const Point own = shape.rotation.transposed_times(normal);
+  const auto lowest = [&](std::uint32_t bit, double along) {
+    return (mask & bit) == 0 ? 0 : along < tolerance ? -1 : 1;
+  };
+  const auto highest = [&](std::uint32_t bit, double along) {
+    return (mask & bit) == 0 ? 0 : -along < tolerance ? 1 : -1;
+  };
+  for (int z = lowest(4, own.z); z <= highest(4, own.z); z += 2) {
+    for (int y = lowest(2, own.y); y <= highest(2, own.y); y += 2) {
+      for (int x = lowest(1, own.x); x <= highest(1, own.x); x += 2) visit(Part{{x, y, z}});
+    }
+  }
 }
 
 Part corner(std::uint32_t bits, std::size_t axes) {
@@ -32,23 +51,13 @@ Part corner(std::uint32_t bits, std::size_t axes) {
 /// Calls visit(part) for each corner of a core that `normal` could touch.
 template <class Visit>
 void for_corners(const Solid& shape, bool planar, const Point& normal, Visit&& visit) {
-  const std::size_t axes = core_axes(shape.kind, planar);
-  for (std::uint32_t bits = 0; bits < 1U << axes; ++bits) {
-    const Part part = corner(bits, axes);
-    if (outside_cone(shape, part, normal) < rocking) visit(part);
-  }
+  for_parts(shape, (1U << core_axes(shape.kind, planar)) - 1, normal, rocking, visit);
 }
 
 /// The same for the edges along one axis. A capsule has one.
 template <class Visit>
 void for_edges(const Solid& shape, std::size_t axis, const Point& normal, double tolerance, Visit&& visit) {
-  if (shape.kind == ShapeKind::capsule) return visit(Part{});
-  for (std::uint32_t bits = 0; bits < 8; ++bits) {
-    if ((bits >> axis & 1U) != 0) continue;
-    Part part = corner(bits, 3);
-    part.side[axis] = 0;
-    if (outside_cone(shape, part, normal) < tolerance) visit(part);
-  }
+  for_parts(shape, shape.kind == ShapeKind::capsule ? 0 : 7U ^ (1U << axis), normal, tolerance, visit);
 }
 
 /// Gathers the features of a pair of boxes or capsules, and keeps one for each place. Earlier offers win ties.
@@ -186,7 +195,8 @@ void offer_box_and_capsule(Manifold& pair) {
     const Part cap = Part::at(0, side);
     const Part part = nearest_part(box, pair.planar, center);
     const bool is_face = std::count(part.side.begin(), part.side.end(), 0) == 2;
-    if (!is_face || outside_cone(capsule, cap, -outward(box, part)) < rocking) pair.offer(part, cap);
+    if (!is_face || outside_cone(cap, capsule.rotation.transposed_times(-outward(box, part))) < rocking)
+      pair.offer(part, cap);
   }
   if (pair.planar) {
     for (const int side : {-1, 1}) {

@@ -12,10 +12,10 @@ using Point = Vec3<double>;
 
 /// Half the length of a core's shadow on a unit vector.
 double half_shadow(const Shape<double>& shape, bool planar, const Point& direction) {
-  double sum = 0.0;
-  for (std::size_t k = 0; k < core_axes(shape.kind, planar); ++k) {
-    sum += shape.half[k] * std::abs(dot(direction, shape.rotation.column(k)));
-  }
+  const std::size_t axes = core_axes(shape.kind, planar);
+  double sum = axes > 0 ? shape.half.x * std::abs(dot(direction, shape.rotation.x)) : 0.0;
+  if (axes > 1) sum += shape.half.y * std::abs(dot(direction, shape.rotation.y));
+  if (axes > 2) sum += shape.half.z * std::abs(dot(direction, shape.rotation.z));
   return sum;
 }
 
@@ -85,7 +85,8 @@ Axis along(const Shape<double>& a, const Shape<double>& b, bool planar, const Po
           std::abs(offset) - half_shadow(a, planar, direction) - half_shadow(b, planar, direction)};
 }
 
-Axis separating_axis(const Shape<double>& box, const Shape<double>& other, bool planar, double enough) {
+[[gnu::flatten]] Axis separating_axis(const Shape<double>& box, const Shape<double>& other, bool planar,
+                                      double enough) {
   Axis best;
   const double tie = rounding_error(box, other, planar);
   const auto is_enough = [&](const Point& direction) {

@@ -5,6 +5,12 @@
 #include "scene/inspect.hpp"
 
 namespace saltus::inline rollout {
+namespace {
+
+/// The event log may take one in so many bytes of the memory budget. Its later steps are then simulated twice.
+constexpr std::size_t memory_per_log_byte = 40;
+
+}  // namespace
 
 Evaluator::Evaluator(const Scene& scene, const std::vector<std::string>& paths, const GradientOptions& options)
     : scene_(with_tables_for(scene, paths)), options_(options), program_(SceneAccess::program(scene_)) {
@@ -50,6 +56,7 @@ Rollout<double>& Evaluator::evaluate(std::span<const double> x, bool with_residu
   check_ranges(x);
   pass.x.assign(x);
   pass.checkpoints.clear();
+  pass.first_dropped = PlainPass::none_dropped;
   rollout.scorer.collects = collects_;
   rollout.start(request, pass.x, pass.log, options_.mode != Mode::finite || collects_);
 
@@ -57,7 +64,7 @@ Rollout<double>& Evaluator::evaluate(std::span<const double> x, bool with_residu
   const long spacing = may_reverse ? checkpoint_spacing(rollout, options_.memory) : std::numeric_limits<long>::max();
   for (long due = spacing; !rollout.finished();) {
     if (rollout.tick().index == due) {
-      rollout.capture(pass.checkpoints.push());
+      pass.add_checkpoint(options_.memory / memory_per_log_byte);
       due += spacing;
     }
     rollout.sample();
@@ -78,9 +85,33 @@ Rollout<Jet>& Evaluator::evaluate(const Jet* x, bool with_residuals) {
   evaluate(values_, with_residuals);
   if (!jets_) jets_ = program_->lease<Rollout<Jet>>();
   jets_->scorer.collects = with_residuals;
-  jets_->start(request, jet_x_, plain_->log, true);
-  jets_->run();
+  if (plain_->first_dropped == PlainPass::none_dropped) {
+    jets_->start(request, jet_x_, plain_->log, true);
+    jets_->run();
+  } else {
+    run_jets_beside_spare();
+  }
   return *jets_;
+}
+
+PlainPass& Evaluator::start_spare() {
+  if (!spare_) spare_ = program_->lease<PlainPass>();
+  spare_->rollout.scorer.collects = false;
+  spare_->rollout.start(request, plain_->x, spare_->log, true);
+  return *spare_;
+}
+
+/// The log then holds one step at a time.
+void Evaluator::run_jets_beside_spare() {
+  PlainPass& spare = start_spare();
+  jets_->start(request, jet_x_, spare.log, true);
+  for (jets_->sample(); !jets_->finished(); jets_->sample()) {
+    spare.log.cut_at({});
+    spare.rollout.sample();
+    spare.rollout.step();
+    jets_->engine.stepper.seek({});
+    jets_->step();
+  }
 }
 
 double Evaluator::gradient(std::span<const double> x, std::span<double> derivatives) {
@@ -91,7 +122,8 @@ double Evaluator::gradient(std::span<const double> x, std::span<double> derivati
     forward_gradient(x, derivatives);
   } else {
     if (!reverse_) reverse_ = program_->lease<ReversePass>();
-    reverse_->gradient(request, x, plain_->log, plain_->checkpoints, options_.memory, derivatives);
+    PlainPass* spare = plain_->first_dropped == PlainPass::none_dropped ? nullptr : &start_spare();
+    reverse_->gradient(request, *plain_, spare, options_.memory, derivatives);
   }
   return loss;
 }

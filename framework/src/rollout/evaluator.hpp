@@ -38,13 +38,16 @@ class Evaluator {
 
  private:
   void check_ranges(std::span<const double> x) const;
+  /// A second pass in doubles, started as the first was.
+  PlainPass& start_spare();
+  void run_jets_beside_spare();
   void forward_gradient(std::span<const double> x, std::span<double> derivatives);
   void finite_gradient(std::span<const double> x, std::span<double> derivatives);
 
   Scene scene_;
   GradientOptions options_;
   std::shared_ptr<Program> program_;
-  std::shared_ptr<PlainPass> plain_;
+  std::shared_ptr<PlainPass> plain_, spare_;
   std::shared_ptr<Rollout<Jet>> jets_;
   std::shared_ptr<ReversePass> reverse_;
   bool evaluated_ = false, collects_ = false;

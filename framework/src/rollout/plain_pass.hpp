@@ -23,8 +23,19 @@ class Checkpoints {
 struct PlainPass {
   explicit PlainPass(const SceneSource& source) : rollout(source) {}
 
+  /// Adds a checkpoint here. Once the log has more than `most_log_bytes`, what it gains up to each is dropped.
+  void add_checkpoint(std::size_t most_log_bytes);
+  /// Whether the log lacks the steps that follow a checkpoint.
+  bool has_dropped(const Checkpoint& from) const { return from.tick.index >= first_dropped; }
+  /// Takes the steps of `original` from one of its checkpoints up to the step `end` again, to fill its log with them.
+  /// This pass has been started as that one was.
+  void refill(PlainPass& original, const Checkpoint& from, long end);
+
+  static constexpr long none_dropped = std::numeric_limits<long>::max();
+
   Rollout<double> rollout;
   RolloutLog log;
+  long first_dropped = none_dropped;  ///< The step at which the log ends.
   Checkpoints checkpoints;
   Vector<double> x;
 };

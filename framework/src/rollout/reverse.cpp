@@ -34,24 +34,25 @@ long checkpoint_spacing(const Rollout<double>& rollout, std::size_t memory) {
   return std::lround(std::ceil(std::min(steps, std::max({for_cache, for_least_memory, for_budget, 1.0}))));
 }
 
-void ReversePass::gradient(const Request& request, std::span<const double> x, RolloutLog& log,
-                           const Checkpoints& checkpoints, std::size_t memory, std::span<double> derivatives) {
+void ReversePass::gradient(const Request& request, PlainPass& plain, PlainPass* spare, std::size_t memory,
+                           std::span<double> derivatives) {
   const Taping taping(tape_);
   rollout_.engine.blame.trail = nullptr;
-  run(request, x, log, checkpoints, memory);
+  run(request, plain, spare, memory);
   std::copy_n(adjoints_.begin() + VectorAccess::first_slot(x_), derivatives.size(), derivatives.begin());
   if (all_finite(derivatives)) return;
   rollout_.engine.blame.trail = &trail_;
-  run(request, x, log, checkpoints, memory);
+  run(request, plain, spare, memory);
   throw JobError("the gradient is not finite");
 }
 
-void ReversePass::run(const Request& request, std::span<const double> x, RolloutLog& log,
-                      const Checkpoints& checkpoints, std::size_t memory) {
+void ReversePass::run(const Request& request, PlainPass& plain, PlainPass* spare, std::size_t memory) {
+  const std::span<const double> x = plain.x.values();
+  const Checkpoints& checkpoints = plain.checkpoints;
   tape_.rewind({});
   trail_.clear();
   std::copy(x.begin(), x.end(), VectorAccess::overwrite(x_, x.size(), tape_.reserve(x.size())).begin());
-  rollout_.start(request, x_, log, true);
+  rollout_.start(request, x_, plain.log, true);
   rollout_.capture(first_);
   initial_state_.resize(rollout_.engine.vectors.size());
   for (std::size_t i = 0; i < initial_state_.size(); ++i) initial_state_[i] = *rollout_.engine.vectors[i];
@@ -66,6 +67,7 @@ void ReversePass::run(const Request& request, std::span<const double> x, Rollout
     const Checkpoint& from = splits_.size() > 0 ? splits_[splits_.size() - 1]
                              : segment > 1      ? checkpoints[segment - 2]
                                                 : first_;
+    if (splits_.size() == 0 && plain.has_dropped(from)) spare->refill(plain, from, end);
     enter(from);
     tape_until(end, end == std::numeric_limits<long>::max(), memory);
     transpose_segment();

@@ -13,14 +13,13 @@ class ReversePass {
  public:
   explicit ReversePass(const SceneSource& source) : rollout_(source) {}
 
-  /// Sets `derivatives` to those of the loss at x. `checkpoints` are those of the pass in doubles that made `log`,
-  /// from the second on. Throws JobError, with the step and the plugin, if it is not finite.
-  void gradient(const Request& request, std::span<const double> x, RolloutLog& log, const Checkpoints& checkpoints,
-                std::size_t memory, std::span<double> derivatives);
+  /// Sets `derivatives` to those of the loss of the finished pass `plain`. If that has dropped some of its log, `spare`
+  /// refills it. Throws JobError, with the step and the plugin, if the gradient is not finite.
+  void gradient(const Request& request, PlainPass& plain, PlainPass* spare, std::size_t memory,
+                std::span<double> derivatives);
 
  private:
-  void run(const Request& request, std::span<const double> x, RolloutLog& log, const Checkpoints& checkpoints,
-           std::size_t memory);
+  void run(const Request& request, PlainPass& plain, PlainPass* spare, std::size_t memory);
   void enter(const Checkpoint& checkpoint);
   void tape_until(long end, bool is_last, std::size_t memory);
   void transpose_segment();

@@ -16,4 +16,9 @@ void Program::give_back(std::type_index type, std::shared_ptr<void> object) {
   pools_[type].push_back(std::move(object));
 }
 
+void Program::empty_pools() {
+  const std::lock_guard lock(pooling_);
+  pools_.clear();
+}
+
 }  // namespace saltus::inline scene

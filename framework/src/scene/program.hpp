@@ -30,6 +30,9 @@ class Program : public std::enable_shared_from_this<Program> {
             [self = shared_from_this(), taken](X* /*same*/) { self->give_back(typeid(X), taken); }};
   }
 
+  /// Frees what is pooled, before another program needs as much.
+  void empty_pools();
+
  private:
   struct Built {
     Schema schema;

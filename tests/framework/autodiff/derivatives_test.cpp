@@ -101,7 +101,10 @@ TEST_CASE("checkpoints leave the gradient as it is") {
   };
   const Array roomy = derivative({.mode = Mode::reverse});
   CHECK(relative_error(derivative({.mode = Mode::reverse, .memory = 500'000}), roomy) < 1e-12);
-  CHECK(relative_error(derivative({.mode = Mode::forward}), roomy) < 1e-7);
+  const Array forward = derivative({.mode = Mode::forward});
+  CHECK(relative_error(forward, roomy) < 1e-7);
+  // So few variables go forward too, here with an event log that does not fit.
+  CHECK(relative_error(derivative({.memory = 500'000}), forward) == 0.0);
   CHECK(contains(error_of([&] { derivative({.mode = Mode::reverse, .memory = 1000}); }), "--memory"));
 }
 

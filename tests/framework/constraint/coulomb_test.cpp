@@ -1,4 +1,5 @@
 // The Coulomb solver alone, against the conditions that define its solution.
+#include <map>
 #include <saltus/plugin/coulomb.hpp>
 #include <saltus/plugin/implicit.hpp>
 
@@ -181,6 +182,31 @@ TEST_CASE("a large problem goes through the sparse factors") {
   DenseProblem<double> problem(bodies);
   CHECK(violation(problem, solved(problem), Cone::exact) < 1e-6);
   check_derivatives(bodies, Cone::exact, 1e-6);
+}
+
+TEST_CASE("a long band in any order is solved, though its diagonal is zero") {
+  constexpr int size = 400, stride = 37;
+  SparseRows matrix{{0}};
+  std::vector<double> expected(size), x(size);
+  for (int i = 0; i < size; ++i) expected[i] = std::sin(i);
+  for (int i = 0; i < size; ++i) {
+    // Rows are neighbours if they are a stride apart, and each pair of those has the large entries.
+    const int place = i * 173 % size;  // 173 * stride = 1 modulo size
+    std::map<int, double> row;
+    for (int other = std::max(place - 2, 0); other <= std::min(place + 2, size - 1); ++other) {
+      if (other != place) row[other * stride % size] = other == (place ^ 1) ? 3.0 : 0.5 * std::cos(i + other);
+    }
+    for (const auto& [column, entry] : row) {
+      matrix.columns.push_back(column);
+      matrix.values.push_back(entry);
+      x[i] += entry * expected[column];
+    }
+    matrix.starts.push_back(static_cast<int>(matrix.columns.size()));
+  }
+  LinearSystem system;
+  REQUIRE(system.factor(matrix));
+  system.solve(x);
+  CHECK(relative_error({{size}, x}, {{size}, expected}) < 1e-12);
 }
 
 TEST_CASE("a linear system pivots, and knows a singular matrix") {

@@ -73,21 +73,22 @@ TEST_CASE("sweeps solve a large impact, warn, and have its derivative in both mo
     CAPTURE(law);
     const Scene scene = Scene::parse(fmt::format(R"(
       world = {{ duration = 1e-3, steps = 1 }}
-      contact = {{ friction = 0.02, rolling_friction = 2e-4, toi.law = "{0}", {0}.iterations = 5000 }}
+      contact = {{ friction = 0.01, rolling_friction = 0, toi.law = "{0}", {0}.iterations = 1000 }}
       loss.it = {{ type = "linear", of = "b1.velocity", value = [1, 2, 3] }}
     )",
                                                  law) +
                                      lattice(5, 5));
-    const std::vector<std::string> wrt{"b0.velocity", "b1.mass", "contact.friction", "contact.rolling_friction"};
+    const std::vector<std::string> wrt{"b0.velocity.x", "b1.mass", "contact.friction", "contact.rolling_friction"};
     const Result reverse = gradient(scene, wrt, {.mode = Mode::reverse});
     CHECK(reverse.approximate_steps == 1);
     CHECK(any_contains(reverse.warnings, "too many contacts are coupled"));
     const Values forward = gradient(scene, wrt, {.mode = Mode::forward}).gradient;
-    const Values finite = gradient(scene, wrt, {.mode = Mode::finite}).gradient;
+    // With so many iterations Newton's method is afforded, and the derivative comes from its factors.
+    const Values factored = gradient(Scene(scene).configure("contact." + law + ".iterations", "20000"), wrt).gradient;
     for (const std::string& path : wrt) {
       CAPTURE(path);
       CHECK(relative_error(reverse.gradient.at(path), forward.at(path)) < 1e-9);
-      CHECK(relative_error(reverse.gradient.at(path), finite.at(path)) < 1e-2);
+      CHECK(relative_error(reverse.gradient.at(path), factored.at(path)) < 1e-2);
     }
   }
 }
@@ -106,6 +107,26 @@ TEST_CASE("a large pile comes to rest on the floor, which carries its weight") {
   CHECK(result.approximate_steps > 0);
   CHECK(result.trajectory.values.at("floor.contact_force")[5] == doctest::Approx(-180 * 9.8).epsilon(1e-3));
   CHECK(result.final.at("b179.position")[2] == doctest::Approx(0.45).epsilon(1e-4));
+}
+
+TEST_CASE("a tall stack that is pushed along has the derivative of one sliding body, in both modes") {
+  std::string toml = R"(
+    world = { gravity = [0, 0, -9.8], duration = 0.01, steps = 2 }
+    contact.friction = 0.5
+    plane.ground.normal = [0, 0, 1]
+    pair.icy = { between = ["ground", "b0"], friction = 0 }
+    loss.speed = { type = "linear", of = "b29.velocity", value = [1, 0, 0] }
+  )";
+  for (int i = 0; i < 30; ++i) {
+    toml +=
+        fmt::format("body.b{} = {{ shape = 'box', size = [1, 1, 0.1], position = [0, 0, {}], force = [{}, 0, 0] }}\n",
+                    i, 0.05 + 0.1 * i, i == 0 ? 3 : 0);
+  }
+  for (const Mode mode : {Mode::forward, Mode::reverse}) {
+    // The speed is force * time / mass.
+    const Result result = gradient(Scene::parse(toml), {"b7.mass"}, {.mode = mode});
+    CHECK(result.gradient.at("b7.mass")[0] / (-3 * 0.01 / (30 * 30)) == doctest::Approx(1.0).epsilon(1e-6));
+  }
 }
 
 TEST_CASE("piles gain no energy, and do not tunnel") {

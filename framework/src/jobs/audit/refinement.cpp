@@ -23,6 +23,7 @@ void warn_if_unconverged(const Scene& scene, const std::vector<std::string>& wrt
                          Result& result) {
   const bool is_doubtful = result.impacts.size() >= many_impacts || SceneAccess::program(scene)->has_soft_laws();
   if (!is_doubtful || !result.warnings.empty() || has_fixed_frame_time(scene)) return;
+  SceneAccess::program(scene)->empty_pools();
   Values finer;
   try {
     finer = gradient(Scene(scene).configure("world.steps", std::to_string(2 * scene.steps())), wrt, options).gradient;
