@@ -10,7 +10,7 @@ constexpr double drift_regularity = 1e-8;
 /// Of a contact's size.
 constexpr double negligible_gap = 1e-13;
 /// With more contacts than this, closing their gaps exactly costs far more than an inexact solve of their forces.
-constexpr std::size_t many_contacts = 100;
+constexpr std::size_t many_contacts = 32;
 /// Of the velocities that the impulses give: an exact solve leaves less than this.
 constexpr double unsolved_share = 1e-8;
 

@@ -229,12 +229,8 @@ bool CoulombNewton::is_regular() const {
   return dot(w.x, cross(y, z)) > 1e-6 * scale * scale * scale;
 }
 
-double CoulombNewton::affordable_share(double envelope) {
-  return std::min(std::pow(costly_factors / envelope, 2), 1.0);
-}
-
-double CoulombNewton::rationing() {
-  return problem_.terms.size() <= many_contacts ? 1.0 : affordable_share(problem_.connectivity().envelope);
+double CoulombNewton::affordable_share(std::size_t contacts, double envelope) {
+  return contacts <= many_contacts ? 1.0 : std::min(std::pow(costly_factors / envelope, 2), 1.0);
 }
 
 Accuracy CoulombNewton::solve(int most_steps) {
@@ -253,7 +249,7 @@ Accuracy CoulombNewton::solve(int most_steps) {
 }
 
 Accuracy CoulombNewton::solve_connected(int most_steps) {
-  const double share = rationing();
+  const double share = affordable_share(problem_.terms.size(), problem_.connectivity().envelope);
   if (share == 1.0) problem_.state.assign(problem_.terms.size(), {});
   const bool regular = is_regular();
   steps_left_ = static_cast<int>(most_steps * share);

@@ -22,8 +22,8 @@ class CoulombNewton {
   /// Leaves the best impulses and their modes in the problem's state. It starts from those that are there only where
   /// Newton steps cost so much that they are rationed. So a small problem's solution follows from its numbers alone.
   Accuracy solve(int most_steps);
-  /// The share of its Newton steps that a large problem with this CoulombProblem::Connectivity::envelope may take.
-  static double affordable_share(double envelope);
+  /// The share of its Newton steps that a problem with this CoulombProblem::Connectivity::envelope may take.
+  static double affordable_share(std::size_t contacts, double envelope);
   /// Regularises the problem as the derivative of such a solution needs.
   void regularise_for(Accuracy accuracy);
 
@@ -31,7 +31,6 @@ class CoulombNewton {
   struct Part;
 
   Accuracy solve_connected(int most_steps);
-  double rationing();
   bool is_regular() const;
   Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, double normal_mass, double surface_mass);
   double classify();

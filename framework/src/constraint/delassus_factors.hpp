@@ -79,6 +79,9 @@ struct DelassusFactors {
 /// A ContactProblem that has its Delassus operator in this form.
 class FactoredProblem {
  public:
+  /// Its island's step is approximate already, so an exact solve is not worth much work.
+  bool is_approximate = false;
+
   virtual ~FactoredProblem() = default;
   virtual std::size_t block_count() const = 0;
   virtual void write_factors(DelassusFactors& out) = 0;

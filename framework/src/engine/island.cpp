@@ -44,6 +44,7 @@ void Island<T>::enter(const Tick& tick, const std::vector<Lasting<T>>& before, S
   record_ = &record;
   first_loaded_ = record.contacts.size();
   problem_.approximate = &record.approximate;
+  problem_.is_approximate = false;
   problem_.contacts.clear();
   inherited_ = remembered_ = &before;
   impact_reported_ = false;

@@ -38,7 +38,7 @@ class Problem final : public ContactProblem<T>, public FactoredProblem {
   void warn(std::string_view message) override { notes_.warn_now(message); }
   void warn_approximate(std::string_view message) override {
     warn(message);
-    *approximate = true;
+    *approximate = is_approximate = true;
   }
 
   /// One block of velocities that the contacts move. Its numbers start at `offset` in generalised vectors.
