@@ -12,8 +12,9 @@ constexpr std::size_t round_up(std::size_t bytes, std::size_t to) { return (byte
 
 }  // namespace
 
-void* Arena::allocate_bytes(std::size_t bytes) {
-  std::size_t start = round_up(top_.used, bytes >= 4 * cache_line ? cache_line : alignof(std::max_align_t));
+void* Arena::allocate_bytes(std::size_t bytes, std::size_t alignment) {
+  std::size_t start =
+      round_up(top_.used, bytes >= 4 * cache_line ? cache_line : std::max(alignment, alignof(std::max_align_t)));
   while (top_.chunk == chunks_.size() || start + bytes > chunks_[top_.chunk].size) {
     if (top_.chunk < chunks_.size()) ++top_.chunk;
     if (top_.chunk == chunks_.size()) {

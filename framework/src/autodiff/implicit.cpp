@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <limits>
 #include <saltus/plugin/implicit.hpp>
 #include <utility>
 
+#include "autodiff/dense_factors.hpp"
 #include "autodiff/sparse_factors.hpp"
 
 namespace saltus {
@@ -28,83 +28,33 @@ void find_blocks(const SparseRows& matrix, std::size_t size, std::vector<std::si
   }
 }
 
-/// P A = L U, row by row, with the reciprocals of U's diagonal. Step k swapped the rows k and swaps[k].
-struct DenseFactors {
-  std::size_t size = 0;
-  const double* entries = nullptr;
-  const std::size_t* swaps = nullptr;
-
-  void solve(double* x) const {
-    for (std::size_t i = 0; i < size; ++i) {
-      std::swap(x[i], x[swaps[i]]);
-      double sum = x[i];
-      for (std::size_t j = 0; j < i; ++j) sum -= entries[i * size + j] * x[j];
-      x[i] = sum;
-    }
-    for (std::size_t i = size; i-- > 0;) {
-      double sum = x[i];
-      for (std::size_t j = size - 1; j > i; --j) sum -= entries[i * size + j] * x[j];
-      x[i] = sum * entries[i * size + i];
-    }
-  }
-
-  void solve_transposed(double* x) const {
-    for (std::size_t i = 0; i < size; ++i) {
-      x[i] *= entries[i * size + i];
-      for (std::size_t j = i + 1; j < size; ++j) x[j] -= entries[i * size + j] * x[i];
-    }
-    for (std::size_t i = size; i-- > 0;) {
-      for (std::size_t j = 0; j < i; ++j) x[j] -= entries[i * size + j] * x[i];
-    }
-    for (std::size_t i = size; i-- > 0;) std::swap(x[i], x[swaps[i]]);
-  }
-};
-
-/// The same for each diagonal block, one after another.
-struct BlockFactors {
-  std::span<const std::size_t> ends;
-  const double* entries = nullptr;
-  const std::size_t* swaps = nullptr;
-
-  template <auto solve>
-  void apply(double* x) const {
-    const double* next = entries;
-    for (std::size_t first = 0; const std::size_t end : ends) {
-      (DenseFactors{end - first, next, swaps + first}.*solve)(x + first);
-      next += (end - first) * (end - first);
-      first = end;
-    }
-  }
-};
-
-/// row -= factor * pivot_row, two numbers at a time so that it vectorises.
-void eliminate(double* __restrict row, const double* __restrict pivot_row, double factor, std::size_t count) {
-  std::size_t j = 0;
-  for (; j + 1 < count; j += 2) {
-    row[j] -= factor * pivot_row[j];
-    row[j + 1] -= factor * pivot_row[j + 1];
-  }
-  if (j < count) row[j] -= factor * pivot_row[j];
-}
-
 /// What the tape keeps of one solve.
 struct SavedSolve {
-  BlockFactors dense;
+  DenseFactors dense;
   const SparseFactors* sparse = nullptr;
   std::span<const Slot> residual;
-  std::span<double> scratch;
   Slot first_output = 0;
 
-  static void transpose(const void* saved, double* adjoints) {
-    const auto& [dense, sparse, residual, scratch, first_output] = *static_cast<const SavedSolve*>(saved);
-    std::copy_n(adjoints + first_output, scratch.size(), scratch.begin());
-    if (sparse != nullptr) {
-      sparse->solve_transposed(scratch);
-    } else {
-      dense.apply<&DenseFactors::solve_transposed>(scratch.data());
+  void solve_transposed(std::span<double> x) const {
+    sparse != nullptr ? sparse->solve_transposed(x) : dense.solve_transposed(x.data());
+  }
+  void solve_transposed(std::span<Lanes> x) const {
+    if (sparse == nullptr) return dense.solve_transposed(x.data());
+    std::vector<double> one(x.size());
+    for (std::size_t lane = 0; lane < Lanes::count; ++lane) {
+      for (std::size_t i = 0; i < x.size(); ++i) one[i] = x[i][lane];
+      sparse->solve_transposed(one);
+      for (std::size_t i = 0; i < x.size(); ++i) x[i][lane] = one[i];
     }
-    for (std::size_t i = 0; i < scratch.size(); ++i) {
-      if (residual[i] != 0) adjoints[residual[i]] -= scratch[i];
+  }
+
+  template <class X>
+  void transpose(X* adjoints) const {
+    thread_local std::vector<X> weights;
+    weights.assign(adjoints + first_output, adjoints + first_output + residual.size());
+    solve_transposed(std::span(weights));
+    for (std::size_t i = 0; i < residual.size(); ++i) {
+      if (residual[i] != 0) adjoints[residual[i]] -= weights[i];
     }
   }
 };
@@ -116,38 +66,14 @@ struct LinearSystem::Factors {
   std::vector<std::size_t> swaps, ends;
   std::shared_ptr<const SparseFactors> sparse;
 
-  bool factor_block(const SparseRows& matrix, std::size_t first, std::size_t n) {
-    entries.resize(entries.size() + n * n);
-    swaps.resize(first + n);
-    std::vector<double>& column_scale = scratch;
-    column_scale.assign(n, 0.0);
-    double* const a = entries.data() + entries.size() - n * n;
-    for (std::size_t i = 0; i < n; ++i) {
-      for (int at = matrix.starts[first + i]; at < matrix.starts[first + i + 1]; ++at) {
-        const std::size_t j = matrix.columns[at] - first;
-        a[i * n + j] += matrix.values[at];
-        column_scale[j] = std::max(column_scale[j], std::abs(matrix.values[at]));
-      }
-    }
-    for (std::size_t k = 0; k < n; ++k) {
-      std::size_t pivot = k;
-      double largest = std::abs(a[k * n + k]);
-      for (std::size_t i = k + 1; i < n; ++i) {
-        if (std::abs(a[i * n + k]) > 4.0 * largest) {  // A swap must be worth its time.
-          pivot = i;
-          largest = std::abs(a[i * n + k]);
-        }
-      }
-      if (!(largest > 4.0 * std::numeric_limits<double>::epsilon() * column_scale[k])) return false;
-      swaps[first + k] = pivot;
-      if (pivot != k) std::swap_ranges(a + k * n, a + (k + 1) * n, a + pivot * n);
-      const double reciprocal = a[k * n + k] = 1.0 / a[k * n + k];
-      for (std::size_t i = k + 1; i < n; ++i) {
-        const double multiple = a[i * n + k] *= reciprocal;
-        if (multiple != 0.0) eliminate(a + i * n + k + 1, a + k * n + k + 1, multiple, n - k - 1);
-      }
-    }
-    return true;
+  DenseFactors dense() const { return {ends, entries.data(), swaps.data()}; }
+  /// For blocks that end at `ends`.
+  void clear_entries() {
+    std::size_t count = 0;
+    for (std::size_t first = 0; const std::size_t end : ends)
+      count += DenseFactors::room(end - std::exchange(first, end));
+    entries.assign(count, 0.0);
+    sparse = nullptr;
   }
 };
 
@@ -160,22 +86,42 @@ bool LinearSystem::factor(const SparseRows& matrix) {
   std::size_t largest = 0;
   for (std::size_t first = 0; const std::size_t end : factors_->ends)
     largest = std::max(largest, end - std::exchange(first, end));
-  factors_->sparse = largest > most_dense_rows ? factor_sparse(matrix) : nullptr;
-  factors_->entries.clear();
-  factors_->swaps.clear();
-  bool regular = largest <= most_dense_rows || factors_->sparse != nullptr;
-  for (std::size_t first = 0; const std::size_t end : factors_->ends) {
-    if (largest <= most_dense_rows) regular = regular && factors_->factor_block(matrix, first, end - first);
-    first = end;
+  if (largest > most_dense_rows) {
+    factors_->swaps.clear();
+    factors_->sparse = factor_sparse(matrix);
+    return factors_->sparse != nullptr;
   }
-  if (!regular || factors_->sparse) factors_->swaps.clear();
-  return regular;
+  factors_->clear_entries();
+  double* block = factors_->entries.data();
+  for (std::size_t first = 0; const std::size_t end : factors_->ends) {
+    for (std::size_t row = first; row < end; ++row) {
+      double* own = block + (row - first) * stride(end - first);
+      for (int at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at)
+        own[matrix.columns[at] - first] += matrix.values[at];
+    }
+    block += DenseFactors::room(end - std::exchange(first, end));
+  }
+  return factor();
+}
+
+double* LinearSystem::entries(std::size_t size) {
+  factors_->ends.assign(1, size);
+  factors_->clear_entries();
+  return factors_->entries.data();
+}
+
+bool LinearSystem::factor() {
+  Factors& own = *factors_;
+  own.swaps.resize(own.ends.empty() ? 0 : own.ends.back());
+  if (factor_dense(own.ends, own.entries.data(), own.swaps.data())) return true;
+  own.swaps.clear();
+  return false;
 }
 
 void LinearSystem::solve(std::span<double> x) const {
   if (factors_->sparse) return factors_->sparse->solve(x);
   if (x.size() != factors_->swaps.size()) throw JobError("a LinearSystem needs a factored matrix of the vector's size");
-  BlockFactors{factors_->ends, factors_->entries.data(), factors_->swaps.data()}.apply<&DenseFactors::solve>(x.data());
+  factors_->dense().solve(x.data());
 }
 
 void LinearSystem::differentiate(std::span<const double> solution, std::span<const Jet> residual,
@@ -200,10 +146,7 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
   Arena& arena = active_tape->arena();
   const std::span<Slot> slots = arena.allocate<Slot>(size);
   for (std::size_t i = 0; i < size; ++i) slots[i] = residual[i].slot;
-  SavedSolve saved{.sparse = factors_->sparse.get(),
-                   .residual = slots,
-                   .scratch = arena.allocate<double>(size),
-                   .first_output = active_tape->reserve(size)};
+  SavedSolve saved{.sparse = factors_->sparse.get(), .residual = slots, .first_output = active_tape->reserve(size)};
   if (factors_->sparse) {
     arena.keep(factors_->sparse, factors_->sparse->bytes());
   } else {
@@ -212,7 +155,7 @@ void LinearSystem::differentiate(std::span<const double> solution, std::span<con
                    arena.copy(std::span(std::as_const(factors_->entries))).data(),
                    arena.copy(std::span(std::as_const(factors_->swaps))).data()};
   }
-  active_tape->record_block(SavedSolve::transpose, arena.store(saved));
+  active_tape->record_block(arena.store(saved));
   for (std::size_t i = 0; i < size; ++i) x[i] = Var(solution[i], saved.first_output + static_cast<Slot>(i));
 }
 

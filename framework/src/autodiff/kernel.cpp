@@ -1,6 +1,8 @@
 // Lifts a kernel on plain buffers to the three scalars.
 #include <algorithm>
 #include <saltus/plugin/kernel.hpp>
+#include <saltus/plugin/vectorised.hpp>
+#include <utility>
 
 #include "autodiff/vector_access.hpp"
 
@@ -14,18 +16,13 @@ void check_counts(std::size_t inputs, std::size_t outputs) {
   if (std::max(inputs, outputs) > Kernel::most_buffers) throw JobError("a kernel has too many inputs or outputs");
 }
 
-/// Where the adjoints of one buffer are: in a row from `first`, or at `slots`, by way of `staging`.
+/// Where the adjoints of one buffer are: in a row from `first`, or at `slots`.
 struct Place {
   std::size_t size = 0;
   Slot first = 0;
   const Slot* slots = nullptr;
-  double* staging = nullptr;
-};
 
-struct Application {
-  const Kernel* kernel;
-  const void* saved;
-  std::span<Place> inputs, outputs;
+  Slot slot(std::size_t i) const { return slots != nullptr ? slots[i] : first + static_cast<Slot>(i); }
 };
 
 Place place_of(const Vector<Var>& vector, Arena& arena) {
@@ -34,28 +31,82 @@ Place place_of(const Vector<Var>& vector, Arena& arena) {
     return {vector.size(), VectorAccess::first_slot(vector)};
   const std::span<const Slot> slots = VectorAccess::slots(vector);
   if (std::all_of(slots.begin(), slots.end(), [](Slot slot) { return slot == 0; })) return {};
-  return {slots.size(), 0, arena.copy(slots).data(), arena.allocate<double>(slots.size()).data()};
+  return {slots.size(), 0, arena.copy(slots).data()};
 }
 
-void transpose_application(const void* saved, double* adjoints) {
-  const auto& application = *static_cast<const Application*>(saved);
-  PerBuffer<std::span<const double>> outputs;
-  PerBuffer<std::span<double>> inputs;
-  for (std::size_t k = 0; k < application.outputs.size(); ++k) {
-    outputs[k] = {adjoints + application.outputs[k].first, application.outputs[k].size};
-  }
-  for (std::size_t k = 0; k < application.inputs.size(); ++k) {
-    const Place& place = application.inputs[k];
-    inputs[k] = {place.slots != nullptr ? place.staging : adjoints + place.first, place.size};
-    if (place.slots != nullptr) std::fill(inputs[k].begin(), inputs[k].end(), 0.0);
-  }
-  application.kernel->transpose(application.saved, {outputs.data(), application.outputs.size()},
-                                {inputs.data(), application.inputs.size()});
-  for (const Place& place : application.inputs) {
-    if (place.slots == nullptr) continue;
-    for (std::size_t i = 0; i < place.size; ++i) adjoints[place.slots[i]] += place.staging[i];
-  }
+/// So many zeros, until the next call.
+template <class X>
+X* staging(std::size_t count) {
+  thread_local std::vector<X> numbers;
+  if (numbers.size() < count) numbers.resize(count);
+  std::fill_n(numbers.data(), count, X{});
+  return numbers.data();
 }
+
+template <class X>
+void scatter_each(const Place& place, const X* staged, X* adjoints) {
+  for (std::size_t i = 0; i < place.size; ++i) adjoints[place.slots[i]] += staged[i];
+}
+void scatter(const Place& place, const double* staged, double* adjoints) { scatter_each(place, staged, adjoints); }
+[[gnu::flatten]] SALTUS_VECTORISED void scatter(const Place& place, const Lanes* staged, Lanes* adjoints) {
+  scatter_each(place, staged, adjoints);
+}
+
+struct Application {
+  const Kernel* kernel;
+  const void* saved;
+  std::span<Place> inputs, outputs;
+
+  template <class X>
+  void transpose(X* adjoints) const {
+    PerBuffer<std::span<const X>> by_outputs;
+    PerBuffer<std::span<X>> by_inputs;
+    bool is_used = false;
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+      by_outputs[k] = {adjoints + outputs[k].first, outputs[k].size};
+      is_used = is_used || !std::ranges::all_of(by_outputs[k], [](const X& x) { return is_zero(x); });
+    }
+    if (!is_used) return;
+    std::size_t scattered = 0;
+    for (const Place& place : inputs) scattered += place.slots != nullptr ? place.size : 0;
+    X* staged = staging<X>(scattered);
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      const auto& [size, first, slots] = inputs[k];
+      by_inputs[k] = {slots != nullptr ? std::exchange(staged, staged + size) : adjoints + first, size};
+    }
+    if constexpr (std::is_same_v<X, Lanes>) {
+      if (!kernel->transpose_lanes(saved, {by_outputs.data(), outputs.size()}, {by_inputs.data(), inputs.size()}))
+        return transpose_each_lane(adjoints);
+    } else {
+      kernel->transpose(saved, {by_outputs.data(), outputs.size()}, {by_inputs.data(), inputs.size()});
+    }
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (inputs[k].slots != nullptr) scatter(inputs[k], by_inputs[k].data(), adjoints);
+    }
+  }
+
+  void transpose_each_lane(Lanes* adjoints) const {
+    std::size_t size = 0;
+    for (const std::span<Place> places : {inputs, outputs}) {
+      for (const Place& place : places) size += place.size;
+    }
+    for (std::size_t lane = 0; lane < Lanes::count; ++lane) {
+      PerBuffer<std::span<const double>> by_outputs;
+      PerBuffer<std::span<double>> by_inputs;
+      double* staged = staging<double>(size);
+      for (std::size_t k = 0; k < outputs.size(); ++k) {
+        by_outputs[k] = {staged, outputs[k].size};
+        for (std::size_t i = 0; i < outputs[k].size; ++i) *staged++ = adjoints[outputs[k].slot(i)][lane];
+      }
+      for (std::size_t k = 0; k < inputs.size(); ++k)
+        by_inputs[k] = {std::exchange(staged, staged + inputs[k].size), inputs[k].size};
+      kernel->transpose(saved, {by_outputs.data(), outputs.size()}, {by_inputs.data(), inputs.size()});
+      for (std::size_t k = 0; k < inputs.size(); ++k) {
+        for (std::size_t i = 0; i < inputs[k].size; ++i) adjoints[inputs[k].slot(i)][lane] += by_inputs[k][i];
+      }
+    }
+  }
+};
 
 }  // namespace
 
@@ -137,7 +188,7 @@ void apply(const Kernel& kernel, std::span<const Vector<Var>* const> inputs, std
     out[k] = VectorAccess::overwrite(*outputs[k], size, application->outputs[k].first);
   }
   application->saved = kernel.forward({in.data(), inputs.size()}, {out.data(), outputs.size()}, &arena);
-  active_tape->record_block(transpose_application, application);
+  active_tape->record_block(application);
 }
 
 }  // namespace saltus::detail

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "autodiff/each_lane.hpp"
 #include "autodiff/gmres.hpp"
 
 namespace saltus::inline autodiff {
@@ -92,11 +93,12 @@ struct ImplicitRoot {
   Slot unknowns = 0, root = 0;  ///< The first slot of each.
   std::span<const Slot> residual;
 
-  static void transpose(const void* saved, double* adjoints) {
-    static_cast<const ImplicitRoot*>(saved)->pull_back(adjoints);
+  template <class X>
+  void transpose(X* adjoints) const {
+    for_each_lane(adjoints, [&](const AdjointOf& adjoint_of) { pull_back(adjoint_of); });
   }
 
-  void pull_back(double* adjoints) const {
+  void pull_back(const AdjointOf& adjoint_of) const {
     const Eigen::Index size = size_of(residual.size());
     // What a sweep leaves in earlier slots is never read.
     thread_local std::vector<double> scratch;
@@ -107,8 +109,10 @@ struct ImplicitRoot {
       tape->transpose(from, to, scratch.data());
       return Eigen::Map<const Numbers>(&scratch[unknowns], size);
     };
-    const Numbers weights = solve_for_derivative(product, Eigen::Map<const Numbers>(adjoints + root, size));
-    for (Eigen::Index i = 0; i < size; ++i) adjoints[residual[i]] -= weights[i];
+    Numbers by_root(size);
+    for (Eigen::Index i = 0; i < size; ++i) by_root[i] = adjoint_of(root + static_cast<Slot>(i));
+    const Numbers weights = solve_for_derivative(product, by_root);
+    for (Eigen::Index i = 0; i < size; ++i) adjoint_of(residual[i]) -= weights[i];
   }
 };
 
@@ -128,7 +132,7 @@ void differentiate(const Residual<Var>& residual, std::vector<Var>& x) {
   std::ranges::transform(at_root, slots.begin(), &Var::slot);
   node.residual = slots;
   node.root = give_slots();
-  tape.record_block(ImplicitRoot::transpose, tape.arena().store(node));
+  tape.record_block(tape.arena().store(node));
 }
 
 }  // namespace

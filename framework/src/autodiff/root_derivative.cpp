@@ -15,15 +15,16 @@ struct Root {
   detail::Slot time = 0, guard = 0;
   double rate = 0;
 
-  void sweep(double* adjoints, double seed) const {
-    std::fill(adjoints + from.slots, adjoints + to.slots, 0.0);
+  template <class X>
+  void sweep(X* adjoints, const X& seed) const {
+    std::fill(adjoints + from.slots, adjoints + to.slots, X{});
     adjoints[guard] += seed;
     tape->transpose(from, to, adjoints);
   }
 
-  static void transpose(const void* saved, double* adjoints) {
-    const Root& root = *static_cast<const Root*>(saved);
-    if (root.rate < 0.0 && adjoints[root.time] != 0.0) root.sweep(adjoints, adjoints[root.time] / -root.rate);
+  template <class X>
+  void transpose(X* adjoints) const {
+    if (rate < 0.0 && !is_zero(adjoints[time])) sweep(adjoints, (-1.0 / rate) * adjoints[time]);
   }
 };
 
@@ -44,7 +45,7 @@ Jet differentiated_root(double root, const std::function<Jet(const Jet&)>& g) {
 Var differentiated_root(double root, const std::function<Var(const Var&)>& g) {
   Tape& tape = *detail::active_tape;
   Root* node = tape.arena().store(Root{.tape = &tape, .time = tape.reserve(1)});
-  tape.record_block(Root::transpose, node);
+  tape.record_block(node);
   node->from = tape.mark();
   const Var time(root, node->time);
   node->guard = g(time).slot;

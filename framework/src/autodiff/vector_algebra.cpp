@@ -17,10 +17,15 @@ SALTUS_VECTORISED __attribute__((optimize("tree-vectorize", "vect-cost-model=dyn
   for (std::size_t i = 0; i < size; ++i) out[i] = x[i] + s * y[i];
 }
 
-double sum_of_products(const double* x, const double* y, std::size_t size) {
-  double sum = 0;
+template <class X>
+X sum_of_products(const X* x, const double* y, std::size_t size) {
+  X sum{};
   for (std::size_t i = 0; i < size; ++i) sum += x[i] * y[i];
   return sum;
+}
+
+[[gnu::flatten]] SALTUS_VECTORISED void axpy(Lanes* out, const Lanes* x, double s, const Lanes* y, std::size_t size) {
+  for (std::size_t i = 0; i < size; ++i) out[i] = x[i] + s * y[i];
 }
 
 /// The adjoints of one vector, as they were laid out when it was recorded.
@@ -33,12 +38,17 @@ struct Operand {
     slots = active_tape->arena().copy(VectorAccess::slots(vector)).data();
   }
 
-  void add(double* adjoints, double s, const double* from, std::size_t size) const {
+  template <class X>
+  void add(X* adjoints, double s, const X* from, std::size_t size) const {
     if (slots != nullptr) {
       for (std::size_t i = 0; i < size; ++i) adjoints[slots[i]] += s * from[i];
     } else if (first != 0) {
       axpy(adjoints + first, adjoints + first, s, from, size);
     }
+  }
+  void add(Lanes* adjoints, const Lanes& s, const double* from, std::size_t size) const {
+    for (std::size_t i = 0; first != 0 && i < size; ++i)
+      adjoints[slots != nullptr ? slots[i] : first + i] += s * from[i];
   }
 };
 
@@ -51,12 +61,12 @@ struct Combination {
   Slot out;
   std::size_t size;
 
-  static void transpose(const void* saved, double* adjoints) {
-    const auto& node = *static_cast<const Combination*>(saved);
-    const double* from = adjoints + node.out;
-    node.x.add(adjoints, 1.0, from, node.size);
-    node.y.add(adjoints, node.s.value, from, node.size);
-    if (node.s.slot != 0) adjoints[node.s.slot] += sum_of_products(from, node.y_values, node.size);
+  template <class X>
+  void transpose(X* adjoints) const {
+    const X* from = adjoints + out;
+    x.add(adjoints, 1.0, from, size);
+    y.add(adjoints, s.value, from, size);
+    if (s.slot != 0) adjoints[s.slot] += sum_of_products(from, y_values, size);
   }
 };
 
@@ -67,10 +77,10 @@ struct Product {
   Slot out;
   std::size_t size;
 
-  static void transpose(const void* saved, double* adjoints) {
-    const auto& node = *static_cast<const Product*>(saved);
-    node.x.add(adjoints, adjoints[node.out], node.y_values, node.size);
-    node.y.add(adjoints, adjoints[node.out], node.x_values, node.size);
+  template <class X>
+  void transpose(X* adjoints) const {
+    x.add(adjoints, adjoints[out], y_values, size);
+    y.add(adjoints, adjoints[out], x_values, size);
   }
 };
 
@@ -104,7 +114,7 @@ void combine(Vector<Var>& out, const Vector<Var>& x, const Var& s, const Vector<
   if (active_tape != nullptr && (VectorAccess::first_slot(x) | VectorAccess::first_slot(y) | s.slot) != 0) {
     first = active_tape->reserve(size);
     const Combination node{Operand(x), Operand(y), s, s.slot != 0 ? saved_values(y) : nullptr, first, size};
-    active_tape->record_block(Combination::transpose, active_tape->arena().store(node));
+    active_tape->record_block(active_tape->arena().store(node));
   }
   axpy(VectorAccess::overwrite(out, size, first).data(), x.values().data(), s.value, y.values().data(), size);
 }
@@ -119,7 +129,7 @@ Var dot(const Vector<Var>& x, const Vector<Var>& y) {
   sum.slot = active_tape->reserve(1);
   const double* x_values = saved_values(x);
   const Product node{Operand(x), Operand(y), x_values, &x == &y ? x_values : saved_values(y), sum.slot, x.size()};
-  active_tape->record_block(Product::transpose, active_tape->arena().store(node));
+  active_tape->record_block(active_tape->arena().store(node));
   return sum;
 }
 

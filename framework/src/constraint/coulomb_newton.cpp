@@ -260,6 +260,32 @@ Accuracy CoulombNewton::solve_connected(int most_steps) {
   return Accuracy::failed;
 }
 
+bool CoulombNewton::solve_from_closed() {
+  constexpr int most_guesses = 3;
+  std::vector<SolvedContact>& state = problem_.state;
+  state.clear();
+  for (const Term& term : problem_.terms) {
+    const bool sticks = !term.directed && term.friction_rows() > 0 && (term.friction > 0.0 || term.limit > 0.0);
+    state.push_back({{.kind = sticks ? ContactMode::stuck : ContactMode::sliding, .direction = term.direction}});
+  }
+  problem_.softness = 0;
+  for (int guess = 0; guess < most_guesses; ++guess) {
+    system_.find_roles();
+    if (system_.settle() != ModeSystem::Outcome::settled) return false;
+    reached_ = state;
+    if (classify() > stalled_error || modes_changed_) {
+      if (system_.has_redundancy()) return false;  // Going on could wedge the contacts, where there is a solution too.
+      continue;
+    }
+    for (std::size_t i = 0; i < state.size(); ++i) {
+      if (!reached_[i].mode.turns) reached_[i].mode.direction = state[i].mode.direction;
+    }
+    state = reached_;
+    return true;
+  }
+  return false;
+}
+
 void CoulombNewton::regularise_for(Accuracy accuracy) {
   problem_.softness = accuracy == Accuracy::exact ? 0.0 : search_softness;
   // Redundant contacts would amplify the error of an inexact solution by 1 / softness.

@@ -24,6 +24,9 @@ class CoulombNewton {
   Accuracy solve(int most_steps);
   /// The share of its Newton steps that a problem with this CoulombProblem::Connectivity::envelope may take.
   static double affordable_share(std::size_t contacts, double envelope);
+  /// A few exact steps, from the guess that all contacts are closed and all that can stick do. Contacts that last
+  /// mostly need one. False if that has not solved it.
+  bool solve_from_closed();
   /// Regularises the problem as the derivative of such a solution needs.
   void regularise_for(Accuracy accuracy);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <saltus/plugin/vectorised.hpp>
 #include <utility>
 
 namespace saltus::inline constraint {
@@ -12,7 +13,7 @@ namespace {
 /// Contacts of shapes share one weight, since weights that moved with the state would have to be differentiated.
 /// Only a contact this many times heavier than the lightest has its own, so that softness does not swamp it.
 constexpr double widest_mass_ratio = 1e3;
-/// After a row, so that part_of() may read three numbers anywhere.
+/// Zeros after the values, which are the row of a contact that moves nothing.
 constexpr std::size_t padding = 3;
 /// A shorter product is not worth vectorising.
 constexpr std::size_t long_run = 8;
@@ -20,6 +21,16 @@ constexpr std::size_t long_run = 8;
 using Numbers = Eigen::Map<Eigen::VectorXd>;
 using Constants = Eigen::Map<const Eigen::VectorXd>;
 Eigen::Index size_of(std::size_t count) { return static_cast<Eigen::Index>(count); }
+
+[[gnu::flatten]] SALTUS_VECTORISED double inner_product(const double* x, const double* y, std::size_t count) {
+  Lanes::Half sums{};
+  std::size_t i = 0;
+  for (; i + 4 <= count; i += 4)
+    sums += Lanes::Half{x[i], x[i + 1], x[i + 2], x[i + 3]} * Lanes::Half{y[i], y[i + 1], y[i + 2], y[i + 3]};
+  double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  for (; i < count; ++i) sum += x[i] * y[i];
+  return sum;
+}
 
 }  // namespace
 
@@ -74,6 +85,7 @@ void CoulombProblem::read_pattern(const SparseRows& matrix) {
     }
     own.end_run = runs_.size();
     starts_.push_back(couplings_.size());
+    own.pattern = i > 0 && std::ranges::equal(couplings(i), couplings(i - 1)) ? rows_[i - 1].pattern : i;
   }
 }
 
@@ -147,7 +159,7 @@ Vec3<double> CoulombProblem::velocity_of(std::size_t contact) const {
       const auto [column, row, length] = runs_[run];
       const double *entries = &values_[own.first_value + k * own.width + column], *impulses = &impulses_[row];
       total += length < long_run ? std::inner_product(entries, entries + length, impulses, 0.0)
-                                 : Constants(entries, size_of(length)).dot(Constants(impulses, size_of(length)));
+                                 : inner_product(entries, impulses, length);
     }
     sum[k] += total;
   }

@@ -67,6 +67,7 @@ class CoulombProblem {
   struct Coupling {
     std::uint32_t other = 0;
     std::uint32_t column = 0;  ///< Its first, within a row.
+    bool operator==(const Coupling&) const = default;
   };
 
   Cone cone = Cone::exact;
@@ -83,12 +84,10 @@ class CoulombProblem {
   std::span<const Coupling> couplings(std::size_t contact) const {
     return {couplings_.data() + starts_[contact], couplings_.data() + starts_[contact + 1]};
   }
-  /// A combination of those rows, valid until the next call. part_of() reads it.
+  /// Contacts that follow each other with the same couplings share this number.
+  std::size_t pattern_of(std::size_t contact) const { return rows_[contact].pattern; }
+  /// A combination of those rows, valid until the next call.
   const double* row_along(std::size_t contact, const Vec3<double>& direction);
-  /// Numbers past the other contact's rows mean nothing.
-  static Vec3<double> part_of(const double* row, const Coupling& coupling) {
-    return {row[coupling.column], row[coupling.column + 1], row[coupling.column + 2]};
-  }
   Mat3<double> own_block(std::size_t contact) const;
 
   /// Takes the impulses of `state` for velocity_of(): all, or one contact's.
@@ -118,7 +117,7 @@ class CoulombProblem {
   /// Where one contact's rows are in `values_`.
   struct Rows {
     std::size_t first_row = 0, first_value = 0, width = 0, own_column = 0;
-    std::size_t first_run = 0, end_run = 0;
+    std::size_t first_run = 0, end_run = 0, pattern = 0;
   };
   /// Columns that are rows of the problem side by side.
   struct Run {

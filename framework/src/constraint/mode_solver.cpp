@@ -13,6 +13,12 @@ Vec3<T> with_rebound(const Contact<T>& contact) {
 }
 
 template <class T>
+double limit_of(const ContactProblem<T>& problem, const Contact<T>& contact) {
+  return contact.equality ? std::numeric_limits<double>::infinity()
+                          : std::max(value(contact.bound) * value(problem.duration), 0.0);
+}
+
+template <class T>
 Vec3<T> rows_of(const Contact<T>& contact, std::span<const T> numbers) {
   Vec3<T> part;
   for (std::size_t k = 0; k < contact.rows; ++k) part[k] = numbers[contact.first_row + k];
@@ -39,8 +45,7 @@ void ModeSolver<T>::pose(ContactProblem<T>& problem, Directions directions) {
                            .bounded = contact.bounded,
                            .carrier_offset = contact.carrier_offset,
                            .friction = value(contact.friction),
-                           .limit = contact.equality ? std::numeric_limits<double>::infinity()
-                                                     : std::max(value(contact.bound) * value(problem.duration), 0.0),
+                           .limit = limit_of(problem, contact),
                            .velocity = value(with_rebound(contact)),
                            .directed = dot(direction, direction) > 0.0,
                            .direction = direction});
@@ -79,8 +84,10 @@ bool ModeSolver<T>::solve_in_modes(ContactProblem<T>& problem, Directions direct
 
 template <class T>
 void ModeSolver<T>::solve_again(ContactProblem<T>& problem, Directions directions, std::span<T> impulses) {
-  for (std::size_t i = 0; i < plain.terms.size(); ++i)
+  for (std::size_t i = 0; i < plain.terms.size(); ++i) {
     plain.terms[i].velocity = value(with_rebound(problem.contacts[i]));
+    plain.terms[i].limit = limit_of(problem, problem.contacts[i]);
+  }
   system.solve();
   is_differentiated<T> ? lift(problem, directions, impulses) : copy_values(problem, impulses);
 }
@@ -145,9 +152,7 @@ void ModeSolver<T>::expand(const ContactProblem<T>& problem, Directions directio
 template <class T>
 void ModeSolver<T>::evaluate_equations(ContactProblem<T>& problem, std::span<const T> impulses) {
   response_.assign(problem.rows, T(0.0));
-  // A projection of a state that needs none has no impulses, whose response then has no derivative either.
-  if (!has_small_impulses && !std::ranges::all_of(impulses, [](const T& x) { return is_nothing(x); }))
-    problem.respond(impulses, response_);
+  if (!has_small_impulses) problem.respond(impulses, response_);
   for (std::size_t i = 0; i < problem.contacts.size(); ++i) {
     const Contact<T>& contact = problem.contacts[i];
     const ModeSystem::Basis& basis = system.basis(i);

@@ -20,7 +20,7 @@ class ModeSolver {
   void pose(ContactProblem<T>& problem, Directions directions = {});
   /// Solves the problem in the modes of `plain.state`, whatever their conditions say. False if they have no solution.
   bool solve_in_modes(ContactProblem<T>& problem, Directions directions, std::span<T> impulses);
-  /// After that, where nothing turns and only the contacts' velocities have changed.
+  /// After that, with its factors, where only the contacts' velocities and the duration have changed.
   void solve_again(ContactProblem<T>& problem, Directions directions, std::span<T> impulses);
   /// Sets `impulses` to those of `plain.state`, with the derivative that its modes give them. False if they have none.
   bool differentiate(ContactProblem<T>& problem, Accuracy accuracy, std::span<T> impulses);

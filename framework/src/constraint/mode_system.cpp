@@ -12,7 +12,11 @@ constexpr double least_turning_slip = 1e-5;
 constexpr double slip_floor = 1e-10;
 /// rad. Where contacts are all but redundant, rounding keeps the directions from the first, and the second must do.
 constexpr double settled_angle = 1e-7, tolerable_angle = 1e-3;
+/// Terms of y that exceed the velocities by more than this call for a step of iterative refinement.
+constexpr double most_cancellation = 1e3;
 constexpr std::size_t few_contacts = 6;
+/// So small a system is factored as one dense matrix.
+constexpr std::size_t few_unknowns = 40;
 constexpr int quick_turns = 5, most_turns = 20;
 
 }  // namespace
@@ -61,14 +65,56 @@ void ModeSystem::lay_out(bool with_multipliers) {
     size += basis.unknowns + basis.multipliers;
   }
   solution_.resize(size);
+  if (row_.size() < solution_.size()) row_.resize(size);
+  for (auto& [pattern, list] : taps_) pattern = bases_.size();
   matrix_.starts.assign(1, 0);
   matrix_.columns.clear();
   matrix_.values.clear();
 }
 
-inline void ModeSystem::add_entry(int column, double number) {
-  matrix_.columns.push_back(column);
-  matrix_.values.push_back(number);
+std::span<const ModeSystem::Tap> ModeSystem::taps(std::size_t contact, Columns columns) {
+  auto& [pattern, list] = taps_[static_cast<std::size_t>(columns)];
+  if (std::exchange(pattern, problem_.pattern_of(contact)) == problem_.pattern_of(contact)) return list;
+  list.clear();
+  for (const auto [other, first_column] : problem_.couplings(contact)) {
+    const Term& term = problem_.terms[other];
+    const Basis& basis = bases_[other];
+    const auto add = [&, first = first_column](int unknown, const Vec3<double>& along) {
+      if (along.x != 0.0) list.push_back({first, unknown, along.x});
+      if (term.rows > 1 && along.y != 0.0) list.push_back({first + 1, unknown, along.y});
+      if (term.rows > 2 && along.z != 0.0) list.push_back({first + 2, unknown, along.z});
+    };
+    for (int j = 0, multiplier = basis.first + basis.unknowns; j < basis.unknowns; ++j) {
+      if (columns == Columns::impulses) add(basis.first + j, basis.impulse.column(j));
+      if (columns == Columns::equations) add(basis.first + j, basis.equation.column(j) / std::sqrt(term.mobility));
+      if (columns == Columns::multipliers && role(other, j) == ContactMode::independent)
+        add(multiplier++, -basis.equation.column(j));
+    }
+    // Rolling and spinning friction that slide follow their carrier's normal impulse.
+    if (term.carrier_offset == 0 || columns != Columns::impulses) continue;
+    const ContactMode& mode = problem_.state[other].mode;
+    if (const Basis& carrier = bases_[other - term.carrier_offset];
+        mode.kind == ContactMode::sliding && carrier.unknowns > 0)
+      add(carrier.first, term.friction * mode.direction);
+  }
+  return list;
+}
+
+void ModeSystem::add_row_of(std::size_t contact, int unknown, Columns columns, double* out) {
+  const double* const row = problem_.row_along(contact, bases_[contact].equation.column(unknown));
+  for (const auto& [column, to, weight] : taps(contact, columns)) out[to] += weight * row[column];
+}
+
+void ModeSystem::end_sparse_row(std::size_t contact, double scale, bool keeps_zeros) {
+  for (const CoulombProblem::Coupling& coupling : problem_.couplings(contact)) {
+    const Basis& theirs = bases_[coupling.other];
+    for (int column = theirs.first; column < theirs.first + theirs.unknowns + theirs.multipliers; ++column) {
+      if (row_[column] == 0.0 && !keeps_zeros) continue;
+      matrix_.columns.push_back(column);
+      matrix_.values.push_back(scale * std::exchange(row_[column], 0.0));
+    }
+  }
+  matrix_.starts.push_back(static_cast<int>(matrix_.columns.size()));
 }
 
 void ModeSystem::find_roles() {
@@ -77,21 +123,14 @@ void ModeSystem::find_roles() {
   turning_rows_.clear();
   const double scale = problem_.scale();
   for (const std::size_t i : order_) {
-    const Term& term = problem_.terms[i];
     const ContactMode& mode = problem_.state[i].mode;
     for (int k = 0; k < bases_[i].unknowns; ++k) {
-      const bool turns = mode.turns && k + 1 == bases_[i].unknowns;
-      const bool offered = !turns || mode.slip < least_turning_slip * scale;
-      const double* whole_row = problem_.row_along(i, bases_[i].equation.column(k));
-      for (const CoulombProblem::Coupling& coupling : problem_.couplings(i)) {
-        const std::size_t other = coupling.other;
-        if (!offered || bases_[other].unknowns == 0) continue;
-        const Vec3<double> row =
-            CoulombProblem::part_of(whole_row, coupling) / std::sqrt(term.mobility * problem_.terms[other].mobility);
-        for (int j = 0; j < bases_[other].unknowns; ++j)
-          add_entry(bases_[other].first + j, dot(row, bases_[other].equation.column(j)));
+      if (mode.turns && k + 1 == bases_[i].unknowns && !(mode.slip < least_turning_slip * scale)) {
+        matrix_.starts.push_back(matrix_.starts.back());
+        continue;
       }
-      matrix_.starts.push_back(static_cast<int>(matrix_.columns.size()));
+      add_row_of(i, k, Columns::equations, row_.data());
+      end_sparse_row(i, 1.0 / std::sqrt(problem_.terms[i].mobility), true);
     }
   }
   for (const std::size_t i : problem_.connectivity().order) {
@@ -116,65 +155,53 @@ void ModeSystem::find_roles() {
   }
 }
 
-void ModeSystem::add_velocity_equation(std::size_t contact, int unknown) {
+void ModeSystem::write_velocity_equation(std::size_t contact, int unknown, double* out) {
   const Term& term = problem_.terms[contact];
-  const Vec3<double>& equation = bases_[contact].equation.column(unknown);
-  std::size_t normal_entry = 0;  // Of the latest contact with a normal, which carries those that follow it.
-  const double* whole_row = problem_.row_along(contact, equation);
-  for (const CoulombProblem::Coupling& coupling : problem_.couplings(contact)) {
-    const std::size_t other = coupling.other;
-    const Term& theirs = problem_.terms[other];
-    if (bases_[other].unknowns == 0 && theirs.carrier_offset == 0) continue;
-    const ContactMode& mode = problem_.state[other].mode;
-    Vec3<double> row = CoulombProblem::part_of(whole_row, coupling);
-    if (other == contact) row += (problem_.softness * term.weight + problem_.damping * term.mobility) * equation;
-    if (!theirs.bounded) normal_entry = matrix_.values.size();
-    if (theirs.carrier_offset > 0 && mode.kind == ContactMode::sliding &&
-        bases_[other - theirs.carrier_offset].unknowns > 0) {
-      matrix_.values[normal_entry] += theirs.friction * dot(row, mode.direction);
-    }
-    for (int j = 0; j < bases_[other].unknowns; ++j)
-      add_entry(bases_[other].first + j, dot(row, bases_[other].impulse.column(j)));
-    if (other == contact && role(contact, unknown) == ContactMode::turning)
-      matrix_.values.back() += std::abs(mode.slip) > least_slip_ ? mode.slip : least_slip_;
-  }
+  const Basis& basis = bases_[contact];
+  add_row_of(contact, unknown, Columns::impulses, out);
+  const double compliance = problem_.softness * term.weight + problem_.damping * term.mobility;
+  for (int j = 0; compliance > 0.0 && j < basis.unknowns; ++j)
+    out[basis.first + j] += compliance * dot(basis.equation.column(unknown), basis.impulse.column(j));
+  if (role(contact, unknown) != ContactMode::turning) return;
+  const double slip = problem_.state[contact].mode.slip;
+  out[basis.first + unknown] += std::abs(slip) > least_slip_ ? slip : least_slip_;
 }
 
-void ModeSystem::add_least_norm_equation(std::size_t contact, int unknown) {
-  const double* whole_row = problem_.row_along(contact, bases_[contact].equation.column(unknown));
-  for (const CoulombProblem::Coupling& coupling : problem_.couplings(contact)) {
-    const std::size_t other = coupling.other;
-    const Basis& theirs = bases_[other];
-    if (other == contact) add_entry(theirs.first + unknown, problem_.terms[contact].weight);
-    const Vec3<double> row = CoulombProblem::part_of(whole_row, coupling);
-    for (int j = 0, column = theirs.first + theirs.unknowns; j < theirs.unknowns; ++j) {
-      if (role(other, j) == ContactMode::independent) add_entry(column++, -dot(row, theirs.equation.column(j)));
-    }
-  }
+void ModeSystem::write_least_norm_equation(std::size_t contact, int unknown, double* out) {
+  add_row_of(contact, unknown, Columns::multipliers, out);
+  out[bases_[contact].first + unknown] += problem_.terms[contact].weight;
 }
 
 bool ModeSystem::factor() {
   lay_out(true);
-  least_slip_ = problem_.softness > 0.0 ? 0.0 : slip_floor * problem_.scale();
-  const auto end_row = [&] { matrix_.starts.push_back(static_cast<int>(matrix_.columns.size())); };
+  const bool any_turns =
+      std::ranges::any_of(problem_.state, [](const SolvedContact& solved) { return solved.mode.turns; });
+  least_slip_ = problem_.softness > 0.0 || !any_turns ? 0.0 : slip_floor * problem_.scale();
+  const std::size_t size = solution_.size();
+  const bool is_small = size <= few_unknowns;
+  double* out = is_small ? factors_.entries(size) : row_.data();
+  const auto end_row = [&](std::size_t contact) {
+    if (!is_small) return end_sparse_row(contact, 1.0, false);
+    out += LinearSystem::stride(size);
+  };
   for (const std::size_t i : order_) {
     for (int k = 0; k < bases_[i].unknowns; ++k) {
       if (role(i, k) == ContactMode::redundant) {
-        add_least_norm_equation(i, k);
+        write_least_norm_equation(i, k, out);
       } else if (role(i, k) == ContactMode::idle) {
-        add_entry(bases_[i].first + k, problem_.terms[i].mobility * problem_.state[i].mode.radius);
+        out[bases_[i].first + k] = problem_.terms[i].mobility * problem_.state[i].mode.radius;
       } else {
-        add_velocity_equation(i, k);
+        write_velocity_equation(i, k, out);
       }
-      end_row();
+      end_row(i);
     }
     for (int k = 0; has_redundancy_ && k < bases_[i].unknowns; ++k) {
       if (role(i, k) != ContactMode::independent) continue;
-      add_least_norm_equation(i, k);
-      end_row();
+      write_least_norm_equation(i, k, out);
+      end_row(i);
     }
   }
-  return factors_.factor(matrix_);
+  return is_small ? factors_.factor() : factors_.factor(matrix_);
 }
 
 void ModeSystem::solve() {
@@ -183,28 +210,46 @@ void ModeSystem::solve() {
   bool any_given = problem_.damping > 0.0;
   for (std::size_t i = 0; i < state.size(); ++i) {
     const Term& term = problem_.terms[i];
-    const bool given = term.bounded && term.carrier_offset == 0 && state[i].mode.kind == ContactMode::sliding;
+    const bool given =
+        term.bounded && term.carrier_offset == 0 && state[i].mode.kind == ContactMode::sliding && term.limit > 0.0;
     state[i].impulse = given ? term.limit * state[i].mode.direction : Vec3<double>{};
     any_given = any_given || given;
   }
-  if (any_given) problem_.gather_impulses();
-  std::fill(solution_.begin(), solution_.end(), 0.0);
+  const double largest_velocity = add_solution(any_given, solution_);
+  // A light body under a heavy one moves by the difference of large impulses, and would creep by their rounding.
+  if (!has_redundancy_ || problem_.scale() <= most_cancellation * largest_velocity) return;
+  correction_.resize(solution_.size());
+  add_solution(true, correction_);
+  for (std::size_t k = 0; k < solution_.size(); ++k) solution_[k] += correction_[k];
+}
+
+double ModeSystem::add_solution(bool has_impulses, std::vector<double>& x) {
+  std::vector<SolvedContact>& state = problem_.state;
+  if (has_impulses) problem_.gather_impulses();
+  std::ranges::fill(x, 0.0);
+  double most = 0;
   for (std::size_t i = 0; i < state.size(); ++i) {
-    if (bases_[i].unknowns == 0) continue;
-    const Vec3<double> rest = any_given ? problem_.velocity_of(i) : problem_.terms[i].velocity;
-    for (int k = 0; k < bases_[i].unknowns; ++k) {
-      const bool has_velocity = role(i, k) == ContactMode::independent || role(i, k) == ContactMode::turning;
-      if (has_velocity) solution_[bases_[i].first + k] = -dot(bases_[i].equation.column(k), rest);
+    const Basis& basis = bases_[i];
+    if (basis.unknowns == 0) continue;
+    const Vec3<double> rest = has_impulses ? problem_.velocity_of(i) : problem_.terms[i].velocity;
+    most = std::max(most, largest(rest));
+    for (int k = 0; k < basis.unknowns; ++k) {
+      const ContactMode::Role own = role(i, k);
+      if (own == ContactMode::independent || (own == ContactMode::turning && &x == &solution_))
+        x[basis.first + k] = -dot(basis.equation.column(k), rest);
     }
   }
-  factors_.solve(solution_);
+  factors_.solve(x);
   for (std::size_t i = 0; i < state.size(); ++i) {
-    if (problem_.terms[i].carrier_offset > 0 && state[i].mode.kind == ContactMode::sliding) {
-      state[i].impulse = problem_.friction_limit(i) * state[i].mode.direction;
-    }
-    for (int k = 0; k < bases_[i].unknowns; ++k)
-      state[i].impulse += solution_[bases_[i].first + k] * bases_[i].impulse.column(k);
+    const Term& term = problem_.terms[i];
+    const Basis& basis = bases_[i];
+    auto& [mode, impulse] = state[i];
+    if (const Basis& carrier = bases_[i - term.carrier_offset];
+        term.carrier_offset > 0 && mode.kind == ContactMode::sliding && carrier.unknowns > 0)
+      impulse += (term.friction * x[carrier.first]) * mode.direction;
+    for (int k = 0; k < basis.unknowns; ++k) impulse += x[basis.first + k] * basis.impulse.column(k);
   }
+  return most;
 }
 
 double ModeSystem::turn_directions() {

@@ -39,21 +39,38 @@ class ModeSystem {
   const LinearSystem& factors() const { return factors_; }
 
  private:
+  /// B; E over the roots of the mobilities; and -E of the independent rows, for z.
+  enum class Columns { impulses, equations, multipliers };
+  /// An entry of those, for the rows of W of one contact.
+  struct Tap {
+    std::uint32_t column;  ///< Within a row of W.
+    int unknown;
+    double weight;
+  };
+
   void lay_out(bool with_multipliers);
-  void add_velocity_equation(std::size_t contact, int unknown);
-  void add_least_norm_equation(std::size_t contact, int unknown);
-  [[gnu::always_inline]] void add_entry(int column, double number);
+  std::span<const Tap> taps(std::size_t contact, Columns columns);
+  /// Adds one row of E^T W times those columns.
+  void add_row_of(std::size_t contact, int unknown, Columns columns, double* out);
+  void write_velocity_equation(std::size_t contact, int unknown, double* out);
+  void write_least_norm_equation(std::size_t contact, int unknown, double* out);
+  /// Moves `row_`, which is one of this contact's, to the sparse matrix.
+  void end_sparse_row(std::size_t contact, double scale, bool keeps_zeros);
+  /// Solves for the velocities that the state's impulses leave, if it has any, and adds to those. Returns the largest.
+  double add_solution(bool has_impulses, std::vector<double>& x);
   /// Turns the directions by the latest solve(), and returns the largest angle.
   double turn_directions();
 
   CoulombProblem& problem_;
   std::vector<Basis> bases_;
-  std::vector<std::size_t> order_, ends_;  ///< The contacts in the order of their unknowns.
+  std::vector<std::size_t> order_, ends_;                         ///< The contacts in the order of their unknowns.
+  std::array<std::pair<std::size_t, std::vector<Tap>>, 3> taps_;  ///< By Columns, with the pattern that they are for.
+  std::vector<double> row_;                                       ///< All zeros between rows.
   SparseRows matrix_;
   LinearSystem factors_;
   IndependentRows independent_;
   std::vector<int> rigid_rows_, turning_rows_;
-  std::vector<double> solution_;
+  std::vector<double> solution_, correction_;
   double least_slip_ = 0;
   bool has_redundancy_ = false;
 };

@@ -4,6 +4,7 @@
 // the transposed equations are exactly their transpose, so forward and reverse mode agree.
 #include <saltus/plugin/implicit.hpp>
 
+#include "autodiff/each_lane.hpp"
 #include "constraint/coulomb_sweeps.hpp"
 
 namespace saltus::inline constraint {
@@ -63,14 +64,18 @@ struct SavedSweeps {
   std::span<const detail::Slot> inputs;
   detail::Slot first_output = 0;
 
-  static void transpose(const void* saved, double* adjoints) {
-    const auto& [problem, inputs, first_output] = *static_cast<const SavedSweeps*>(saved);
+  template <class X>
+  void transpose(X* adjoints) const {
+    for_each_lane(adjoints, [&](const AdjointOf& adjoint_of) { pull_back(adjoint_of); });
+  }
+
+  void pull_back(const AdjointOf& adjoint_of) const {
     std::vector<Vec> seeds(problem->factors.first_side.size() - 1);
     for (std::size_t k = 0; k < inputs.size(); ++k)
-      seeds[problem->loaded[k / 3].contact][k % 3] = adjoints[first_output + k];
+      seeds[problem->loaded[k / 3].contact][k % 3] = adjoint_of(first_output + static_cast<detail::Slot>(k));
     const std::vector<Vec> found = problem->solve_transposed(seeds);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (inputs[k] != 0) adjoints[inputs[k]] += found[problem->loaded[k / 3].contact][k % 3];
+      if (inputs[k] != 0) adjoint_of(inputs[k]) += found[problem->loaded[k / 3].contact][k % 3];
     }
   }
 };
@@ -95,7 +100,7 @@ void propagate(const std::shared_ptr<LinearisedProblem>& problem, std::vector<Ve
     inputs[k] = std::exchange(number.slot, saved.first_output + static_cast<detail::Slot>(k));
   }
   arena.keep(problem, problem->factors.numbers.size() * sizeof(double) + problem->loaded.size() * sizeof(Linearised));
-  detail::active_tape->record_block(SavedSweeps::transpose, arena.store(saved));
+  detail::active_tape->record_block(arena.store(saved));
 }
 
 Linearised linearise(Cone cone, const CoulombSweeps::Condition& condition, std::size_t contact, const Vec& trial,

@@ -12,12 +12,6 @@ const std::vector<std::uint32_t>& ContactFinder::features_of(const Candidate& pa
   return features_;
 }
 
-Contact<double> ContactFinder::measure_row(std::uint32_t row) {
-  Contact<double> contact{.id = {row, ContactId::no_shape}};
-  island_.geometry().measure(contact, frame_);
-  return contact;
-}
-
 void ContactFinder::add_turning(const ContactId& point, std::vector<ContactId>& out) const {
   const Material<double> material = island_.assembly().material_between(point.first, point.second);
   if (material.resists_rolling) out.push_back({point.first, point.second, point.feature, ContactId::Part::rolling});
@@ -38,9 +32,9 @@ void ContactFinder::find_hard(double margin, double share, std::vector<ContactId
     if (contact.id.second != ContactId::no_shape) add_turning(contact.id, out);
   }
   for (const std::uint32_t row : island_.rows) {
-    const Contact<double> contact = measure_row(row);
-    if (contact.bounded || (contact.gap < margin + share * contact.size && soft_law(contact.id) == nullptr))
-      out.push_back(contact.id);
+    const ContactId id{row, ContactId::no_shape};
+    const Limit& limit = island_.geometry().limit(row);
+    if (!limit.is_one_sided || (limit.gap < margin + share * limit.size && soft_law(id) == nullptr)) out.push_back(id);
   }
   if (!std::ranges::is_sorted(out)) std::ranges::sort(out);
 }
@@ -55,8 +49,8 @@ void ContactFinder::find_soft(double share, std::vector<ContactId>& out) {
   for (const std::uint32_t row : island_.rows) {
     const ForceLaw<double>* law = soft_law({row, ContactId::no_shape});
     if (law == nullptr) continue;
-    const Contact<double> contact = measure_row(row);
-    if (!contact.bounded && contact.gap < law->reach() + share * contact.size) out.push_back(contact.id);
+    const Limit& limit = island_.geometry().limit(row);
+    if (limit.is_one_sided && limit.gap < law->reach() + share * limit.size) out.push_back({row, ContactId::no_shape});
   }
   std::ranges::sort(out);
 }

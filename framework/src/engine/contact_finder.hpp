@@ -18,12 +18,10 @@ class ContactFinder {
  private:
   const ForceLaw<double>* soft_law(const ContactId& id) const { return island_.assembly().law_of(id).soft; }
   const std::vector<std::uint32_t>& features_of(const Candidate& pair, double margin, double share);
-  Contact<double> measure_row(std::uint32_t row);
   void add_turning(const ContactId& point, std::vector<ContactId>& out) const;
 
   Island<double>& island_;
   std::vector<std::uint32_t> features_;
-  ContactFrame<double> frame_;
 };
 
 }  // namespace saltus::inline engine

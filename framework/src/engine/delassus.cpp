@@ -7,19 +7,14 @@
 namespace saltus::inline engine {
 namespace {
 
-constexpr std::size_t lanes = 8;
-
-/// out = row^T matrix, whose width is a multiple of `lanes`. A row of J is mostly zeros.
-SALTUS_VECTORISED void multiply_row(const double* row, std::size_t count, const double* __restrict matrix,
-                                    std::size_t width, double* __restrict out) {
-  std::fill_n(out, width, 0.0);
-  for (std::size_t k = 0; k < count; ++k, matrix += width) {
-    const double entry = row[k];
-    if (entry == 0.0) continue;
-    for (std::size_t first = 0; first < width; first += lanes) {
-#pragma GCC unroll 8
-      for (std::size_t lane = 0; lane < lanes; ++lane) out[first + lane] += entry * matrix[first + lane];
-    }
+/// out = row^T matrix^T
+[[gnu::flatten]] SALTUS_VECTORISED void multiply_row(std::span<const RowEntry> row, const LaneMatrix& matrix,
+                                                     Lanes* __restrict out) {
+  const Lanes* group = matrix.numbers;
+  for (std::size_t first = 0; first < matrix.rows; first += Lanes::count, group += matrix.columns) {
+    Lanes sum;
+    for (const auto& [velocity, coefficient] : row) sum += coefficient * group[velocity];
+    *out++ = sum;
   }
 }
 
@@ -32,22 +27,25 @@ void Delassus::sort_by_block() {
     ++blocks_[side.block].end_side;
     blocks_[side.block].rows += rows_[side.contact];
   }
-  std::size_t sides = 0, numbers = 0;
+  std::size_t sides = 0, numbers = 0, rows = 0;
   for (Block& block : blocks_) {
     block.first_side = std::exchange(sides, sides + block.end_side);
     block.end_side = block.first_side;
-    block.numbers = std::exchange(numbers, numbers + block.rows * block.velocities);
+    block.numbers = std::exchange(numbers, numbers + Lanes::groups(block.rows) * block.velocities);
+    block.first_row = std::exchange(rows, rows + block.rows);
     block.rows = 0;
   }
   jacobians_.resize(numbers);
   responses_.resize(numbers);
   by_block_.resize(sides);
   places_.resize(sides);
+  problem_rows_.resize(rows);
   for (std::size_t s = 0; s < sides; ++s) {
     Block& block = blocks_[sides_[s].block];
     by_block_[block.end_side++] = s;
-    places_[s].numbers = block.numbers + block.rows * block.velocities;
-    block.rows += rows_[sides_[s].contact];
+    places_[s].row = block.rows;
+    for (std::size_t k = 0; k < rows_[sides_[s].contact]; ++k)
+      problem_rows_[block.first_row + block.rows++] = first_rows_[sides_[s].contact] + k;
   }
 }
 
@@ -93,47 +91,66 @@ void Delassus::lay_out(const std::vector<std::size_t>& rows, const std::vector<S
   first_rows_.resize(rows.size());
   std::exclusive_scan(rows.begin(), rows.end(), first_rows_.begin(), std::size_t{0});
   sort_by_block();
+  has_pattern_ = false;
+}
+
+void Delassus::lay_out_matrix() {
+  if (std::exchange(has_pattern_, true)) return;
   matrix_.starts.assign(1, 0);
   matrix_.columns.clear();
   neighbours_.clear();
   first_neighbour_.assign(1, 0);
   runs_.clear();
-  column_of_.resize(rows.size());
-  for (std::size_t contact = 0, end = 0; contact < rows.size(); ++contact) {
+  column_of_.resize(rows_.size());
+  for (std::size_t contact = 0, end = 0; contact < rows_.size(); ++contact) {
     const std::size_t first = end;
-    while (end < sides.size() && sides[end].contact == contact) ++end;
+    while (end < sides_.size() && sides_[end].contact == contact) ++end;
     lay_out_contact(contact, first, end);
   }
 }
 
-void Delassus::add_block(const Block& block) {
-  const std::size_t count = block.velocities, width = (block.rows + lanes - 1) / lanes * lanes;
-  transposed_.assign(count * width, 0.0);
-  product_.resize(width);
-  const double* response = &responses_[block.numbers];
-  for (std::size_t row = 0; row < block.rows; ++row) {
-    for (std::size_t k = 0; k < count; ++k) transposed_[k * width + row] = *response++;
-  }
-  for (const std::size_t s : sides_on(block)) {
-    const std::size_t contact = sides_[s].contact;
-    for (std::size_t row = 0; row < rows_[contact]; ++row) {
-      multiply_row(&jacobians_[places_[s].numbers + row * count], count, transposed_.data(), width, product_.data());
-      double* entries = &matrix_.values[matrix_.starts[first_rows_[contact] + row]];
-      for (std::size_t run = places_[s].first_run; run < places_[s].end_run; ++run) {
-        const auto [from, to, length] = runs_[run];
-        if (sides_on(block).size() == sides_.size() && length == block.rows) {  // Nothing else adds to this row.
-          std::copy_n(product_.data(), length, entries);
-          continue;
-        }
-        for (std::size_t i = 0; i < length; ++i) entries[to + i] += product_[from + i];
-      }
-    }
-  }
+void Delassus::start_jacobian() {
+  std::ranges::fill(jacobians_, Lanes{});
+  entry_count_ = 0;
+  entry_starts_.assign(1, 0);
+}
+
+RowEntry* Delassus::start_row(std::size_t entries) {
+  if (entries_.size() < entry_count_ + entries) entries_.resize(2 * (entry_count_ + entries));
+  return entries_.data() + entry_count_;
+}
+
+void Delassus::end_row(std::size_t side, std::size_t row, const RowEntry* end) {
+  double* const own = &jacobian(sides_[side].block)(places_[side].row + row, 0);
+  for (; entries_.data() + entry_count_ != end; ++entry_count_)
+    own[entries_[entry_count_].velocity * Lanes::count] += entries_[entry_count_].coefficient;
+  entry_starts_.push_back(entry_count_);
 }
 
 void Delassus::multiply() {
-  matrix_.values.assign(matrix_.columns.size(), 0.0);
-  for (const Block& block : blocks_) add_block(block);
+  lay_out_matrix();
+  // With one block, and one side for each contact, each row of W is written whole.
+  const bool is_dense = blocks_.size() == 1 && sides_.size() == rows_.size() && runs_.size() == sides_.size() &&
+                        matrix_.columns.size() == blocks_[0].rows * blocks_[0].rows;
+  is_dense ? matrix_.values.resize(matrix_.columns.size()) : matrix_.values.assign(matrix_.columns.size(), 0.0);
+  const std::size_t* starts = entry_starts_.data();
+  for (std::size_t s = 0; s < sides_.size(); ++s) {
+    const LaneMatrix responses = response(sides_[s].block);
+    if (product_.size() < Lanes::groups(responses.rows)) product_.resize(Lanes::groups(responses.rows));
+    const double* const product = &product_[0][0];
+    for (std::size_t row = 0; row < rows_[sides_[s].contact]; ++row, ++starts) {
+      multiply_row({entries_.data() + starts[0], entries_.data() + starts[1]}, responses, product_.data());
+      double* entries = &matrix_.values[matrix_.starts[first_rows_[sides_[s].contact] + row]];
+      if (is_dense) {
+        std::copy_n(product, responses.rows, entries);
+        continue;
+      }
+      for (std::size_t run = places_[s].first_run; run < places_[s].end_run; ++run) {
+        const auto [from, to, length] = runs_[run];
+        for (std::size_t i = 0; i < length; ++i) entries[to + i] += product[from + i];
+      }
+    }
+  }
 }
 
 }  // namespace saltus::inline engine

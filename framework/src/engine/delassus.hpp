@@ -3,6 +3,9 @@
 #pragma once
 
 #include <saltus/plugin/contact_problem.hpp>
+#include <saltus/plugin/model_parts.hpp>
+
+#include "autodiff/lane_matrix.hpp"
 
 namespace saltus::inline engine {
 
@@ -17,17 +20,26 @@ class Delassus {
   /// `rows` is by contact. The sides go by contact too, and blocks are numbered as they first appear.
   void lay_out(const std::vector<std::size_t>& rows, const std::vector<Side>& sides);
   /// The contacts that move a block in common with this one, in order.
-  std::span<const std::size_t> neighbours(std::size_t contact) const {
+  std::span<const std::size_t> neighbours(std::size_t contact) {
+    lay_out_matrix();
     return {neighbours_.data() + first_neighbour_[contact], neighbours_.data() + first_neighbour_[contact + 1]};
   }
 
-  /// Fill the rows of J by side, and then those of J M^-1 by block.
-  double* jacobian_of(std::size_t side) { return &jacobians_[places_[side].numbers]; }
-  std::span<const double> jacobians(std::size_t block) const { return numbers_of(jacobians_, block); }
-  std::span<double> responses(std::size_t block) { return numbers_of(responses_, block); }
+  /// J is filled side by side, and row by row. start_row() gives room for so many entries, of which several may have
+  /// one velocity, and end_row() takes the end of those that were written.
+  void start_jacobian();
+  RowEntry* start_row(std::size_t entries);
+  void end_row(std::size_t side, std::size_t row, const RowEntry* end);
+
+  /// A block's rows of J and of J M^-1, and which rows of the problem those are. Fill the second, and call multiply().
+  LaneMatrix jacobian(std::size_t block) { return part_of(jacobians_, block); }
+  LaneMatrix response(std::size_t block) { return part_of(responses_, block); }
+  std::span<const std::size_t> rows_of(std::size_t block) const {
+    return std::span(problem_rows_).subspan(blocks_[block].first_row, blocks_[block].rows);
+  }
+  std::size_t first_row_of(std::size_t side) const { return places_[side].row; }
   void multiply();
 
-  const double* response_of(std::size_t side) const { return &responses_[places_[side].numbers]; }
   const SparseRows& matrix() const { return matrix_; }
 
  private:
@@ -35,9 +47,10 @@ class Delassus {
     std::size_t velocities = 0, rows = 0;
     std::size_t numbers = 0;                   ///< Where its rows start in `jacobians_` and `responses_`.
     std::size_t first_side = 0, end_side = 0;  ///< In `by_block_`.
+    std::size_t first_row = 0;                 ///< In `problem_rows_`.
   };
   struct Place {
-    std::size_t numbers = 0;
+    std::size_t row = 0;  ///< Its first, among its block's.
     std::size_t first_run = 0, end_run = 0;
   };
   /// Some of a block's rows that are columns side by side in a row of W.
@@ -45,25 +58,28 @@ class Delassus {
     std::size_t from = 0, to = 0, length = 0;
   };
 
-  template <class Numbers>
-  auto numbers_of(Numbers& all, std::size_t block) const -> decltype(std::span(all)) {
-    return std::span(all).subspan(blocks_[block].numbers, blocks_[block].rows * blocks_[block].velocities);
+  LaneMatrix part_of(std::vector<Lanes>& all, std::size_t block) const {
+    return {all.data() + blocks_[block].numbers, blocks_[block].rows, blocks_[block].velocities};
   }
   std::span<const std::size_t> sides_on(const Block& block) const {
     return {by_block_.data() + block.first_side, by_block_.data() + block.end_side};
   }
   void sort_by_block();
+  void lay_out_matrix();
   void lay_out_contact(std::size_t contact, std::size_t first_side, std::size_t end_side);
-  void add_block(const Block& block);
 
   std::vector<std::size_t> rows_, first_rows_;
   std::vector<Side> sides_;
   std::vector<Block> blocks_;
   std::vector<Place> places_;  ///< By side.
   std::vector<Run> runs_;
-  std::vector<std::size_t> by_block_, neighbours_, first_neighbour_{0}, column_of_;
+  std::vector<std::size_t> by_block_, neighbours_, first_neighbour_{0}, column_of_, problem_rows_;
 
-  std::vector<double> jacobians_, responses_, transposed_, product_;
+  std::vector<Lanes> jacobians_, responses_, product_;
+  std::vector<RowEntry> entries_;          ///< Of J again, without its zeros.
+  std::vector<std::size_t> entry_starts_;  ///< For each row of each side, and one past the last.
+  std::size_t entry_count_ = 0;
+  bool has_pattern_ = false;
   SparseRows matrix_{{0}};
 };
 

@@ -120,18 +120,21 @@ void Island<T>::save(std::size_t slot) {
   bookmark.hits = record_->hits.size();
   bookmark.pushes = record_->pushes.size();
   if (remembers_) mechanics_.memory.save(bookmark.memory);
+  bookmark.stamp = stamp();
   for (Part<T>* part : parts) part->save(slot);
 }
 
 template <class T>
 void Island<T>::restore(std::size_t slot) {
-  const Bookmark& bookmark = bookmarks_.at(slot);
+  Bookmark& bookmark = bookmarks_.at(slot);
   clock_ = bookmark.clock;
   record_->split_loss = bookmark.split_loss;
   record_->hits.resize(std::min(record_->hits.size(), bookmark.hits));
   record_->pushes.resize(std::min(record_->pushes.size(), bookmark.pushes));
   if (remembers_) mechanics_.memory.restore(bookmark.memory);
+  if (stamp() == bookmark.stamp) return;  // All that was derived from the state is still good.
   for (Part<T>* part : parts) part->restore(slot);
+  bookmark.stamp = stamp();
 }
 
 template <class T>

@@ -104,6 +104,7 @@ class Island final : public World<T> {
   struct Bookmark {
     T clock{}, split_loss{};
     std::size_t hits = 0, pushes = 0;
+    std::uint64_t stamp = 0;
     typename ContactMemory<T>::Saved memory;
   };
 

@@ -38,6 +38,7 @@ Mechanics<T>::Mechanics(Assembly<T>& assembly, Blame& blame)
       blame_(blame),
       is_damped_(assembly.parts.size()),
       free_accelerations_(assembly.parts.size()),
+      damped_shifts_(assembly.parts.size()),
       stage_frames_(assembly.parts.size()) {
   for (const Part<T>& part : assembly.parts) any_exerts_ = any_exerts_ || part.exerts;
 }
@@ -143,6 +144,7 @@ template <class T>
 void Mechanics<T>::start_stage(std::size_t out, std::size_t at, std::size_t moving) {
   at_ = at;
   moving_ = moving;
+  displacements_ = at == 0 ? 0 : 2;
   for (const Part<T>* part : *parts_) {
     if (part->q[at_].size() != part->position_count || part->v[moving_].size() != part->velocity_count)
       throw JobError("it reads a scratch vector before writing it");
@@ -214,12 +216,14 @@ template <class T>
 template <class T>
 void Mechanics<T>::displace_damped(const T& s, Rate x, Rate y) {
   if (!any_damped_) return;
+  ++displacements_;
   for (Part<T>* part : *parts_) {
     if (is_damped_[part->id] == 0) continue;
     const Vector<T>&plus = part->v[rate_index(x)], &minus = part->v[rate_index(y)];
-    difference_.resize(part->velocity_count);
-    for (std::size_t i = 0; i < part->velocity_count; ++i) difference_.set(i, plus[i] - minus[i]);
-    part->model->displace(part->q[0], part->q[0], s, difference_);
+    Vector<T>& shift = damped_shifts_[part->id];
+    shift.resize(part->velocity_count);
+    for (std::size_t i = 0; i < part->velocity_count; ++i) shift.set(i, s * (plus[i] - minus[i]));
+    part->model->displace(part->q[0], part->q[0], T(1.0), shift);
     ++part->stamp;
   }
 }
@@ -295,6 +299,7 @@ void Mechanics<T>::displace(Position out, Position from, const T& h, Rate veloci
 template <class T>
 void Mechanics<T>::displace_from(std::size_t result, std::size_t start, const T& h, std::size_t rate) {
   require_finite(h);
+  if (result == 0) displacements_ = 2;
   for (Part<T>* part : *parts_) {
     if (part->velocity_count == 0) continue;
     if (part->q[start].size() != part->position_count || part->v[rate].size() != part->velocity_count) {

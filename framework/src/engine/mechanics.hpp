@@ -69,6 +69,13 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
     return was_constrained_ ? std::span<const double>(free_accelerations_[part.id]) : std::span<const double>();
   }
 
+  /// Whether the latest advance has left the positions at its last stage, but for each part's damped_shift().
+  bool ends_at_last_stage() const { return displacements_ <= 1; }
+  /// As a velocity over unit time. Null if there was none.
+  const Vector<T>* damped_shift(const Part<T>& part) const {
+    return displacements_ == 1 && is_damped_[part.id] != 0 ? &damped_shifts_[part.id] : nullptr;
+  }
+
   void accelerate(Rate out, Position at, Rate moving) override;
   void accelerate_implicitly(Rate out, Position at, Rate moving, const T& lead, const T& shift, Rate along) override;
   void multiply_jacobian(Rate out, Position at, Rate moving, const T& lead, Rate along) override;
@@ -129,6 +136,8 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   ErrorEstimate estimate_;
   std::vector<std::vector<double>> free_accelerations_;
   Vector<T> difference_;
+  std::vector<Vector<T>> damped_shifts_;
+  int displacements_ = 0;  ///< Of q since the latest stage: one for a damped shift, and two for any other.
   const Parts<T>* parts_ = nullptr;
   std::size_t at_ = 0, moving_ = 0;
   std::uint64_t stage_ = 0;

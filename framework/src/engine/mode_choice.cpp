@@ -6,6 +6,8 @@ namespace {
 using Vec = Vec3<double>;
 
 constexpr int most_newton_steps = 500;
+/// With more contacts than this, a wrong guess of their modes costs more than a right one saves.
+constexpr std::size_t most_guessed = 64;
 /// A smaller share of the forces at hand is rounding, and holds nothing.
 constexpr double least_load = 1e-10;
 /// After an event, a slip in space has no direction to speak of below this share of the speed that the forces at hand
@@ -45,7 +47,7 @@ void keep_if(const std::vector<Contact<double>>& contacts, std::vector<ContactId
 }  // namespace
 
 void ModeChoice::pose(ImpulseLaw<double>& law) {
-  problem_ = &island_.pose(ids_, {.with_rates = true});
+  problem_ = &island_.pose(ids_, {.with_rates = true, .follows_acceleration = true});
   pose_accelerations(island_, *problem_, law, velocities_);
 }
 
@@ -53,8 +55,6 @@ void ModeChoice::pose(ImpulseLaw<double>& law) {
 void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound) {
   const double h = island_.step_length();
   island_.find_touching(ids_);
-  island_.measure(ids_, measured_);
-  keep_if(measured_, ids_, [&](std::size_t i) { return measured_[i].gap <= measured_[i].touching_gap(); });
   if (ids_.empty()) return;
   island_.mechanics().accelerate_now(island_.parts);
   pose(law);
@@ -63,11 +63,13 @@ void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, doubl
   const std::vector<Contact<double>>& contacts = problem_->contacts;
   pressing_ = norm(island_.assembly().gravity);
   for (const Contact<double>& contact : contacts) {
-    if (between_shapes(contact)) pressing_ = std::max(pressing_, -contact.velocity.x);
+    if (between_shapes(contact) && contact.gap <= contact.touching_gap())
+      pressing_ = std::max(pressing_, -contact.velocity.x);
   }
   double fastest = 0;
   keep_if(contacts, ids_, [&](std::size_t i) {
     const Contact<double>& contact = contacts[i];
+    if (contact.gap > contact.touching_gap()) return false;
     const double pressing = between_shapes(contact) ? pressing_ : std::abs(contact.velocity.x);
     const double slowest = std::max({contact.resting_speed(h), std::sqrt(2.0 * pressing * contact.touching_gap()),
                                      0.5 * pressing * std::min(shortest_rebound, h)});
@@ -231,8 +233,11 @@ bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shor
 bool ModeChoice::solve() {
   held_.clear();
   loads_.clear();
-  solver_.plain.state.assign(ids_.size(), {});
-  const Accuracy accuracy = solver_.newton.solve(most_newton_steps);
+  Accuracy accuracy = Accuracy::exact;
+  if (ids_.size() > most_guessed || !solver_.newton.solve_from_closed()) {
+    solver_.plain.state.assign(ids_.size(), {});
+    accuracy = solver_.newton.solve(most_newton_steps);
+  }
   if (accuracy == Accuracy::failed) return false;
   solver_.plain.softness = 0;
   measure_scales();

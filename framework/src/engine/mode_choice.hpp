@@ -69,7 +69,6 @@ class ModeChoice {
   Problem<double>* problem_ = nullptr;
   ModeSolver<double> solver_;
   std::vector<ContactId> ids_;
-  std::vector<Contact<double>> measured_;
   std::vector<Vec3<double>> velocities_, directions_;
   std::vector<double> scales_;  ///< For each resting contact: of the accelerations at hand, in the unit of its own.
 

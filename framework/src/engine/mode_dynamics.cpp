@@ -65,7 +65,7 @@ void ModeDynamics<T>::start_segment() {
 
 template <class T>
 void ModeDynamics<T>::constrain() {
-  Problem<T>& problem = *(problem_ = &island_.pose(ids_, {.with_rates = true}));
+  Problem<T>& problem = *(problem_ = &island_.pose(ids_, {.with_rates = true, .follows_acceleration = true}));
   pose_accelerations(island_, problem, *law_, velocities_);
   directions_.assign(held_.size(), {});
   for (std::size_t i = 0; i < held_.size(); ++i) {
@@ -80,6 +80,7 @@ void ModeDynamics<T>::constrain() {
   }
   forces_.assign(problem.rows, T(0.0));
   problem.anchor_at_next_response();
+  solver_.has_small_impulses = false;
   solved_ = solved_ && solver_.solve_in_modes(problem, directions_, forces_);
   if (!solved_) return;
   for (std::size_t i = 0; i < peak_forces_.size(); ++i)
@@ -131,17 +132,20 @@ bool ModeDynamics<T>::advance(const T& time) {
   for (std::size_t i = 0; i < first_forces_.size(); ++i)
     island_.record().pushes.push_back({ids_[i], (0.5 * time) * (first_forces_[i] + last_forces_[i])});
   // An integrator that estimates its error has its last stage at the end.
-  return project(island_.assembly().integrator->splits_steps());
+  correction_ = 0;
+  if (held_.empty()) return true;
+  return island_.assembly().integrator->splits_steps() ? project_from_last_stage() : project();
 }
 
 /// In the mode's own linear system, so that sliding friction follows the normal impulse as it would in an impact.
 template <class T>
 bool ModeDynamics<T>::solve_correction(Problem<T>& problem) {
   amounts_.assign(problem.rows, T(0.0));
-  if (std::exchange(is_factored_, true)) {
-    projector_.solve_again(problem, directions_, amounts_);
+  if (factored_ != nullptr) {
+    factored_->solve_again(problem, directions_, amounts_);
     return true;
   }
+  factored_ = &projector_;
   projector_.plain.state = solver_.plain.state;
   for (SolvedContact& solved : projector_.plain.state) solved.mode.turns = false;
   return projector_.solve_in_modes(problem, directions_, amounts_);
@@ -177,9 +181,19 @@ bool ModeDynamics<T>::correct_positions(Problem<T>& problem, bool moves) {
   }
   if (!solve_correction(problem)) return false;
   island_.apply_displacement(amounts_);
-  island_.measure(ids_, measured_);
-  for (std::size_t i = 0; i < ids_.size(); ++i) problem.contacts[i].velocity = measured_[i].velocity;
   return true;
+}
+
+/// A slip is left out, or the correction would turn its friction.
+template <class T>
+void ModeDynamics<T>::measure_velocities(Problem<T>& problem) {
+  island_.measure(ids_, measured_);
+  for (std::size_t i = 0; i < ids_.size(); ++i) {
+    const Vec3<T>& velocity = measured_[i].velocity;
+    problem.contacts[i].velocity = held_[i].mode.kind == ContactMode::stuck ? velocity
+                                   : measured_[i].bounded                   ? Vec3<T>{}
+                                                                            : Vec3<T>{velocity.x};
+  }
 }
 
 template <class T>
@@ -208,41 +222,60 @@ Problem<T>& ModeDynamics<T>::pose_correction() {
   return problem;
 }
 
-/// What an advance has drifted is so little that the last stage's J and M serve, as constants.
-template <class T>
-Problem<T>& ModeDynamics<T>::reuse_last_stage() {
-  problem_->duration = T(0.0);
-  problem_->anchor_at_zero();
-  for (std::size_t i = 0; i < measured_.size(); ++i) {
-    problem_->contacts[i].gap = measured_[i].gap;
-    problem_->contacts[i].velocity = measured_[i].velocity;
-  }
-  return *problem_;
-}
-
 /// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
 template <class T>
-bool ModeDynamics<T>::project(bool from_last_stage) {
-  correction_ = 0;
-  if (held_.empty()) return true;
-  if (from_last_stage || !is_differentiated<T>) island_.measure(ids_, measured_);
-  if constexpr (!is_differentiated<T>) {
-    if (gap_drift(measured_) <= least_gap_drift && speed_drift(measured_) <= least_speed_drift) return true;
-  }
+typename ModeDynamics<T>::Projection ModeDynamics<T>::correct(Problem<T>& problem, bool always) {
+  const double gaps = gap_drift(problem.contacts);
+  if ((gaps > least_gap_drift || always) && !correct_positions(problem, gaps > least_gap_drift))
+    return Projection::failed;
+  measure_velocities(problem);
+  const double speeds = speed_drift(problem.contacts);
+  if ((speeds > least_speed_drift || always) && !correct_velocities(problem, speeds > least_speed_drift))
+    return Projection::failed;
+  correction_ = std::max(correction_, speeds);
+  return gaps < most_gap_drift && gaps * speeds < most_mixed_drift ? Projection::done : Projection::rough;
+}
+
+template <class T>
+bool ModeDynamics<T>::correct_repeatedly(bool always) {
   for (int pass = 0; pass < most_projections; ++pass) {
-    projector_.has_small_impulses = from_last_stage && pass == 0;
-    Problem<T>& problem = projector_.has_small_impulses ? reuse_last_stage() : pose_correction();
-    is_factored_ = false;
-    const bool always = is_differentiated<T> && pass == 0;
-    const double gaps = gap_drift(problem.contacts);
-    if ((gaps > least_gap_drift || always) && !correct_positions(problem, gaps > least_gap_drift)) return false;
-    const double speeds = speed_drift(problem.contacts);
-    if ((speeds > least_speed_drift || always) && !correct_velocities(problem, speeds > least_speed_drift))
-      return false;
-    correction_ = std::max(correction_, speeds);
-    if (gaps < most_gap_drift && gaps * speeds < most_mixed_drift) return true;
+    factored_ = nullptr;
+    const Projection outcome = correct(pose_correction(), std::exchange(always, false));
+    if (outcome != Projection::rough) return outcome == Projection::done;
   }
   return is_differentiated<T>;
+}
+
+template <class T>
+bool ModeDynamics<T>::project() {
+  correction_ = 0;
+  if (held_.empty()) return true;
+  if constexpr (!is_differentiated<T>) {
+    island_.measure(ids_, measured_);
+    if (gap_drift(measured_) <= least_gap_drift && speed_drift(measured_) <= least_speed_drift) return true;
+  }
+  return correct_repeatedly(is_differentiated<T>);
+}
+
+/// What an advance has drifted is so little that the last stage's J, M and factors serve, as constants.
+template <class T>
+bool ModeDynamics<T>::project_from_last_stage() {
+  Problem<T>& problem = *problem_;
+  const Mechanics<T>& mechanics = island_.mechanics();
+  if (mechanics.ends_at_last_stage()) {
+    amounts_.assign(problem.rows, T(0.0));
+    problem.add_plain_rates([&](const Part<T>& part) { return mechanics.damped_shift(part); }, amounts_);
+    for (Contact<T>& contact : problem.contacts) contact.gap += amounts_[contact.first_row];
+  } else {
+    island_.measure(ids_, measured_);
+    for (std::size_t i = 0; i < measured_.size(); ++i) problem.contacts[i].gap = measured_[i].gap;
+  }
+  problem.duration = T(0.0);
+  problem.anchor_at_zero();
+  factored_ = &solver_;
+  solver_.has_small_impulses = true;
+  const Projection outcome = correct(problem, is_differentiated<T>);
+  return outcome == Projection::rough ? correct_repeatedly(false) : outcome == Projection::done;
 }
 
 template <class T>

@@ -21,7 +21,7 @@ class ModeDynamics final : public StageConstraint {
   /// `held` must last until the next call.
   void enter(ImpulseLaw<T>& law, std::span<const HeldContact> held);
   /// Moves q and v onto the held rows. Each of these three returns false if the mode has no solution there.
-  bool project() { return project(false); }
+  bool project();
   /// From the state of start_segment(): runs the integrator for `time`, and projects.
   bool advance(const T& time);
   /// Finds the forces and the parts' `acceleration` at the current state.
@@ -56,9 +56,12 @@ class ModeDynamics final : public StageConstraint {
   void reset_modes();
   double gap_drift(const std::vector<Contact<T>>& contacts) const;
   double speed_drift(const std::vector<Contact<T>>& contacts) const;
-  bool project(bool from_last_stage);
+  enum class Projection { done, rough, failed };
+  bool project_from_last_stage();
+  bool correct_repeatedly(bool always);
+  Projection correct(Problem<T>& problem, bool always);
   Problem<T>& pose_correction();
-  Problem<T>& reuse_last_stage();
+  void measure_velocities(Problem<T>& problem);
   bool correct_positions(Problem<T>& problem, bool moves);
   bool correct_velocities(Problem<T>& problem, bool moves);
   bool solve_correction(Problem<T>& problem);
@@ -69,7 +72,8 @@ class ModeDynamics final : public StageConstraint {
   std::vector<ContactId> ids_;
   Problem<T>* problem_ = nullptr;
   ModeSolver<T> solver_, projector_;
-  bool solved_ = true, is_factored_ = false;
+  ModeSolver<T>* factored_ = nullptr;  ///< The one that has the factors for a correction, if any has.
+  bool solved_ = true;
   double correction_ = 0, error_ = 0;
 
   std::vector<Vec3<T>> velocities_, directions_, first_slips_;

@@ -16,7 +16,12 @@ void check_amounts(std::span<const T> amounts, std::size_t rows) {
 
 template <class T>
 Problem<T>::Problem(Assembly<T>& assembly, ContactGeometry<T>& geometry, EventLog<T>& log, Notes& notes)
-    : assembly_(assembly), geometry_(geometry), log_(log), notes_(notes), biases_(assembly.parts.size()) {
+    : assembly_(assembly),
+      geometry_(geometry),
+      log_(log),
+      notes_(notes),
+      biases_(assembly.parts.size()),
+      loads_(assembly.parts.size()) {
   for (const Part<T>& part : assembly.parts) mover_at_.emplace_back(part.velocity_count, -1);
 }
 
@@ -33,7 +38,8 @@ void Problem<T>::build(const ProblemOptions& options) {
   if (frames_.size() < this->contacts.size()) frames_.resize(this->contacts.size());
   velocity_count_ = pose_count_ = this->rows = 0;
   this->duration = T(0.0);
-  matrix_built_ = is_laid_out_ = false;
+  matrix_built_ = is_laid_out_ = has_plain_jacobian_ = has_plain_responses_ = false;
+  articulated_.clear();
   anchor_ = Anchor::none;
   latest_columns_ = {};
   weighed_.reset();
@@ -44,7 +50,10 @@ void Problem<T>::build(const ProblemOptions& options) {
     geometry_.measure(contact, frames_[index], options.with_rates);
     if (const RowInfo* row = geometry_.own_row(contact.id)) {
       Part<T>& part = assembly_.parts[assembly_.topology.rows[contact.id.first].part];
-      std::ranges::copy(geometry_.row_jacobian(), add_rows(add_side(index, part, row->block)).begin());
+      Side& side = add_side(index, part, row->block);
+      side.entries = geometry_.row_entries();
+      if (!side.entries.empty()) side.form = Form::entries;
+      if (side.entries.empty()) std::ranges::copy(geometry_.row_jacobian(), add_rows(side).begin());
     } else {
       add_end(index, 0);
       add_end(index, 1);
@@ -59,7 +68,13 @@ template <class T>
 void Problem<T>::add_mover(Part<T>& part, Block block) {
   const Vector<T>& q = options_.mass_slot ? part.saved[*options_.mass_slot].q : part.q[0];
   const bool solves = part.model->solve_mass(block, q, part.added_inertia, {});
-  movers_.push_back({&part, block, velocity_count_, solves, solves ? pose_count_ : inverse_masses_.size()});
+  Articulation<T>* const articulation = options_.follows_acceleration && solves ? part.model->articulation() : nullptr;
+  movers_.push_back(
+      {&part, block, velocity_count_, solves, solves ? pose_count_ : inverse_masses_.size(), articulation});
+  if (articulation != nullptr && std::ranges::count(articulated_, &part) == 0) {
+    articulated_.push_back(&part);
+    loads_[part.id].clear();
+  }
   velocity_count_ += block.count;
   if (solves) {
     if (++pose_count_ > poses_.size()) poses_.emplace_back();
@@ -105,21 +120,17 @@ void Problem<T>::add_end(std::size_t contact, std::size_t end) {
   const Block block = part.frame_infos[index].block;
   if (block.count == 0) return;
   Side& side = add_side(contact, part, block);
-  const Vec3<T> lever = frame.is_torque ? Vec3<T>{} : frame.ends[end].point - part.frames()[index].position;
-  side.first = columns_.size();
-  auto& [latest_part, latest_frame, latest_side] = latest_columns_[end];
-  if (latest_part == &part && latest_frame == index) {
-    side.first = sides_[latest_side].first;
-    side.columns = sides_[latest_side].columns;
-  } else if (movers_[side.mover].solves && part.model->jacobian(index, part.frames(), columns_)) {
-    side.columns = columns_.size() - side.first;
-    latest_columns_[end] = {&part, index, sides_.size() - 1};
-  }
-  if (side.columns > 0) {
-    side.is_reversed = end == 0;
-    side.lever = lever;
+  side.end = static_cast<std::uint8_t>(end);
+  if (movers_[side.mover].articulation != nullptr) {
+    std::vector<FrameLoad<T>>& loads = loads_[part.id];
+    side.form = Form::load;
+    side.first = std::ranges::find(loads, index, &FrameLoad<T>::frame) - loads.begin();
+    if (side.first == loads.size()) loads.push_back({index});
+    if (!frame.is_torque) side.lever = frame.ends[end].point - Vec3<T>::constant(value(part.frames()[index].position));
     return;
   }
+  if (add_columns(side)) return;
+  const Vec3<T> lever = side.lever;
   const std::span<T> jacobian = add_rows(side);
   for (std::size_t axis = 0; axis < this->contacts[contact].rows; ++axis) {
     const Vec3<T> push = end == 1 ? frame.axes.column(axis) : -frame.axes.column(axis);
@@ -127,6 +138,41 @@ void Problem<T>::add_end(std::size_t contact, std::size_t end) {
     frame.is_torque ? part.model->generalize(index, part.frames(), {}, push, row)
                     : part.model->generalize(index, part.frames(), push, cross(lever, push), row);
   }
+}
+
+/// False if its model has none. The lever is set either way.
+template <class T>
+bool Problem<T>::add_columns(Side& side) {
+  const ContactFrame<T>& frame = frames_[side.contact];
+  const auto& [part, index, point, point_rate] = frame.ends[side.end];
+  if (!frame.is_torque) side.lever = point - part->frames()[index].position;
+  side.first = columns_.size();
+  auto& [latest_part, latest_frame, latest_side] = latest_columns_[side.end];
+  if (latest_part == part && latest_frame == index) {
+    side.first = sides_[latest_side].first;
+    side.columns = sides_[latest_side].columns;
+  } else if (movers_[side.mover].solves && part->model->jacobian(index, part->frames(), columns_)) {
+    side.columns = columns_.size() - side.first;
+    latest_columns_[side.end] = {part, index, &side - sides_.data()};
+  }
+  if (side.columns > 0) side.form = Form::columns;
+  return side.columns > 0;
+}
+
+template <class T>
+void Problem<T>::list_columns() {
+  if (articulated_.empty()) return;
+  for (Side& side : sides_) {
+    if (side.form == Form::load && !add_columns(side)) throw JobError("it has an articulation(), but no jacobian()");
+  }
+}
+
+template <class T>
+Vec3<T> Problem<T>::push_of(const Side& side, std::span<const T> amounts) const {
+  const Contact<T>& contact = this->contacts[side.contact];
+  Vec3<T> own;
+  for (std::size_t row = 0; row < contact.rows; ++row) own[row] = amounts[contact.first_row + row];
+  return frames_[side.contact].axes * (side.end == 0 ? -own : own);
 }
 
 /// Sides that follow each other on one frame are summed to one wrench first.
@@ -137,67 +183,81 @@ void Problem<T>::add_transposed(std::span<const Side> sides, std::span<const T> 
     const Contact<T>& contact = this->contacts[side.contact];
     const Mover& mover = movers_[side.mover];
     T* own = sum + mover.offset;
-    Vec3<T> push;
-    for (std::size_t row = 0; row < contact.rows; ++row) {
+    for (const auto& [velocity, coefficient] : side.entries)
+      own[velocity] = add_scaled(own[velocity], T(coefficient), amounts[contact.first_row]);
+    for (std::size_t row = 0; side.form == Form::rows && row < contact.rows; ++row) {
       const T& amount = amounts[contact.first_row + row];
       if (is_nothing(amount)) continue;
-      if (side.columns > 0) push += amount * frames_[side.contact].axes.column(row);
       const T* jacobian = jacobians_.data() + side.first + row * mover.block.count;
-      for (std::size_t i = 0; side.columns == 0 && i < mover.block.count; ++i) {
+      for (std::size_t i = 0; i < mover.block.count; ++i) {
         if (!is_nothing(jacobian[i])) own[i] = add_scaled(own[i], jacobian[i], amount);
       }
     }
-    if (side.columns == 0) continue;
-    if (side.is_reversed) push = -push;
+    if (side.form != Form::columns) continue;
+    const Vec3<T> push = push_of(side, amounts);
     if (!frames_[side.contact].is_torque) force += push;
     torque += frames_[side.contact].is_torque ? push : cross(side.lever, push);
-    if (&side != &sides.back() && (&side)[1].columns > 0 && (&side)[1].first == side.first) continue;
+    if (&side != &sides.back() && (&side)[1].form == Form::columns && (&side)[1].first == side.first) continue;
     for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns))
       own[column.velocity] += dot(column.linear, force) + dot(column.angular, torque);
     force = torque = {};
   }
 }
 
-/// numbers_of(mover) gives what has its x. Calls visit(contact, row within it, that side's share).
+/// numbers_of(mover) gives what has its x, or null to leave it out. Calls visit(contact, row within it, that side's
+/// share).
 template <class T>
 template <class Numbers, class Visit>
 void Problem<T>::for_rates(std::span<const Side> sides, Numbers numbers_of, Visit visit) const {
   const Side* twisted = nullptr;
   Vec3<T> velocity, spin;
   for (const Side& side : sides) {
-    const std::size_t height = this->contacts[side.contact].rows, count = movers_[side.mover].block.count;
-    const auto x = numbers_of(movers_[side.mover]);
-    for (std::size_t row = 0; side.columns == 0 && row < height; ++row) {
+    const std::size_t count = movers_[side.mover].block.count;
+    const T* const x = numbers_of(movers_[side.mover]);
+    if (x == nullptr) continue;
+    for (const RowEntry& entry : side.entries)
+      visit(side.contact, 0, entry.coefficient == 1.0 ? x[entry.velocity] : entry.coefficient * x[entry.velocity]);
+    for (std::size_t row = 0; side.form == Form::rows && row < this->contacts[side.contact].rows; ++row) {
       const T* jacobian = &jacobians_[side.first + row * count];
       T sum(0.0);
       for (std::size_t i = 0; i < count; ++i) {
-        if (!is_nothing(jacobian[i])) sum = add_scaled<T>(sum, jacobian[i], x(i));
+        if (!is_nothing(jacobian[i])) sum = add_scaled<T>(sum, jacobian[i], x[i]);
       }
       visit(side.contact, row, sum);
     }
-    if (side.columns == 0) continue;
+    if (side.form != Form::columns) continue;
     if (twisted == nullptr || twisted->first != side.first) {
       twisted = &side;
       velocity = spin = {};
       for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns)) {
-        velocity += x(column.velocity) * column.linear;
-        spin += x(column.velocity) * column.angular;
+        velocity += x[column.velocity] * column.linear;
+        spin += x[column.velocity] * column.angular;
       }
     }
-    const ContactFrame<T>& frame = frames_[side.contact];
-    const Vec3<T> rate = frame.is_torque ? spin : velocity + cross(spin, side.lever);
-    for (std::size_t row = 0; row < height; ++row) {
-      const T along = dot(frame.axes.column(row), rate);
-      visit(side.contact, row, side.is_reversed ? -along : along);
-    }
+    for_rows_along(side, frames_[side.contact].is_torque ? spin : velocity + cross(spin, side.lever), visit);
   }
 }
 
 template <class T>
-const std::vector<T>& Problem<T>::generalized(std::span<const T> amounts) {
+void Problem<T>::add_rates(const std::vector<T>& x, std::span<T> out) const {
+  for_rates(
+      sides_, [&](const Mover& mover) { return &x[mover.offset]; },
+      [&](std::size_t contact, std::size_t row, const T& rate) {
+        out[this->contacts[contact].first_row + row] += rate;
+      });
+}
+
+template <class T>
+void Problem<T>::generalize(std::span<const T> amounts) {
   check_amounts(amounts, this->rows);
   generalized_.assign(velocity_count_, T(0.0));
   add_transposed(sides_, amounts, generalized_.data());
+}
+
+template <class T>
+const std::vector<T>& Problem<T>::generalized(std::span<const T> amounts) {
+  list_columns();
+  generalize(amounts);
   return generalized_;
 }
 
@@ -230,21 +290,6 @@ void Problem<T>::solve_mass(const Mover& mover, std::span<T> x) {
 }
 
 template <class T>
-void Problem<T>::add_plain_response(std::span<const T> amounts) {
-  for (std::size_t s = 0; s < sides_.size(); ++s) {
-    const Contact<T>& contact = this->contacts[sides_[s].contact];
-    const Mover& mover = movers_[sides_[s].mover];
-    T* sum = &response_[mover.offset];
-    for (std::size_t row = 0; row < contact.rows; ++row) {
-      const T amount = amounts[contact.first_row + row];
-      if (is_nothing(amount)) continue;
-      const double* column = delassus_.response_of(s) + row * mover.block.count;
-      for (std::size_t i = 0; i < mover.block.count; ++i) sum[i] = add_scaled(sum[i], T(column[i]), amount);
-    }
-  }
-}
-
-template <class T>
 void Problem<T>::anchor_at_zero() {
   anchor_ = Anchor::set;
   anchor_amounts_.assign(this->rows, T(0.0));
@@ -253,7 +298,7 @@ void Problem<T>::anchor_at_zero() {
 
 template <class T>
 const std::vector<T>& Problem<T>::response(std::span<const T> amounts) {
-  if (matrix_built_ && !is_differentiated<T>) {
+  if (has_plain_responses_ && !is_differentiated<T>) {
     check_amounts(amounts, this->rows);
     response_.assign(velocity_count_, T(0.0));
     add_plain_response(amounts);
@@ -262,6 +307,9 @@ const std::vector<T>& Problem<T>::response(std::span<const T> amounts) {
     for (std::size_t row = 0; row < this->rows; ++row) difference_[row] = amounts[row] - anchor_amounts_[row];
     response_ = anchor_response_;
     add_plain_response(difference_);
+  } else if (anchor_ == Anchor::awaited && !articulated_.empty()) {
+    difference_.resize(this->rows);
+    respond_under_loads(amounts, difference_);
   } else {
     find_response(amounts);
   }
@@ -276,19 +324,19 @@ void Problem<T>::find_response(std::span<const T> amounts) {
 
 template <class T>
 void Problem<T>::respond(std::span<const T> impulses, std::span<T> out) {
-  find_response(impulses);
-  if (anchor_ == Anchor::awaited) {
-    anchor_ = Anchor::set;
-    anchor_amounts_.assign(impulses.begin(), impulses.end());
-    anchor_response_ = response_;
-  }
   std::fill(out.begin(), out.end(), T(0.0));
-  for_rates(
-      sides_,
-      [&](const Mover& mover) { return [first = &response_[mover.offset]](std::size_t i) { return first[i]; }; },
-      [&](std::size_t contact, std::size_t row, const T& rate) {
-        out[this->contacts[contact].first_row + row] += rate;
-      });
+  if (anchor_ == Anchor::awaited && !articulated_.empty()) {
+    respond_under_loads(impulses, out);
+  } else if (std::ranges::all_of(impulses, [](const T& x) { return is_nothing(x); })) {
+    return;  // As in a projection of a state that needs none.
+  } else {
+    find_response(impulses);
+    add_rates(response_, out);
+  }
+  if (anchor_ != Anchor::awaited) return;
+  anchor_ = Anchor::set;
+  anchor_amounts_.assign(impulses.begin(), impulses.end());
+  anchor_response_ = response_;
 }
 
 template <class T>
@@ -298,6 +346,7 @@ T Problem<T>::coupling(std::size_t row, std::size_t column) {
                                         [](std::size_t r, const Contact<T>& contact) { return r < contact.first_row; });
     return static_cast<std::size_t>(after - this->contacts.begin()) - 1;
   };
+  list_columns();
   // Both vectors are all zeros between calls.
   unit_.resize(std::max(unit_.size(), this->rows));
   pushed_.resize(std::max(pushed_.size(), velocity_count_));
@@ -313,7 +362,7 @@ T Problem<T>::coupling(std::size_t row, std::size_t column) {
       unit_[column] = T(0.0);
       solve_mass(mover, pushed);
       for_rates(
-          {&other, 1}, [&](const Mover& /*mover*/) { return [&](std::size_t i) { return pushed[i]; }; },
+          {&other, 1}, [&](const Mover& /*mover*/) { return pushed.data(); },
           [&](std::size_t /*contact*/, std::size_t own, const T& rate) {
             if (this->contacts[a].first_row + own == row) sum += rate;
           });
@@ -327,7 +376,7 @@ T Problem<T>::coupling(std::size_t row, std::size_t column) {
 template <class T>
 Vec3<T> Problem<T>::bias_of(const ContactFrame<T>& frame, std::size_t end) {
   const auto& [part, index, point, point_rate] = frame.ends[end];
-  if (part == nullptr) return {};
+  if (part == nullptr || std::ranges::count(articulated_, part) != 0) return {};
   Biases& biases = biases_[part->id];
   if (biases.stamp != part->stamp) {
     biases.of_frames.resize(part->frame_infos.size());
@@ -349,17 +398,20 @@ void Problem<T>::accelerations(std::vector<Vec3<T>>& out) {
     const ContactFrame<T>& frame = frames_[index];
     if (const RowInfo* row = geometry_.own_row(id)) {
       Part<T>& part = assembly_.parts[assembly_.topology.rows[id.first].part];
-      out[index].x = part.model->row_bias(row->index, part.q[0], part.v[0]);
+      if (sides_of(index)[0].entries.empty()) out[index].x = part.model->row_bias(row->index, part.q[0], part.v[0]);
     } else {
       out[index] = frame.axes_bias + frame.axes.transposed_times(bias_of(frame, 1) - bias_of(frame, 0));
     }
   }
+  scratch_.resize(velocity_count_);
+  for (const Mover& mover : movers_) {
+    for (std::size_t i = 0; mover.articulation == nullptr && i < mover.block.count; ++i)
+      scratch_[mover.offset + i] = mover.part->acceleration[mover.block.first + i];
+  }
   for_rates(
-      sides_,
-      [](const Mover& mover) {
-        return [&](std::size_t i) -> T { return mover.part->acceleration[mover.block.first + i]; };
-      },
+      sides_, [&](const Mover& mover) { return mover.articulation == nullptr ? &scratch_[mover.offset] : nullptr; },
       [&](std::size_t contact, std::size_t row, const T& rate) { out[contact][row] += rate; });
+  if (!articulated_.empty()) add_articulated_values(out);
 }
 
 template <class T>
@@ -370,6 +422,91 @@ Vec3<T> Problem<T>::in_world(std::size_t contact, std::span<const T> amounts) co
   for (std::size_t axis = 0; axis < of.rows; ++axis)
     sum += amounts[of.first_row + axis] * frames_[contact].axes.column(axis);
   return sum;
+}
+
+template <class T>
+void Problem<T>::add_articulated_values(std::vector<Vec3<T>>& out) {
+  write_plain_jacobian();
+  values_.assign(3 * this->rows + velocity_count_, 0.0);  // A block has each row at most twice.
+  double *const sums = values_.data(), *const rates = sums + this->rows, *const a = rates + 2 * this->rows;
+  for (std::size_t index = 0; index < movers_.size(); ++index) {
+    const Mover& mover = movers_[index];
+    if (mover.articulation == nullptr) continue;
+    for (std::size_t i = 0; i < mover.block.count; ++i) a[i] = value(mover.part->acceleration[mover.block.first + i]);
+    const std::span<const std::size_t> own_rows = delassus_.rows_of(index);
+    multiply(delassus_.jacobian(index), false, a, rates);
+    for (std::size_t i = 0; i < own_rows.size(); ++i) sums[own_rows[i]] += rates[i];
+  }
+  for (const Side& side : sides_) {
+    if (side.form != Form::load) continue;
+    const ContactFrame<T>& frame = frames_[side.contact];
+    const auto& [part, index, point, point_rate] = frame.ends[side.end];
+    const auto [linear, angular] = movers_[side.mover].articulation->bias(index);
+    const Vec3<double> bias = frame.is_torque ? angular
+                                              : linear + cross(angular, value(side.lever)) +
+                                                    cross(value(part->frames()[index].spin), value(point_rate));
+    const Contact<T>& contact = this->contacts[side.contact];
+    for (std::size_t row = 0; row < contact.rows; ++row)
+      sums[contact.first_row + row] += (side.end == 0 ? -1.0 : 1.0) * dot(value(frame.axes.column(row)), bias);
+  }
+  for (std::size_t index = 0; index < out.size(); ++index) {
+    const Contact<T>& contact = this->contacts[index];
+    for (std::size_t row = 0; row < contact.rows; ++row) out[index][row] += sums[contact.first_row + row];
+  }
+}
+
+template <class T>
+void Problem<T>::respond_under_loads(std::span<const T> amounts, std::span<T> out) {
+  generalize(amounts);
+  for (const Side& side : sides_) {
+    if (side.form != Form::load) continue;
+    FrameLoad<T>& load = loads_[movers_[side.mover].part->id][side.first];
+    const Vec3<T> push = push_of(side, amounts);
+    if (!frames_[side.contact].is_torque) load.force += push;
+    load.torque += frames_[side.contact].is_torque ? push : cross(side.lever, push);
+  }
+  response_ = generalized_;
+  for (const Mover& mover : movers_) {
+    if (mover.articulation == nullptr) solve_mass(mover, std::span(response_).subspan(mover.offset, mover.block.count));
+  }
+  pushed_by_loads_ = response_;
+  for (Part<T>* part : articulated_) accelerate_under_loads(*part);
+
+  add_rates(pushed_by_loads_, out);
+  for (const Side& side : sides_) {
+    if (side.form != Form::load) continue;
+    const ContactFrame<T>& frame = frames_[side.contact];
+    const auto& [part, index, point, point_rate] = frame.ends[side.end];
+    const auto& [linear, angular] = loads_[part->id][side.first].acceleration;
+    for_rows_along(
+        side,
+        frame.is_torque ? angular : linear + cross(angular, side.lever) + cross(part->frames()[index].spin, point_rate),
+        [&](std::size_t contact, std::size_t row, const T& rate) {
+          out[this->contacts[contact].first_row + row] += rate;
+        });
+  }
+}
+
+/// The part's `acceleration` keeps its values and takes the whole derivative, so its response is a constant.
+template <class T>
+void Problem<T>::accelerate_under_loads(Part<T>& part) {
+  force_.reset(part.velocity_count);
+  acceleration_.resize(part.velocity_count);
+  for (const Mover& mover : movers_) {
+    for (std::size_t i = 0; mover.part == &part && i < mover.block.count; ++i)
+      force_.set(mover.block.first + i, generalized_[mover.offset + i]);
+  }
+  part.model->articulation()->accelerate(
+      {part.q[0], part.v[0], force_, part.drive, part.drive_damping, part.added_inertia}, loads_[part.id],
+      acceleration_);
+  for (const Mover& mover : movers_) {
+    for (std::size_t i = 0; mover.part == &part && i < mover.block.count; ++i) {
+      const T& total = pushed_by_loads_[mover.offset + i] = acceleration_[mover.block.first + i];
+      response_[mover.offset + i] = T(value(total) - value(part.acceleration[mover.block.first + i]));
+    }
+  }
+  for (std::size_t i = 0; i < part.velocity_count; ++i)
+    part.acceleration.set(i, with_value(acceleration_[i], value(part.acceleration[i])));
 }
 
 template class Problem<double>;

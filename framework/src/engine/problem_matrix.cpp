@@ -14,61 +14,88 @@ void Problem<T>::lay_out_delassus() {
 }
 
 template <class T>
-void Problem<T>::write_plain_rows(const Side& side, double* jacobian) const {
-  const std::size_t height = this->contacts[side.contact].rows, count = movers_[side.mover].block.count;
-  if (side.columns == 0) {
-    for (std::size_t i = 0; i < height * count; ++i) jacobian[i] = value(jacobians_[side.first + i]);
-    return;
+void Problem<T>::write_plain_rows(std::size_t index) {
+  const Side& side = sides_[index];
+  const Mover& mover = movers_[side.mover];
+  const std::size_t height = this->contacts[side.contact].rows, count = mover.block.count;
+  if (side.form == Form::entries)
+    return delassus_.end_row(index, 0, std::ranges::copy(side.entries, delassus_.start_row(side.entries.size())).out);
+  for (std::size_t row = 0; side.form == Form::rows && row < height; ++row) {
+    RowEntry* next = delassus_.start_row(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      *next = {i, value(jacobians_[side.first + row * count + i])};
+      if (next->coefficient != 0.0) ++next;
+    }
+    delassus_.end_row(index, row, next);
   }
+  if (side.form == Form::rows) return;
+
   const ContactFrame<T>& frame = frames_[side.contact];
-  std::fill_n(jacobian, height * count, 0.0);
-  for (std::size_t row = 0; row < height; ++row, jacobian += count) {
-    const Vec3<double> push = (side.is_reversed ? -1.0 : 1.0) * value(frame.axes.column(row));
-    const Vec3<double> force = frame.is_torque ? Vec3<double>{} : push;
-    const Vec3<double> torque = frame.is_torque ? push : cross(value(side.lever), push);
-    for (const JacobianColumn<T>& column : std::span(columns_).subspan(side.first, side.columns))
-      jacobian[column.velocity] += dot(value(column.linear), force) + dot(value(column.angular), torque);
+  if (const std::pair<const Part<T>*, std::size_t> own{mover.part, frame.ends[side.end].frame};
+      std::exchange(plain_frame_, own) != own) {
+    plain_columns_.clear();
+    if (side.form == Form::load) mover.articulation->jacobian(own.second, plain_columns_);
+    for (std::size_t i = side.first; i < side.first + side.columns; ++i)
+      plain_columns_.push_back({columns_[i].velocity, value(columns_[i].linear), value(columns_[i].angular)});
   }
+  for (std::size_t row = 0; row < height; ++row) {
+    const Vec3<double> push = (side.end == 0 ? -1.0 : 1.0) * value(frame.axes.column(row));
+    const Vec3<double> torque = frame.is_torque ? push : cross(value(side.lever), push);
+    RowEntry* next = delassus_.start_row(plain_columns_.size());
+    for (const auto& [velocity, linear, angular] : plain_columns_) {
+      *next = {velocity, frame.is_torque ? dot(angular, torque) : dot(linear, push) + dot(angular, torque)};
+      if (next->coefficient != 0.0) ++next;
+    }
+    delassus_.end_row(index, row, next);
+  }
+}
+
+template <class T>
+void Problem<T>::write_plain_jacobian() {
+  if (std::exchange(has_plain_jacobian_, true)) return;
+  lay_out_delassus();
+  delassus_.start_jacobian();
+  plain_frame_ = {};
+  for (std::size_t s = 0; s < sides_.size(); ++s) write_plain_rows(s);
 }
 
 /// M^-1 times each row of J.
 template <class T>
-void Problem<T>::solve_plainly(const Mover& mover, std::span<const double> jacobian, std::span<double> out) {
+void Problem<T>::solve_plainly(const Mover& mover, const LaneMatrix& jacobian, const LaneMatrix& out) {
   const std::size_t count = mover.block.count;
   if (!mover.solves) {
-    for (std::size_t first = 0; first < jacobian.size(); first += count) {
-      const T* inverse_mass = &inverse_masses_[mover.mass];
-      for (std::size_t i = 0; i < count; ++i) {
-        double sum = 0;
-        for (std::size_t j = 0; j < count; ++j) sum += value(*inverse_mass++) * jacobian[first + j];
-        out[first + i] = sum;
-      }
-    }
-    return;
+    values_.resize(count * count);
+    for (std::size_t i = 0; i < count * count; ++i) values_[i] = value(inverse_masses_[mover.mass + i]);
+    return multiply_each(values_.data(), jacobian, out.numbers);
   }
   const auto& [q, added_inertia] = poses_[mover.mass];
-  std::ranges::copy(jacobian, out.begin());
-  if (mover.part->model->solve_mass_plainly(mover.block, q, added_inertia, out)) return;
-  scratch_.clear();
-  for (const double number : jacobian) scratch_.push_back(T(number));
+  std::ranges::copy(jacobian.all(), out.numbers);
+  if (mover.part->model->solve_mass_plainly(mover.block, q, added_inertia, out.all())) return;
+  scratch_.resize(jacobian.rows * count);
+  for (std::size_t i = 0; i < scratch_.size(); ++i) scratch_[i] = T(jacobian(i / count, i % count));
   mover.part->model->solve_mass(mover.block, q, added_inertia, scratch_);
-  std::ranges::transform(scratch_, out.begin(), [](const T& x) { return value(x); });
+  for (std::size_t i = 0; i < scratch_.size(); ++i) out(i / count, i % count) = value(scratch_[i]);
+}
+
+template <class T>
+void Problem<T>::write_plain_responses() {
+  if (std::exchange(has_plain_responses_, true)) return;
+  write_plain_jacobian();
+  for (std::size_t i = 0; i < movers_.size(); ++i)
+    solve_plainly(movers_[i], delassus_.jacobian(i), delassus_.response(i));
 }
 
 template <class T>
 const SparseRows& Problem<T>::matrix() {
-  if (std::exchange(matrix_built_, true)) return delassus_.matrix();
-  lay_out_delassus();
-  for (std::size_t s = 0; s < sides_.size(); ++s) write_plain_rows(sides_[s], delassus_.jacobian_of(s));
-  for (std::size_t i = 0; i < movers_.size(); ++i)
-    solve_plainly(movers_[i], delassus_.jacobians(i), delassus_.responses(i));
-  delassus_.multiply();
+  write_plain_responses();
+  if (!std::exchange(matrix_built_, true)) delassus_.multiply();
   return delassus_.matrix();
 }
 
 template <class T>
 void Problem<T>::write_factors(DelassusFactors& out) {
   const auto narrow = [](std::size_t count) { return static_cast<std::uint32_t>(count); };
+  write_plain_responses();
   out.first_side = first_side_;
   out.blocks = movers_.size();
   out.velocities = velocity_count_;
@@ -78,23 +105,54 @@ void Problem<T>::write_factors(DelassusFactors& out) {
     const Mover& mover = movers_[side.mover];
     const std::size_t height = this->contacts[side.contact].rows, size = height * mover.block.count;
     out.sides.push_back({narrow(side.mover), narrow(mover.offset), narrow(mover.block.count), narrow(height), end});
-    end += 2 * size;
-    if (out.numbers.size() < end) out.numbers.resize(end);
-    const std::span<double> numbers = std::span(out.numbers).subspan(end - 2 * size, 2 * size);
-    write_plain_rows(side, numbers.data());
-    solve_plainly(mover, numbers.first(size), numbers.last(size));
+    if (out.numbers.size() < end + 2 * size) out.numbers.resize(end + 2 * size);
+    const std::size_t first = delassus_.first_row_of(&side - sides_.data());
+    for (const LaneMatrix& matrix : {delassus_.jacobian(side.mover), delassus_.response(side.mover)}) {
+      for (std::size_t row = first; row < first + height; ++row) {
+        for (std::size_t i = 0; i < mover.block.count; ++i) out.numbers[end++] = matrix(row, i);
+      }
+    }
   }
   out.numbers.resize(end);
 }
 
-template void Problem<double>::write_factors(DelassusFactors&);
-template void Problem<Jet>::write_factors(DelassusFactors&);
-template void Problem<Var>::write_factors(DelassusFactors&);
-template void Problem<double>::lay_out_delassus();
-template void Problem<Jet>::lay_out_delassus();
-template void Problem<Var>::lay_out_delassus();
-template const SparseRows& Problem<double>::matrix();
-template const SparseRows& Problem<Jet>::matrix();
-template const SparseRows& Problem<Var>::matrix();
+template <class T>
+void Problem<T>::add_plain_response(std::span<const T> amounts) {
+  for (std::size_t index = 0; index < movers_.size(); ++index) {
+    const std::span<const std::size_t> own_rows = delassus_.rows_of(index);
+    const std::size_t count = movers_[index].block.count;
+    scratch_.resize(own_rows.size() + count);
+    T* const change = &scratch_[own_rows.size()];
+    for (std::size_t i = 0; i < own_rows.size(); ++i) scratch_[i] = amounts[own_rows[i]];
+    multiply(delassus_.response(index), true, scratch_.data(), change);
+    for (std::size_t i = 0; i < count; ++i) response_[movers_[index].offset + i] += change[i];
+  }
+}
+
+template <class T>
+void Problem<T>::add_plain_rates(const std::function<const Vector<T>*(const Part<T>&)>& x_of, std::span<T> out) {
+  for (std::size_t index = 0; index < movers_.size(); ++index) {
+    const Vector<T>* const x = x_of(*movers_[index].part);
+    if (x == nullptr) continue;
+    const std::span<const std::size_t> own_rows = delassus_.rows_of(index);
+    const auto [first, count] = movers_[index].block;
+    scratch_.resize(count + own_rows.size());
+    for (std::size_t i = 0; i < count; ++i) scratch_[i] = (*x)[first + i];
+    multiply(delassus_.jacobian(index), false, scratch_.data(), &scratch_[count]);
+    for (std::size_t i = 0; i < own_rows.size(); ++i) out[own_rows[i]] += scratch_[count + i];
+  }
+}
+
+#define SALTUS_INSTANTIATE(T)                                       \
+  template void Problem<T>::lay_out_delassus();                     \
+  template void Problem<T>::write_plain_jacobian();                 \
+  template void Problem<T>::write_factors(DelassusFactors&);        \
+  template const SparseRows& Problem<T>::matrix();                  \
+  template void Problem<T>::add_plain_response(std::span<const T>); \
+  template void Problem<T>::add_plain_rates(const std::function<const Vector<T>*(const Part<T>&)>&, std::span<T>);
+SALTUS_INSTANTIATE(double)
+SALTUS_INSTANTIATE(Jet)
+SALTUS_INSTANTIATE(Var)
+#undef SALTUS_INSTANTIATE
 
 }  // namespace saltus::inline engine

@@ -55,7 +55,10 @@ std::optional<Touch> Sweep::advance_to_touch(double h) {
     for (const Candidate& pair : island_.candidates) examine_pair(pair, finding);
     for (std::size_t i = 0; i < island_.rows.size(); ++i) {
       const ContactId id{island_.rows[i], ContactId::no_shape};
-      if (!std::ranges::binary_search(ignored_, id)) examine_gap(id, early_.rows[i], late_.rows[i], finding);
+      const Gap &before = early_.rows[i], &after = late_.rows[i];
+      const bool is_clear =
+          std::min(before.size, after.size) > gap_noise * before.scale && (before.rate >= 0.0 || after.rate <= 0.0);
+      if (!is_clear && !std::ranges::binary_search(ignored_, id)) examine_gap(id, before, after, finding);
     }
 
     if (finding.split_at < target) {
@@ -102,11 +105,9 @@ Sweep::Gap Sweep::gap_of(const Placed<double>& a, const Placed<double>& b, const
 Sweep::Gap Sweep::current_gap(const ContactId& id) {
   Shapes<double>& shapes = island_.shapes();
   if (id.second != ContactId::no_shape) return gap_of(shapes.placed(id.first), shapes.placed(id.second), id);
-  const RowInfo* info = island_.geometry().own_row(id);
-  if (info == nullptr || info->kind != RowKind::one_sided) return {1.0};
-  Contact<double> row{.id = id};
-  island_.geometry().measure(row, frame_);
-  return {row.gap - reach_of(id), row.velocity.x, row.size};
+  const Limit& limit = island_.geometry().limit(id.first);
+  return {limit.is_one_sided && island_.assembly().has_soft_laws ? limit.gap - reach_of(id) : limit.gap, limit.rate,
+          limit.size};
 }
 
 void Sweep::examine_pair(const Candidate& pair, Finding& finding) {

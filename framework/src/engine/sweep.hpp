@@ -61,7 +61,6 @@ class Sweep {
   Sample early_, late_;
   std::vector<std::uint32_t> involved_, features_;
   std::vector<std::size_t> place_;  ///< By shape: where it is in `involved_`.
-  ContactFrame<double> frame_;
 };
 
 }  // namespace saltus::inline engine

@@ -168,13 +168,30 @@ void ContactGeometry<T>::measure_turning(Contact<T>& contact, ContactFrame<T>& f
 
 template <class T>
 void ContactGeometry<T>::measure_own_row(Contact<T>& contact, Part<T>& part, const RowInfo& row) {
-  jacobian_.assign(row.block.count, T(0.0));
+  entries_ = part.model->row_entries(row.index);
+  jacobian_.assign(entries_.empty() ? row.block.count : 0, T(0.0));
   (row.kind == RowKind::bounded ? contact.bound : contact.gap) = part.model->row(row.index, part.q[0], jacobian_);
   T rate(0.0);
+  for (const auto& [velocity, coefficient] : entries_)
+    rate = add_scaled<T>(rate, T(coefficient), part.v[0][row.block.first + velocity]);
   for (std::size_t i = 0; i < jacobian_.size(); ++i) {
     if (!is_nothing(jacobian_[i])) rate = add_scaled<T>(rate, jacobian_[i], part.v[0][row.block.first + i]);
   }
   contact.velocity.x += rate;
+}
+
+template <class T>
+const Limit& ContactGeometry<T>::limit(std::uint32_t index) {
+  const RowRef& ref = assembly_.topology.rows[index];
+  Part<T>& part = assembly_.parts[ref.part];
+  if (limits_.size() <= index) limits_.resize(assembly_.topology.rows.size());
+  auto& [stamp, found] = limits_[index];
+  if (std::exchange(stamp, part.stamp) == part.stamp) return found;
+  const RowInfo& row = part.rows[ref.local];
+  if (row.kind != RowKind::one_sided) return found;
+  limit_.velocity.x = T(0.0);
+  measure_own_row(limit_, part, row);
+  return found = {true, value(limit_.gap), value(limit_.velocity.x), row.size};
 }
 
 template <class T>

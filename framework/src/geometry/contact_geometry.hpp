@@ -20,6 +20,12 @@ struct ContactFrame {
   Vec3<T> axes_bias;  ///< Only with rates: what the turning of the axes adds to the rate of the contact's velocity.
 };
 
+/// The values of a row that is no contact between shapes, if it is one-sided.
+struct Limit {
+  bool is_one_sided = false;
+  double gap = 1, rate = 0, size = 1;
+};
+
 template <class T>
 class ContactGeometry {
  public:
@@ -35,7 +41,10 @@ class ContactGeometry {
   void describe(const ContactId& id, ContactPoint<T>& out);
   /// The row that an id names, if it is a model's own; else null.
   const RowInfo* own_row(const ContactId& id) const;
-  /// Of the own row that was measured last, for its block.
+  /// At the current state, and much cheaper than measure().
+  const Limit& limit(std::uint32_t index);
+  /// Of the own row that was measured last: its entries, or if it has none, a number for each velocity of its block.
+  std::span<const RowEntry> row_entries() const { return entries_; }
   const std::vector<T>& row_jacobian() const { return jacobian_; }
 
  private:
@@ -53,6 +62,9 @@ class ContactGeometry {
   Assembly<T>& assembly_;
   Shapes<T>& shapes_;
   std::vector<T> jacobian_;
+  std::span<const RowEntry> entries_;
+  std::vector<std::pair<std::uint64_t, Limit>> limits_;  ///< By row, with its part's stamp.
+  Contact<T> limit_;
   // Of the latest find_closest().
   MovingProximity<T> near_;
   Mat3<T> axes_;

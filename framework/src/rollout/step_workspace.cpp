@@ -11,6 +11,8 @@ namespace {
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr double most_dense_numbers = 1e8;
+constexpr std::size_t most_lane_slots = 4'000'000;
+constexpr const char* not_finite = "the step's derivative is not finite; a law may take sqrt(0) or divide by zero";
 /// A turn by less than a revolution is found in far fewer.
 constexpr int most_difference_iterations = 100;
 
@@ -23,7 +25,7 @@ void check_dense_size(std::size_t rows, std::size_t columns) {
 
 void check_derivative(Numbers numbers) {
   if (std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); })) return;
-  throw JobError("the step's derivative is not finite; a law may take sqrt(0) or divide by zero");
+  throw JobError(not_finite);
 }
 
 /// Calls visit(index in x, index in dx) for all that follows the positions, where displacing is adding.
@@ -164,16 +166,18 @@ void StepWorkspace::linearize(LinearizedStep& out) {
   const auto next = start_block({&out.by_state, &out.by_control, &out.by_parameter}, layout.tangent_size);
   const auto outputs =
       start_block({&out.outputs_by_state, &out.outputs_by_control, &out.outputs_by_parameter}, layout.output_size);
+  rows_.clear();
+  seeds_.clear();
   // One row: the gradient of weights . (the numbers of `of` from `first` on).
   const auto fill_row = [&](const std::array<Array*, 3>& block, std::size_t row, const Vector<Var>& of,
                             std::size_t first, Numbers weights) {
     if (weights.size() == 1 && is_constant(of[first])) return;
-    clear_adjoints();
-    for (std::size_t i = 0; i < weights.size(); ++i) adjoints_[of[first + i].slot] += weights[i];
-    sweep(plan_.inputs.variables.empty() ? prepared_ : Tape::Mark{}, tape_.mark());
-    const std::array<std::size_t, 3> slots{first_state_, first_input_, first_input_ + layout.control_size};
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i] != 0.0) seeds_.push_back({of[first + i].slot, weights[i]});
+    }
+    JacobianRow& own = rows_.emplace_back(JacobianRow{.end_seed = seeds_.size()});
     for (std::size_t k = 0; k < 3; ++k)
-      std::copy_n(adjoints_.data() + slots[k], block[k]->shape[1], block[k]->data.data() + row * block[k]->shape[1]);
+      own.parts[k] = std::span(block[k]->data).subspan(row * block[k]->shape[1], block[k]->shape[1]);
   };
 
   const std::array one{1.0};
@@ -188,9 +192,40 @@ void StepWorkspace::linearize(LinearizedStep& out) {
   }
   for_each_flat(plan_, [&](std::size_t i, std::size_t tangent) { fill_row(next, tangent, pass.next, i, one); });
   for (std::size_t i = 0; i < layout.output_size; ++i) fill_row(outputs, i, pass.outputs, i, one);
-  for (const auto& block : {next, outputs}) {
-    for (const Array* jacobian : block) check_derivative(jacobian->data);
+  // One row at a time passes over infinite derivatives that nothing depends on, and needs less memory.
+  if (tape_.mark().slots <= most_lane_slots && sweep_rows(lane_adjoints_)) return;
+  if (!sweep_rows(adjoints_)) throw JobError(not_finite);
+}
+
+template <class X>
+bool StepWorkspace::sweep_rows(std::vector<X>& adjoints) {
+  constexpr std::size_t width = sizeof(X) / sizeof(double);
+  const auto at = [&](std::size_t slot, std::size_t lane) -> double& {
+    if constexpr (width == 1) {
+      return adjoints[slot];
+    } else {
+      return adjoints[slot][lane];
+    }
+  };
+  const std::array<std::size_t, 3> slots{first_state_, first_input_, first_input_ + plan_.layout.control_size};
+  const Tape::Mark from = plan_.inputs.variables.empty() ? prepared_ : Tape::Mark{}, to = tape_.mark();
+  if (adjoints.size() < to.slots) adjoints.resize(to.slots);
+  double nothing = 0;  // NaN if any number is not finite.
+  for (std::size_t first = 0, seed = 0; first < rows_.size(); first += width) {
+    const std::size_t count = std::min(width, rows_.size() - first);
+    std::memset(static_cast<void*>(adjoints.data()), 0, to.slots * sizeof(X));
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      for (; seed < rows_[first + lane].end_seed; ++seed) at(seeds_[seed].slot, lane) += seeds_[seed].weight;
+    }
+    tape_.transpose(from, to, adjoints.data());
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      for (std::size_t k = 0; k < 3; ++k) {
+        for (std::size_t slot = slots[k]; double& number : rows_[first + lane].parts[k])
+          nothing += 0.0 * (number = at(slot++, lane));
+      }
+    }
   }
+  return nothing == 0.0;
 }
 
 void StepWorkspace::transpose(Numbers by_next, Numbers by_outputs, InputVectors& gradient) {

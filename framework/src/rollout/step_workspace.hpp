@@ -28,6 +28,15 @@ class StepWorkspace {
   void forget() { plain_start_ = taped_start_ = 0; }
 
  private:
+  /// Where a row of the Jacobians by state, control and parameter goes. Its seeds follow those of the row before.
+  struct JacobianRow {
+    std::array<std::span<double>, 3> parts;
+    std::size_t end_seed = 0;
+  };
+
+  /// Fills `rows_`, as many at a time as X holds. False if a number is not finite.
+  template <class X>
+  bool sweep_rows(std::vector<X>& adjoints);
   bool must_restart(bool recording) const;
   void start_plain(bool recording);
   /// With any inputs, for what does not depend on them.
@@ -56,6 +65,9 @@ class StepWorkspace {
   Tape::Mark prepared_;
   Slot first_input_ = 0, first_state_ = 0;
   std::vector<double> adjoints_;
+  std::vector<Lanes> lane_adjoints_;
+  std::vector<JacobianRow> rows_;
+  std::vector<Tape::Term> seeds_;
 };
 
 }  // namespace saltus::inline rollout

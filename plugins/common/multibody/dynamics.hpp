@@ -1,87 +1,70 @@
 // The equations of motion of a forest of bodies:  M(q) a + c(q, v) = force.
 //
-// c comes from the recursive Newton-Euler algorithm, and M is inverted by the articulated-body recursion, so both take
-// a time linear in the number of joints. All spatial quantities are in world axes, which spares the transforms
-// between bodies. Mimic joints tie branches together, so with them M is formed and factored as a dense matrix.
+// c comes from the recursive Newton-Euler algorithm. All spatial quantities are in world axes, which spares the
+// transforms between bodies.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "multibody/mechanism.hpp"
+#include "multibody/mass_factors.hpp"
 
 namespace saltus::multibody {
 
-/// Call place(), and then any of the rest.
+template <class T>
+struct Moving {
+  Spatial<T> velocity, acceleration;
+  Spatial<T> force;  ///< That this motion takes.
+};
+
+/// The outward pass of Newton-Euler: sets each body's. An empty v or a is zero.
+template <class T>
+void move_bodies(const Tree& tree, const Factors<T>& factors, std::span<const T> v, std::span<const T> a,
+                 const Vec3<T>& gravity, Moving<T>* moving);
+
+/// Call place(), and then any of the rest. Stages and contact solves often ask again with the same, which is free.
 /// The recursions are flattened, since GCC would leave their cross products as calls.
 template <class T>
 class Dynamics {
  public:
   using Numbers = std::span<const T>;
 
-  /// One direction of motion at the current q.
-  struct Axis {
-    Spatial<T> motion;  ///< At unit rate.
-    Spatial<T> gain;    ///< The force that is passed back when a unit force drives it.
-  };
-  /// All that place() and factor() compute, but the poses.
-  struct Factors {
-    std::vector<Inertia<T>> inertias;  ///< By body.
-    std::vector<Axis> axes;
-    std::vector<T> inverse_pivots;  ///< 1 / D of M = L D L^T, by velocity.
-    std::vector<T> lower;           ///< L, row by row; only with mimic joints.
-  };
-  /// A body as inverse() leaves it.
-  struct Moving {
-    Spatial<T> velocity, acceleration;
-    Spatial<T> force;  ///< Through its joint.
-  };
-
   /// Keeps a reference.
   void reset(const Mechanism<T>& mechanism);
   /// `added` is on the diagonal of M, beside the armature. Empty is zero.
   [[gnu::flatten]] void place(Numbers q, Numbers added = {});
 
-  /// a = M^-1 (force - c)
+  /// a = M^-1 (force - c). `a` may be `force`.
   void accelerate(Numbers v, Numbers force, std::span<T> a);
   /// force = M a + c, but for armature. An empty v or a is zero.
   [[gnu::flatten]] void inverse(Numbers v, Numbers a, const Vec3<T>& gravity, std::span<T> force);
   /// x = M^-1 x, for the velocities of one group, or of all(). x may be several such vectors.
-  void solve(const Group& group, std::span<T> x);
+  template <class X>
+  void solve(const Group& group, std::span<X> x) {
+    mass_.pattern.solve(factor(), group, x);
+  }
   T kinetic_energy(Numbers v);
 
   const Group& all() const { return all_; }
-  const Factors& factor();
-  const Factors& placed() const { return factors_; }
-  const std::vector<Pose<T>>& poses() const { return poses_; }
-  const std::vector<Moving>& moving() const { return moving_; }
-  /// For factors that were saved, in place of place() and factor(). Fill what it returns.
-  Factors& restore();
+  const MassPattern& pattern() const { return mass_.pattern; }
+  const Factors<T>& factor();
+  /// Only its inertias and axes are sure to be current.
+  const Factors<T>& placed() const { return factors_; }
+  const std::vector<Pose<T>>& poses() const { return *poses_; }
+  /// After accelerate(): the bodies at a = 0, in a world that is lifted in place of gravity.
+  const std::vector<Moving<T>>& moving() const { return moving_; }
 
  private:
-  bool is_dense() const { return mechanism_->simplified || mechanism_->tree->has_mimic(); }
-  Spatial<T> joint_motion(const Body& body, Numbers rates) const;
-  [[gnu::flatten]] void factor_articulated();
-  void gather_mass_matrix();
-  void add_mass_entries(std::size_t index, std::size_t k, const Spatial<T>& force);
-  void factor_dense();
-  void solve_dense(std::span<T> x) const;
-
   const Mechanism<T>* mechanism_ = nullptr;
-  std::span<const Body> bodies_;
-  std::size_t size_ = 0;
   Group all_;
+  MassFactors<T> mass_;
+  Factors<T> factors_;
 
-  Factors factors_;
-  std::vector<T> placed_at_, added_;  // Stages and contact solves often ask again with the same.
-  bool is_placed_ = false, is_factored_ = false;
+  std::uint64_t placement_ = 0;  ///< The count of the one that all here is of.
+  bool is_factored_ = false, has_bias_ = false;
+  std::vector<T> added_, moved_at_, bias_;
 
-  std::vector<Pose<T>> poses_;
-  std::vector<Moving> moving_;
-  std::vector<ArticulatedInertia<T>> articulated_;
-  std::vector<Inertia<T>> composite_;
-  std::vector<Spatial<T>> passed_;
-  std::vector<T> diagonal_;
+  const std::vector<Pose<T>>* poses_ = nullptr;
+  std::vector<Inertia<T>> inertias_;
+  std::vector<Spatial<T>> axes_;
+  std::vector<Moving<T>> moving_;
 };
 
 extern template class Dynamics<double>;

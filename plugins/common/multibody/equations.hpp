@@ -46,16 +46,18 @@ class Equations {
     at(q, added).solve(group, x);
   }
 
-  /// The same for values alone. False if it has no dynamics in doubles.
-  bool solve_plainly(const Group& group, const Vector<T>& q, const Vector<T>& added, std::span<double> x) {
-    if constexpr (is_taped) {
-      if (use_kernels_) kernels_.solve_plainly(group, q, added, x);
-      return use_kernels_;
-    } else if constexpr (!is_differentiated<T>) {
-      solve(group, q, added, x);
-    }
-    return !is_differentiated<T>;
+  /// The same equations in doubles. Null where the scalars cannot go by them.
+  Dynamics<double>* plain() {
+    if constexpr (is_taped) return use_kernels_ ? &kernels_.dynamics() : nullptr;
+    if constexpr (!is_differentiated<T>) return &dynamics_;
+    return nullptr;
   }
+  const Mechanism<double>* plain_mechanism() const {
+    if constexpr (is_taped) return &kernels_.mechanism();
+    if constexpr (!is_differentiated<T>) return &mechanism;
+    return nullptr;
+  }
+  DynamicsKernels& kernels() requires std::is_same_v<T, Var> { return kernels_; }
 
   T kinetic_energy(const Vector<T>& q, const Vector<T>& v) { return at(q).kinetic_energy(in_a_row(v, v_)); }
 

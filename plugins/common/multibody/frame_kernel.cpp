@@ -2,80 +2,119 @@
 // joint's parent: dV = S x (V - V_parent). So the adjoints of the frames are forces, which add up towards the root.
 #include "multibody/frame_kernel.hpp"
 
+#include <saltus/plugin/vectorised.hpp>
+
 namespace saltus::multibody {
 namespace {
 
-using Six = Spatial<double>;
-
 struct Saved {
-  std::span<const double> q, v;
+  const Tree* tree;
+  const FrameTree<double>* frames;
+  std::span<const double> q;
+  std::span<const Frame<double>> bodies;
+  std::span<const Vec3<double>> directions;
 };
 
-Six twist_of(const Frame<double>& frame) { return {frame.spin, frame.velocity_at({})}; }
+/// The gradients by a body's motion and by its velocity, through all frames on it and beyond it.
+template <class X>
+struct Adjoint {
+  Spatial<X> by_motion, by_velocity;
+};
+
+Spatial<double> twist_of(const Frame<double>& frame) { return {frame.spin, frame.velocity_at({})}; }
+
+template <class X>
+Adjoint<X> adjoint_of(const Frame<double>& frame, std::span<const X> by) {
+  const auto part = [&](std::size_t k) { return vector_at(by, 3 * k); };
+  const Spatial<X> by_velocity = wrench_at(frame.position, part(4), part(5));
+  const Vec3<X> torque =
+      cross(frame.rotation.x, part(1)) + cross(frame.rotation.y, part(2)) + cross(frame.rotation.z, part(3));
+  return {wrench_at(frame.position, part(0) + cross(part(4), frame.spin), torque) +
+              cross_force(twist_of(frame), by_velocity),
+          by_velocity};
+}
+
+template <class X>
+void transpose_frames(const Saved& saved, std::span<const X> by_frames, std::span<X> by_q, std::span<X> by_v) {
+  thread_local std::vector<Adjoint<X>> kept_adjoints;
+  thread_local std::vector<char> kept_marks;
+  kept_adjoints.resize(saved.bodies.size());
+  kept_marks.assign(saved.bodies.size(), 0);
+  Adjoint<X>* const adjoints = kept_adjoints.data();
+  char* const is_reached = kept_marks.data();
+  const auto add = [&](std::size_t body, const Adjoint<X>& share) {
+    if (std::exchange(is_reached[body], 1) == 0) {
+      adjoints[body] = share;
+      return;
+    }
+    adjoints[body].by_motion += share.by_motion;
+    adjoints[body].by_velocity += share.by_velocity;
+  };
+  for (std::size_t index = 0; index < saved.frames->mounts.size(); ++index) {
+    const std::span<const X> by = by_frames.subspan(index * FrameKernel::per_frame, FrameKernel::per_frame);
+    if (!are_zero(by))
+      add(saved.frames->mounts[index].body, adjoint_of(saved.frames->mounted(index, saved.bodies), by));
+  }
+
+  for (std::size_t i = saved.bodies.size(); --i > 0;) {
+    if (is_reached[i] == 0) continue;
+    const Body& body = saved.tree->bodies[i];
+    const Adjoint<X>& own = adjoints[i];
+    const Spatial<X> wrench = own.by_motion - cross_force(twist_of(saved.bodies[body.parent]), own.by_velocity);
+    Vec3<X> by_motion;
+    for (std::size_t k = 0; k < body.axis_count; ++k) {
+      const Spatial<double> axis = unit_motion(body, saved.directions[body.axis + k], saved.bodies[i].position);
+      by_motion[k] = power(axis, wrench);
+      if (!by_v.empty()) by_v[body.velocity + k] += body.multiplier * power(axis, own.by_velocity);
+    }
+    if (!by_q.empty()) add_position_gradient(body, saved.q, by_motion, by_q);
+    if (body.parent != 0) add(body.parent, own);
+  }
+}
+
+[[gnu::flatten]] SALTUS_VECTORISED void transpose_side_by_side(const Saved& saved, std::span<const Lanes> by_frames,
+                                                               std::span<Lanes> by_q, std::span<Lanes> by_v) {
+  transpose_frames(saved, by_frames, by_q, by_v);
+}
 
 }  // namespace
 
-bool FrameKernel::prepare(const Mechanism<Var>& mechanism, const FrameTree<Var>& frames) {
+bool FrameKernel::prepare(const Mechanism<Var>& mechanism, const Mechanism<double>& plain,
+                          const FrameTree<Var>& frames) {
   ValueTaker take;
-  mechanism_.tree = mechanism.tree;
-  mechanism_.segments.clear();
-  for (const Segment<Var>& segment : mechanism.segments)
-    mechanism_.segments.push_back({take(segment.offset), take(segment.axis), take(segment.turn)});
+  for (const Segment<Var>& segment : mechanism.segments) {
+    take(segment.offset);
+    take(segment.axis);
+    take(segment.turn);
+  }
+  mechanism_ = &plain;
   frames_.pivots = frames.pivots;
   frames_.mounts.clear();
   for (const auto& [body, pose] : frames.mounts)
     frames_.mounts.push_back({body, {take(pose.rotation), take(pose.position)}});
-  frames_.prepare(mechanism_);
+  frames_.prepare(plain, nullptr);
   return !take.varied;
 }
 
 const void* FrameKernel::forward(Inputs inputs, Outputs outputs, Arena* arena) const {
-  frames_.move_bodies(inputs[0], inputs[1]);
-  double* next = outputs[0].data();
+  static_assert(sizeof(Frame<double>) == per_frame * sizeof(double));
+  const std::span<const Frame<double>> bodies = frames_.move_bodies(inputs[0], inputs[1]);
   for (std::size_t index = 0; index < frames_.mounts.size(); ++index) {
-    const auto [position, rotation, velocity, spin] = frames_.mounted(index);
-    for (const Vec3<double>& part : {position, rotation.x, rotation.y, rotation.z, velocity, spin}) {
-      for (std::size_t k = 0; k < 3; ++k) *next++ = part[k];
-    }
+    const Frame<double> frame = frames_.mounted(index, bodies);
+    std::memcpy(&outputs[0][index * per_frame], &frame, sizeof(frame));
   }
-  return arena == nullptr ? nullptr : arena->store(Saved{arena->copy(inputs[0]), arena->copy(inputs[1])});
+  if (arena == nullptr) return nullptr;
+  return arena->store(Saved{mechanism_->tree, &frames_, arena->copy(inputs[0]), arena->copy(bodies),
+                            arena->copy(std::span(mechanism_->place(inputs[0]).directions))});
 }
 
-void FrameKernel::transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const {
-  const auto is_zero = [](double x) { return x == 0.0; };
-  if (std::ranges::all_of(output_adjoints[0], is_zero)) return;
-  const auto [q, v] = *static_cast<const Saved*>(saved);
-  const std::vector<Frame<double>>& moved = frames_.move_bodies(q, v);
-  adjoints_.assign(moved.size(), {});
-  for (std::size_t index = 0; index < frames_.mounts.size(); ++index) {
-    if (std::ranges::all_of(output_adjoints[0].subspan(index * per_frame, per_frame), is_zero)) continue;
-    const Frame<double> frame = frames_.mounted(index), by = frame_at(output_adjoints[0], index);
-    const Six by_velocity{by.spin + cross(frame.position, by.velocity), by.velocity};
-    const Vec3<double> force = by.position + cross(by.velocity, frame.spin);
-    Vec3<double> torque = cross(frame.position, force);
-    for (std::size_t k = 0; k < 3; ++k) torque += cross(frame.rotation.column(k), by.rotation.column(k));
-    Adjoint& own = adjoints_[frames_.mounts[index].body];
-    own.by_velocity += by_velocity;
-    own.by_motion += Six{torque, force} + cross_force(twist_of(frame), by_velocity);
-  }
+[[gnu::flatten]] void FrameKernel::transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const {
+  transpose_frames(*static_cast<const Saved*>(saved), output_adjoints[0], input_adjoints[0], input_adjoints[1]);
+}
 
-  const std::span<double> by_q = input_adjoints[0], by_v = input_adjoints[1];
-  for (std::size_t i = moved.size(); --i > 0;) {
-    const Body& body = mechanism_.tree->bodies[i];
-    const Adjoint& own = adjoints_[i];
-    const Frame<double>& parent = moved[body.parent];
-    const Six wrench = own.by_motion - cross_force(twist_of(parent), own.by_velocity);
-    Vec3<double> by_motion;
-    for (std::size_t k = 0; k < body.axis_count; ++k) {
-      const Six axis = unit_motion(body, direction(body, mechanism_.segments[i], parent.rotation, moved[i].rotation, k),
-                                   moved[i].position);
-      by_motion[k] = power(axis, wrench);
-      if (!by_v.empty()) by_v[body.velocity + k] += body.multiplier * power(axis, own.by_velocity);
-    }
-    if (!by_q.empty()) add_position_gradient(body, q, by_motion, by_q);
-    adjoints_[body.parent].by_motion += own.by_motion;
-    adjoints_[body.parent].by_velocity += own.by_velocity;
-  }
+bool FrameKernel::transpose_lanes(const void* saved, LaneInputs output_adjoints, LaneOutputs input_adjoints) const {
+  transpose_side_by_side(*static_cast<const Saved*>(saved), output_adjoints[0], input_adjoints[0], input_adjoints[1]);
+  return true;
 }
 
 }  // namespace saltus::multibody

@@ -18,20 +18,16 @@ class FrameKernel final : public Kernel {
   }
 
   /// False if the scalar tape is needed, since a derivative by the geometry is wanted.
-  bool prepare(const Mechanism<Var>& mechanism, const FrameTree<Var>& frames);
+  bool prepare(const Mechanism<Var>& mechanism, const Mechanism<double>& plain, const FrameTree<Var>& frames);
+  const FrameTree<double>& frames() const { return frames_; }
 
   const void* forward(Inputs inputs, Outputs outputs, Arena* arena) const override;
   void transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const override;
+  bool transpose_lanes(const void* saved, LaneInputs output_adjoints, LaneOutputs input_adjoints) const override;
 
  private:
-  /// The gradients by a body's motion and by its velocity, through all frames on it and beyond it.
-  struct Adjoint {
-    Spatial<double> by_motion, by_velocity;
-  };
-
-  Mechanism<double> mechanism_;
+  const Mechanism<double>* mechanism_ = nullptr;
   mutable FrameTree<double> frames_;
-  mutable std::vector<Adjoint> adjoints_;
 };
 
 }  // namespace saltus::multibody

@@ -47,6 +47,10 @@ void JointRows<T>::add(ModelSetup<T>& setup, RowKind kind, Row row, const std::s
   if (row.length.terms.empty()) return;
   const Block block = tree_->coordinates[tree_->coordinate_of_velocity[row.length.terms[0].velocity]].block;
   row.first = block.first;
+  if (row.form != Form::cone && row.form != Form::geared) {
+    for (const Length::Term& term : row.length.terms)
+      row.entries.push_back({term.velocity - block.first, term.coefficient});
+  }
   rows_.push_back(std::move(row));
   setup.row(kind, block, name, size);
 }
@@ -118,7 +122,8 @@ T JointRows<T>::row(std::size_t index, const Vector<T>& q, std::span<T> jacobian
     for (std::size_t k = 0; k < 3; ++k) jacobian[lead.velocity - own.first + k] = (-0.5 * scale) * turn.v[k];
     return scale * turn.w - std::abs(scale) * std::cos(0.5 * own.number);
   }
-  for (const Length::Term& term : own.length.terms) jacobian[term.velocity - own.first] += T(term.coefficient);
+  for (std::size_t i = 0; !jacobian.empty() && i < own.length.terms.size(); ++i)
+    jacobian[own.length.terms[i].velocity - own.first] += T(own.length.terms[i].coefficient);
   if (own.form == Form::joint_friction) return friction_[lead.velocity];
   if (own.form == Form::tendon_friction) return T(own.number);
   const T gap = own.length.at(q) - own.number;

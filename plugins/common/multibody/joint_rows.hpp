@@ -14,6 +14,7 @@ class JointRows {
   bool has_limits() const { return limits_; }
   /// As in ConstraintRows.
   T row(std::size_t index, const Vector<T>& q, std::span<T> jacobian) const;
+  std::span<const RowEntry> entries(std::size_t index) const { return rows_[index].entries; }
   T bias(std::size_t index, const Vector<T>& q, const Vector<T>& v) const;
   bool acts(std::size_t index) const;
 
@@ -32,6 +33,7 @@ class JointRows {
     const Gearing* gearing = nullptr;
     Length other;
     std::size_t first = 0;  ///< Of its block.
+    std::vector<RowEntry> entries;
   };
 
   void add(ModelSetup<T>& setup, RowKind kind, Row row, const std::string& name, double size = 1.0);

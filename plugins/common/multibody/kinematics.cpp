@@ -13,7 +13,7 @@ bool is_always(const Vec3<T>& v, const Vec3<double>& numbers) {
 }  // namespace
 
 template <class T>
-void FrameTree<T>::prepare(const Mechanism<T>& mechanism) {
+void FrameTree<T>::prepare(const Mechanism<T>& mechanism, [[maybe_unused]] const Mechanism<double>* plain) {
   mechanism_ = &mechanism;
   bodies_.resize(pivots.size());
   shortcuts_.clear();
@@ -27,37 +27,42 @@ void FrameTree<T>::prepare(const Mechanism<T>& mechanism) {
     axes_.push_back(mounts[pivots[i]].pose.rotation.transposed_times(mechanism.segments[i].axis));
   if constexpr (std::is_same_v<T, Var>) {
     if (!kernel_) kernel_ = std::make_shared<FrameKernel>();
-    use_kernel_ = kernel_->prepare(mechanism, *this);
+    use_kernel_ = kernel_->prepare(mechanism, *plain, *this);
     packed_.resize(mounts.size() * FrameKernel::per_frame);
   }
 }
 
 template <class T>
-const std::vector<Frame<T>>& FrameTree<T>::move_bodies(std::span<const T> q, std::span<const T> v) {
+const FrameTree<double>* FrameTree<T>::plain() const {
+  if constexpr (!is_differentiated<T>) return this;
+  return use_kernel_ ? &kernel_->frames() : nullptr;
+}
+
+template <class T>
+[[gnu::flatten]] const std::vector<Frame<T>>& FrameTree<T>::move_bodies(std::span<const T> q, std::span<const T> v) {
   const std::vector<Body>& bodies = mechanism_->tree->bodies;
+  const auto& [poses, origins, directions, count] = mechanism_->place(q);
   for (std::size_t i = 1; i < bodies.size(); ++i) {
     const Body& body = bodies[i];
-    const Segment<T>& segment = mechanism_->segments[i];
     const Frame<T>& parent = bodies_[body.parent];
-    const Pose<T> pose = hang(parent.rotation, parent.position, body, segment, q);
-    Frame<T> own{pose.position, pose.rotation};
-    if (!v.empty()) {
-      own.velocity = parent.velocity_at(pose.position);
-      own.spin = parent.spin;
-      (body.turns() ? own.spin : own.velocity) +=
-          body.axis_count == 1 ? geared(body, v[body.velocity]) * (parent.rotation * segment.axis)
-                               : pose.rotation * vector_at(v, body.velocity);
-    }
-    bodies_[i] = own;
+    Frame<T>& own = bodies_[i];
+    own.position = origins[i] + poses[i].position;
+    own.rotation = poses[i].rotation;
+    if (v.empty()) continue;
+    const Vec3<T> relative = body.axis_count == 1 ? geared(body, v[body.velocity]) * directions[body.axis]
+                                                  : poses[i].rotation * vector_at(v, body.velocity);
+    own.velocity = parent.velocity_at(own.position);
+    own.spin = body.turns() ? parent.spin + relative : parent.spin;
+    if (!body.turns()) own.velocity += relative;
   }
   return bodies_;
 }
 
 template <class T>
-Frame<T> FrameTree<T>::mounted(std::size_t frame) const {
+Frame<T> FrameTree<T>::mounted(std::size_t frame, Frames bodies) const {
   const auto& [body, pose] = mounts[frame];
-  Frame<T> own = shortcuts_[frame].centred ? bodies_[body] : carried(bodies_[body], pose.position);
-  if (!shortcuts_[frame].aligned) own.rotation = bodies_[body].rotation * pose.rotation;
+  Frame<T> own = shortcuts_[frame].centred ? bodies[body] : carried(bodies[body], pose.position);
+  if (!shortcuts_[frame].aligned) own.rotation = bodies[body].rotation * pose.rotation;
   return own;
 }
 
@@ -67,12 +72,15 @@ void FrameTree<T>::frames(const Vector<T>& q, const Vector<T>& v, std::span<Fram
     if (use_kernel_) {
       apply<T>(*kernel_, {&q, &v}, {&packed_});
       for (std::size_t frame = 0; frame < out.size(); ++frame)
-        out[frame] = mounts[frame].body == 0 ? mounted(frame) : FrameKernel::frame_at(packed_, frame);
+        out[frame] = mounts[frame].body == 0 ? mounted(frame, bodies_) : FrameKernel::frame_at(packed_, frame);
       return;
     }
   }
   move_bodies(in_a_row(q, q_), in_a_row(v, v_));
-  for (std::size_t frame = 0; frame < out.size(); ++frame) out[frame] = mounted(frame);
+  for (std::size_t frame = 0; frame < out.size(); ++frame) {
+    const bool is_body = shortcuts_[frame].centred && shortcuts_[frame].aligned;
+    is_body ? out[frame] = bodies_[mounts[frame].body] : out[frame] = mounted(frame, bodies_);
+  }
 }
 
 template <class T>

@@ -5,13 +5,6 @@
 
 namespace saltus::multibody {
 
-/// A frame, on its body.
-template <class T>
-struct Mount {
-  std::size_t body = 0;
-  Pose<T> pose;
-};
-
 class FrameKernel;
 
 template <class T>
@@ -22,14 +15,16 @@ class FrameTree {
   std::vector<Mount<T>> mounts;     ///< One for each frame.
   std::vector<std::size_t> pivots;  ///< For each body, a frame at its origin. On a ball it has the body's axes.
 
-  /// After the mounts or the mechanism have changed. Keeps a reference.
-  void prepare(const Mechanism<T>& mechanism);
+  /// After the mounts or the mechanism have changed. Keeps references. Reverse mode needs the mechanism's values.
+  void prepare(const Mechanism<T>& mechanism, const Mechanism<double>* plain);
+  /// The same frames in doubles, if they have no derivative but by q and v.
+  const FrameTree<double>* plain() const;
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out);
-  /// Sets and returns the frame of each body, on the scalar tape. An empty v is zero.
+  /// Sets and returns the frame of each body, on the scalar tape. With an empty v, their velocities mean nothing.
   const std::vector<Frame<T>>& move_bodies(std::span<const T> q, std::span<const T> v);
-  /// From the bodies as they were last moved.
-  Frame<T> mounted(std::size_t frame) const;
+  /// Given the frames of the bodies.
+  Frame<T> mounted(std::size_t frame, Frames bodies) const;
 
   void generalize(std::size_t frame, Frames frames, const Vec3<T>& force, const Vec3<T>& torque,
                   std::span<T> out) const;

@@ -112,7 +112,8 @@ void Multibody<T>::prepare(const Section& section) {
   has_nominal_masses_ = links_.has_nominal_masses();
   if (!has_nominal_masses_) prepare_equations(nominal_, Masses::nominal);
   link_frames_.prepare(frames_);
-  frames_.prepare(equations_.mechanism);
+  frames_.prepare(equations_.mechanism, equations_.plain_mechanism());
+  articulation_.prepare();
   shapes_.prepare(section);
   forces_.prepare();
 
@@ -139,7 +140,7 @@ void Multibody<T>::start(const Section& section, Vector<T>& q, Vector<T>& /*v*/)
 /// The mass matrix is positive definite if all its pivots are above rounding.
 template <class T>
 void Multibody<T>::check_mass(const Section& section, const Vector<T>& q) {
-  const typename Dynamics<T>::Factors& factors = equations_.at(q).factor();
+  const Factors<T>& factors = equations_.at(q).factor();
   std::size_t culprit = none;
   for (const Group& group : tree_.groups) {
     double rounding = 0;
@@ -200,6 +201,19 @@ bool Multibody<T>::solve_mass(Block block, const Vector<T>& q, const Vector<T>& 
     const Group& group = tree_.group_of({block.first + done % block.count});
     equations_.solve(group, q, added_inertia, x.subspan(done, group.block.count));
     done += group.block.count;
+  }
+  return true;
+}
+
+template <class T>
+bool Multibody<T>::solve_mass_plainly([[maybe_unused]] Block block, [[maybe_unused]] const Vector<T>& q,
+                                      [[maybe_unused]] const Vector<T>& added_inertia,
+                                      [[maybe_unused]] std::span<Lanes> x) {
+  Dynamics<double>* const dynamics = equations_.plain();
+  if (dynamics == nullptr) return false;
+  if constexpr (!std::is_same_v<T, Jet>) {
+    dynamics->place(q.values(), added_inertia.values());
+    dynamics->solve(tree_.group_of(block), x);
   }
   return true;
 }

@@ -3,7 +3,7 @@
 // The plugins `arm` and `robot` derive from it, and say which file it is read from.
 #pragma once
 
-#include "multibody/equations.hpp"
+#include "multibody/articulation.hpp"
 #include "multibody/joint_forces.hpp"
 #include "multibody/joint_rows.hpp"
 #include "multibody/link_shapes.hpp"
@@ -23,10 +23,8 @@ class Multibody : public Model<T> {
   bool damping(const Motion<T>& motion, Vector<T>& out) override;
   double longest_step(Coupling<T>& state) override;
   bool solve_mass(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) override;
-  bool solve_mass_plainly(Block block, const Vector<T>& q, const Vector<T>& added_inertia,
-                          std::span<double> x) override {
-    return equations_.solve_plainly(tree_.group_of(block), q, added_inertia, x);
-  }
+  bool solve_mass_plainly(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<Lanes> x) override;
+  Articulation<T>* articulation() override { return articulation_.serves() ? &articulation_ : nullptr; }
 
   void frames(const Vector<T>& q, const Vector<T>& v, std::span<Frame<T>> out) override { frames_.frames(q, v, out); }
   void shapes(std::span<Shape<T>> out) override { shapes_.shapes(out); }
@@ -45,6 +43,7 @@ class Multibody : public Model<T> {
   }
 
   T row(std::size_t index, const Vector<T>& q, std::span<T> jacobian) override { return rows_.row(index, q, jacobian); }
+  std::span<const RowEntry> row_entries(std::size_t index) const override { return rows_.entries(index); }
   T row_bias(std::size_t index, const Vector<T>& q, const Vector<T>& v) override { return rows_.bias(index, q, v); }
   bool row_acts(std::size_t index) const override { return rows_.acts(index); }
   void joins(std::span<Join<T>> out) override;
@@ -97,6 +96,7 @@ class Multibody : public Model<T> {
   FrameTree<T> frames_;
   Equations<T> equations_, lifted_, nominal_;
   Vector<T> force_, lift_;
+  TreeArticulation<T> articulation_{equations_, frames_, force_};
   std::vector<T> q_, v_;
 };
 

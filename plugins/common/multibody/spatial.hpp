@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <saltus/plugin/geometry.hpp>
+#include <saltus/plugin/lanes.hpp>
 #include <utility>
 
 namespace saltus::multibody {
@@ -73,21 +74,56 @@ struct Spatial {
   Spatial& operator+=(const Spatial& b) { return *this = *this + b; }
 };
 
+// The products below also take doubles with Lanes, so that one transpose serves both.
+using saltus::cross;
+using saltus::dot;
+
+inline Lanes dot(const Vec3<double>& a, const Vec3<Lanes>& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+inline Vec3<Lanes> cross(const Vec3<double>& a, const Vec3<Lanes>& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+inline Vec3<Lanes> cross(const Vec3<Lanes>& a, const Vec3<double>& b) { return cross(-b, a); }
+
+template <class A, class B>
+using SpatialProduct = Spatial<decltype(A() * B())>;
+
+template <class T, class X>
+Vec3<X> unturned(const Mat3<T>& rotation, const Vec3<X>& v) {
+  return {dot(rotation.x, v), dot(rotation.y, v), dot(rotation.z, v)};
+}
+
+template <class T, class X>
+Spatial<X> times(const Spatial<T>& a, const X& s) {
+  return {{a.angular.x * s, a.angular.y * s, a.angular.z * s}, {a.linear.x * s, a.linear.y * s, a.linear.z * s}};
+}
+
+/// The linear part of a motion, at a point other than the origin.
+template <class X, class T>
+Vec3<X> velocity_at(const Spatial<X>& motion, const Vec3<T>& point) {
+  return motion.linear + cross(motion.angular, point);
+}
+
+/// A force and a torque at a point, as a force about the origin.
+template <class X, class T>
+Spatial<X> wrench_at(const Vec3<T>& point, const Vec3<X>& force, const Vec3<X>& torque) {
+  return {torque + cross(point, force), force};
+}
+
 /// The power of a force along a motion.
-template <class T>
-T power(const Spatial<T>& motion, const Spatial<T>& force) {
+template <class T, class X>
+X power(const Spatial<T>& motion, const Spatial<X>& force) {
   return dot(motion.angular, force.angular) + dot(motion.linear, force.linear);
 }
 
 /// The rate of change of a motion that is carried along at the velocity v.
-template <class T>
-Spatial<T> cross_motion(const Spatial<T>& v, const Spatial<T>& motion) {
+template <class A, class B>
+SpatialProduct<A, B> cross_motion(const Spatial<A>& v, const Spatial<B>& motion) {
   return {cross(v.angular, motion.angular), cross(v.angular, motion.linear) + cross(v.linear, motion.angular)};
 }
 
 /// The same for a force: power(cross_motion(v, m), f) = -power(m, cross_force(v, f)).
-template <class T>
-Spatial<T> cross_force(const Spatial<T>& v, const Spatial<T>& force) {
+template <class A, class B>
+SpatialProduct<A, B> cross_force(const Spatial<A>& v, const Spatial<B>& force) {
   return {cross(v.angular, force.angular) + cross(v.linear, force.linear), cross(v.angular, force.linear)};
 }
 
@@ -107,7 +143,8 @@ struct Symmetric {
   friend Symmetric operator-(const Symmetric& a, const Symmetric& b) {
     return {a.diagonal - b.diagonal, a.off - b.off};
   }
-  Vec3<T> operator*(const Vec3<T>& v) const {
+  template <class X>
+  Vec3<X> operator*(const Vec3<X>& v) const {
     return {diagonal.x * v.x + off.x * v.y + off.y * v.z, off.x * v.x + diagonal.y * v.y + off.z * v.z,
             off.y * v.x + off.z * v.y + diagonal.z * v.z};
   }
@@ -138,7 +175,8 @@ struct Inertia {
   Inertia& operator+=(const Inertia& b) {
     return *this = {mass + b.mass, moment + b.moment, rotational + b.rotational};
   }
-  Spatial<T> operator*(const Spatial<T>& motion) const {
+  template <class X>
+  Spatial<X> operator*(const Spatial<X>& motion) const {
     return {rotational * motion.angular + cross(moment, motion.linear),
             mass * motion.linear + cross(motion.angular, moment)};
   }

@@ -7,7 +7,7 @@
 namespace saltus::detail {
 
 /// Changes whenever a plugin must be recompiled.
-inline constexpr std::uint32_t abi_version = 2;
+inline constexpr std::uint32_t abi_version = 3;
 
 /// What else must agree for C++ objects to pass between the host and a plugin.
 struct Fingerprint {

@@ -15,11 +15,11 @@ struct Var {
   constexpr explicit Var(double constant) : value(constant) {}
   constexpr Var(double number, Slot adjoint) : value(number), slot(adjoint) {}
 
-  /// f(x), given its value and slope.
-  static Var unary(double f, const Var& x, double slope) {
-    return {f, x.slot == 0 ? 0 : active_tape->record(x.slot, slope, 0, 0.0)};
+  /// f(x), given its value and derivative.
+  static Var unary(double f, const Var& x, double by_x) {
+    return {f, x.slot == 0 ? 0 : active_tape->record(x.slot, by_x, 0, 0.0)};
   }
-  /// f(x, y), given its value and slopes.
+  /// f(x, y), given its value and partial derivatives.
   static Var binary(double f, const Var& x, double by_x, const Var& y, double by_y) {
     return {f, (x.slot | y.slot) == 0 ? 0 : active_tape->record(x.slot, by_x, y.slot, by_y)};
   }

@@ -17,7 +17,7 @@ class SALTUS_API Arena {
   template <class X>
   std::span<X> allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<X>, "hand objects that own memory to keep()");
-    return {static_cast<X*>(allocate_bytes(count * sizeof(X))), count};
+    return {static_cast<X*>(allocate_bytes(count * sizeof(X), alignof(X))), count};
   }
 
   template <class X>
@@ -42,7 +42,7 @@ class SALTUS_API Arena {
   void rewind(const Mark& mark);
 
  private:
-  void* allocate_bytes(std::size_t bytes);
+  void* allocate_bytes(std::size_t bytes, std::size_t alignment);
 
   struct Chunk {
     std::shared_ptr<std::byte> memory;

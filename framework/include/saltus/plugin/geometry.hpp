@@ -44,7 +44,11 @@ template <class T>
 Vec3<T> cross(const Vec3<T>& a, const Vec3<T>& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
-/// The length has a kink at zero, where this gives it no slope instead of NaN.
+/// In reverse mode these take a short piece of the tape.
+SALTUS_API Var dot(const Vec3<Var>& a, const Vec3<Var>& b);
+SALTUS_API Vec3<Var> cross(const Vec3<Var>& a, const Vec3<Var>& b);
+
+/// The length has a kink at zero, where this gives it no derivative instead of NaN.
 template <class T>
 T norm(const Vec3<T>& a) {
   const T square = dot(a, a);
@@ -67,7 +71,10 @@ struct Mat3 {
     return {{c, s, T(0.0)}, {-s, c, T(0.0)}};
   }
 
-  friend Vec3<T> operator*(const Mat3& m, const Vec3<T>& v) { return v.x * m.x + v.y * m.y + v.z * m.z; }
+  friend Vec3<T> operator*(const Mat3& m, const Vec3<T>& v) {
+    if constexpr (std::is_same_v<T, Var>) return m.transposed().transposed_times(v);
+    return v.x * m.x + v.y * m.y + v.z * m.z;
+  }
   friend Mat3 operator*(const Mat3& a, const Mat3& b) { return {a * b.x, a * b.y, a * b.z}; }
   /// M^T v: for a rotation, v in the turned axes.
   Vec3<T> transposed_times(const Vec3<T>& v) const { return {dot(x, v), dot(y, v), dot(z, v)}; }

@@ -19,6 +19,12 @@ class SALTUS_API LinearSystem {
 
   /// False if the matrix is singular. It need not be symmetric.
   bool factor(const SparseRows& matrix);
+  /// For a small dense matrix: gives room for its entries, as zeros, in rows that start stride(size) apart. Fill them,
+  /// and call factor().
+  double* entries(std::size_t size);
+  static constexpr std::size_t stride(std::size_t size) { return (size + 3) / 4 * 4; }
+  bool factor();
+
   /// x = A^-1 x
   void solve(std::span<double> x) const;
 

@@ -15,6 +15,8 @@ class Kernel {
   static constexpr std::size_t most_buffers = 12;
   using Inputs = std::span<const std::span<const double>>;
   using Outputs = std::span<const std::span<double>>;
+  using LaneInputs = std::span<const std::span<const Lanes>>;
+  using LaneOutputs = std::span<const std::span<Lanes>>;
 
   virtual ~Kernel() = default;
 
@@ -24,6 +26,11 @@ class Kernel {
 
   /// Adds (d output / d input)^T output_adjoints to input_adjoints. The span of a constant input is empty.
   virtual void transpose(const void* saved, Inputs output_adjoints, Outputs input_adjoints) const = 0;
+  /// The same for several sets of adjoints at once, which speeds up a Jacobian. Returns false if it has no such form.
+  virtual bool transpose_lanes(const void* /*saved*/, LaneInputs /*output_adjoints*/,
+                               LaneOutputs /*input_adjoints*/) const {
+    return false;
+  }
 
   /// Sets output_tangents to (d output / d input) input_tangents. Needed only if apply() is given Jets.
   virtual void tangent(const void* /*saved*/, Inputs /*input_tangents*/, Outputs /*output_tangents*/) const {

@@ -126,6 +126,9 @@ class Model : public Plugin<T>,
   virtual WorldDefaults world_defaults(Setup<T>& /*setup*/) { return {}; }
   virtual void build(ModelSetup<T>& setup) = 0;
 
+  /// Null if it has none. Asked after prepare().
+  virtual Articulation<T>* articulation() { return nullptr; }
+
   /// By a central difference of frames(). A model that knows them is faster and exact.
   bool bias_accelerations(const Vector<T>& q, const Vector<T>& v, std::span<const Frame<T>> frames,
                           std::span<FrameAcceleration<T>> out) override {

@@ -110,9 +110,9 @@ class MassMatrix {
                           std::span<T> /*x*/) {
     return false;
   }
-  /// The same for values alone, where a model can do that faster.
+  /// The same for values alone, where a model can do that faster. `x` has the vectors eight at a time.
   virtual bool solve_mass_plainly(Block /*block*/, const Vector<T>& /*q*/, const Vector<T>& /*added_inertia*/,
-                                  std::span<double> /*x*/) {
+                                  std::span<Lanes> /*x*/) {
     return false;
   }
 };
@@ -154,12 +154,43 @@ class Kinematics {
                                   std::span<FrameAcceleration<T>> out) = 0;
 };
 
+/// A wrench on the body that carries a frame, and that body's spatial acceleration. Both are taken at the point of
+/// space where the frame's origin is, which counts as a constant.
+template <class T>
+struct FrameLoad {
+  std::size_t frame = 0;
+  Vec3<T> force, torque;
+  FrameAcceleration<T> acceleration;
+};
+
+/// What a tree of bodies has found in its latest accelerate(), for the constraints of that stage. With it, the
+/// constrained acceleration is one block node.
+template <class T>
+class Articulation {
+ public:
+  virtual ~Articulation() = default;
+
+  /// The values of Kinematics::jacobian().
+  virtual void jacobian(std::size_t frame, std::vector<JacobianColumn<double>>& out) = 0;
+  /// The value of a FrameLoad's acceleration while v is constant.
+  virtual FrameAcceleration<double> bias(std::size_t frame) = 0;
+  /// In reverse mode: accelerates again, under the loads and a generalised force besides, and sets their accelerations.
+  /// The motion's q, v and added inertia are that call's.
+  virtual void accelerate(const Motion<T>& motion, std::span<FrameLoad<T>> loads, Vector<T>& a) = 0;
+};
+
 /// What ModelSetup::join() holds together: a point in each of two frames.
 template <class T>
 struct Join {
   Vec3<T> first, second;
   /// Of a weld: the second frame's axes, in the first's. Default: as the scene starts.
   std::optional<Mat3<T>> rotation;
+};
+
+/// An entry of a row's Jacobian.
+struct RowEntry {
+  std::size_t velocity = 0;  ///< Within the block.
+  double coefficient = 0;
 };
 
 /// Constraints that are not between shapes.
@@ -171,6 +202,8 @@ class ConstraintRows {
   /// Returns a row's gap, or a bounded row's bound, and sets `jacobian`, which starts as zeros, so that the row's
   /// rate is jacobian . (the block's velocities).
   virtual T row(std::size_t /*row*/, const Vector<T>& /*q*/, std::span<T> /*jacobian*/) { return T(0.0); }
+  /// Where a row's Jacobian is constant: its entries that are not zero. row() may then get an empty `jacobian`.
+  virtual std::span<const RowEntry> row_entries(std::size_t /*row*/) const { return {}; }
   /// The derivative of that rate by time while v is constant; zero if `jacobian` is constant.
   virtual T row_bias(std::size_t /*row*/, const Vector<T>& /*q*/, const Vector<T>& /*v*/) { return T(0.0); }
   /// Asked after prepare(): false skips the row in this rollout. Mind Tensor::varied.
