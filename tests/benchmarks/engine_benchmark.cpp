@@ -187,6 +187,16 @@ Scene cloth(int columns) {
                                   positions, springs));
 }
 
+/// A square of about that many springs.
+Scene sheet(int springs) {
+  return Scene::parse(fmt::format(R"(
+    world = {{ gravity = [0, -9.8, 0], duration = 0.2, steps = 200 }}
+    integrator.type = "symplectic_euler"
+    model.cloth = {{ type = "spring", grid = {{ count = [{0}, {0}], size = [{0}, {0}], diagonals = true }}, mass = 0.01, stiffness = 100, damping = 0.05, pinned = [0, 31] }}
+    loss.sag = {{ type = "target", of = "cloth.position.40", value = [0, 0, 0] }})",
+                                  std::lround(std::sqrt(springs / 4.0)) + 1));
+}
+
 Scene smoke(int width) {
   return Scene::parse(fmt::format(R"(
     world = {{ duration = 0.2, steps = 40 }}
@@ -217,7 +227,7 @@ void tenfold_recordings(benchmark::State& state) {
     const std::vector<Recording> recordings(count, {"throw", path.time, path.values});
     return best_seconds([&] { fit(scene, recordings, {.variables = {"contact.restitution"}}); });
   };
-  for ([[maybe_unused]] const auto once : state) state.counters["fit_ratio"] = seconds(100) / seconds(10);
+  for ([[maybe_unused]] const auto once : state) state.counters["fit_ratio"] = seconds(2000) / seconds(200);
 }
 
 void tenfold_steps(benchmark::State& state) { compare(state, strike(4800), strike(48000), "cue.force"); }
@@ -237,6 +247,7 @@ BENCHMARK(tenfold_steps)->Iterations(1);
 BENCHMARK(tenfold_bouncing_balls)->Iterations(1);
 BENCHMARK(tenfold_springs)->Iterations(1);
 BENCHMARK(tenfold_cells)->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, sheet, sheet, 40000, "cloth.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold, resting_boxes, resting_boxes, 100, "b0.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold, separate_balls, separate_balls, 100, "b0.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold, stack, stack, 10, "b0.mass")->Iterations(1);
