@@ -24,4 +24,4 @@ foreach(room IN LISTS rooms)
   include(${room})
 endforeach()
 
-saltus_add_folders(cli mpi)
+saltus_add_folders(ceres cli mpi)

@@ -9,6 +9,8 @@ set_target_properties(saltus_core PROPERTIES EXPORT_NAME core INSTALL_RPATH "$OR
 set_target_properties(saltus_jet PROPERTIES EXPORT_NAME jet)
 
 install(TARGETS saltus saltus_sdk saltus_core saltus_jet EXPORT saltus RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+set_target_properties(saltus_ceres PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS saltus_ceres LIBRARY DESTINATION lib)
 if(TARGET saltus_mpi)
   set_target_properties(saltus_mpi PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS saltus_mpi LIBRARY DESTINATION lib OPTIONAL)

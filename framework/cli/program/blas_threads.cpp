@@ -1,9 +1,12 @@
 // Keeps OpenBLAS from starting threads.
 //
 // Ceres links it, and as it loads it starts a thread for each core, each of which spins for about 0.1 s: longer than
-// many whole jobs, on the cores that ours need. We never use them. It loads before main(), too early to set its
-// environment variable, so the process shows it a single core and then takes all of them back.
+// many whole jobs, on the cores that ours need. We never use them. A module that loads it finds its environment
+// variable set. Where Ceres is a shared library it loads before main(), too early for that, so the process shows it a
+// single core and then takes all of them back.
 #include <sched.h>
+
+#include <cstdlib>
 
 namespace {
 
@@ -22,6 +25,7 @@ void narrow_to_one_core(int, char**, char**) {
 [[gnu::section(".preinit_array"), gnu::used]] constinit auto* before_libraries = &narrow_to_one_core;
 
 [[gnu::constructor(101)]] void restore_cores() {
+  setenv("OPENBLAS_NUM_THREADS", "1", 0);
   if (narrowed) sched_setaffinity(0, sizeof allowed_cores, &allowed_cores);
 }
 

@@ -2,17 +2,16 @@
 // come to next, and all end together with its message.
 #include "base/ranks.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <memory>
 #include <saltus/threads.hpp>
 
+#include "base/module.hpp"
 #include "base/rank_job.hpp"
 #include "base/transport.hpp"
 
@@ -131,12 +130,8 @@ bool started_as_rank() {
 }
 
 void join_ranks() {
-  Dl_info core{};
-  dladdr(&known_failure, &core);
-  const std::filesystem::path module = std::filesystem::path(core.dli_fname).replace_filename("libsaltus_mpi.so");
   // Open MPI's own components need its symbols to be global.
-  void* library = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* open = library == nullptr ? nullptr : dlsym(library, open_transport_symbol);
+  void* open = module_symbol("libsaltus_mpi.so", open_transport_symbol, RTLD_GLOBAL);
   if (open == nullptr) {
     throw InputError(fmt::format(
         "started by mpirun or srun, but this build has no MPI; install Open MPI and build the target saltus_mpi ({})",

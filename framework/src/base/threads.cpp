@@ -35,8 +35,8 @@ void add_openmp_places(cpu_set_t& cores) {
   }
 }
 
-/// Ceres loads OpenMP, which under OMP_PROC_BIND binds the main thread to the first of its places. TBB takes that
-/// thread's cores, once, for those of all its workers. So it is shown all the places, and the binding is put back.
+/// A program may load OpenMP, which under OMP_PROC_BIND binds the main thread to the first of its places. TBB takes
+/// that thread's cores, once, for those of all its workers. So it is shown all the places, and the binding is put back.
 int count_cores() {
   cpu_set_t bound{};
   if (sched_getaffinity(getpid(), sizeof bound, &bound) != 0) return tbb::info::default_concurrency();

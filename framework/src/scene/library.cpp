@@ -1,7 +1,6 @@
 #include "scene/library.hpp"
 
 #define BOOST_DLL_USE_STD_FS
-#include <dlfcn.h>
 #include <elf.h>
 #include <fmt/format.h>
 #include <link.h>
@@ -11,6 +10,8 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+
+#include "base/module.hpp"
 
 namespace saltus::inline scene {
 namespace {
@@ -109,12 +110,7 @@ const Descriptor& load_library(const fs::path& file) {
 }
 
 const fs::path& installed_folder() {
-  static const fs::path folder = [] {
-    Dl_info core{};
-    if (dladdr(reinterpret_cast<const void*>(&check_whole), &core) == 0) throw PluginError("cannot locate libsaltus");
-    std::error_code ignored;
-    return fs::weakly_canonical(fs::absolute(core.dli_fname, ignored), ignored).parent_path() / "saltus";
-  }();
+  static const fs::path folder = core_folder() / "saltus";
   return folder;
 }
 

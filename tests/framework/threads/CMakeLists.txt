@@ -1,1 +1,1 @@
-saltus_add_tests(threads)
+saltus_add_tests(threads gomp)

@@ -8,6 +8,8 @@
 
 #include "support/support.hpp"
 
+extern "C" int omp_get_num_places();
+
 using namespace saltus;
 using namespace saltus::test;
 
@@ -30,6 +32,7 @@ TEST_CASE("OMP_PROC_BIND does not take the other cores away") {
     CHECK_MESSAGE(outcome.status == 0, outcome.out);
     return;
   }
+  REQUIRE(omp_get_num_places() > 0);
   const int bound = cores_of_this_thread();
   REQUIRE(thread_count() == std::atoi(expected));
   CHECK(cores_of_this_thread() == bound);

@@ -46,4 +46,11 @@ void solve_dense(const TrustRegionProblem& problem, bool has_shared, const Patie
 /// Levenberg's method, whose damping is the same for all numbers.
 void solve_sparse(const TrustRegionProblem& problem, const Patience& patience, const Referee& referee, Search& search);
 
+/// What libsaltus_ceres.so exports: the three above, without a Search.
+struct CeresSolvers {
+  void (*line_search)(const LineSearchProblem&, const Referee&);
+  void (*dense)(const TrustRegionProblem&, bool has_shared, const Patience&, const Referee&);
+  void (*sparse)(const TrustRegionProblem&, const Patience&, const Referee&);
+};
+
 }  // namespace saltus::inline jobs
