@@ -22,23 +22,23 @@ struct CoulombSolver<T>::Work : ModeSolver<T> {
   CoulombSweeps sweeps;
 
   /// Of a problem among many bodies: the accuracy of Newton's method, or nothing if the sweeps' result stands.
-  std::optional<Accuracy> search_among_many(ContactProblem<T>& problem, FactoredProblem& factored, int iterations,
+  std::optional<Accuracy> search_among_many(ContactProblem<T>& problem, FactoredProblem& factored, int most_steps,
                                             double carried) {
     factored.write_factors(sweeps.factors);
     const double share = CoulombNewton::affordable_share(problem.contacts.size(), sweeps.envelope());
     if (share == 1.0) {
-      if (!factored.is_approximate) return search(problem, iterations, carried);
-      const Accuracy accuracy = try_newton(problem, std::min(iterations, quick_steps), carried);
+      if (!factored.is_approximate) return search(problem, most_steps, carried);
+      const Accuracy accuracy = try_newton(problem, std::min(most_steps, quick_steps), carried);
       if (accuracy != Accuracy::failed) return accuracy;
     }
     sweeps.pose(problem);
     for (const Contact<T>& contact : problem.contacts) sweeps.impulses.push_back(carried * contact.last_force);
-    const bool has_settled = sweeps.solve(sweep_count(iterations));
+    const bool has_settled = sweeps.solve(sweep_count(most_steps));
     if (std::ranges::all_of(sweeps.impulses, [](const Vec3<double>& impulse) { return is_nothing(impulse); }))
       return std::nullopt;
     // A Newton step costs more than all the sweeps, and converges only from the right modes.
-    if (has_settled && share < 1.0 && share * iterations >= 1.0) {
-      const double allowed = factored.is_approximate ? std::min<double>(iterations, quick_steps / share) : iterations;
+    if (has_settled && share < 1.0 && share * most_steps >= 1.0) {
+      const double allowed = factored.is_approximate ? std::min<double>(most_steps, quick_steps / share) : most_steps;
       const Accuracy accuracy = try_newton(problem, static_cast<int>(allowed), carried);
       if (accuracy != Accuracy::failed) return accuracy;
     }
