@@ -3,26 +3,29 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <chrono>
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <random>
 #include <saltus/fit.hpp>
 #include <saltus/simulate.hpp>
+#include <saltus/threads.hpp>
 
 namespace {
 
 using namespace saltus;
 
-/// The best of at least three runs and half a second, after one to warm up; or of the first, if that is slow.
+/// CPU time on one thread: the best of at least three runs and half a second, after one to warm up; or of the first,
+/// if that is slow.
 double best_seconds(const std::function<void()>& work) {
   const auto timed = [&] {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
+  set_thread_count(1);
   double best = timed();
   double total = 0;
   for (int runs = 0; best < 2.0 && (runs < 3 || total < 0.5); ++runs) {
@@ -30,6 +33,7 @@ double best_seconds(const std::function<void()>& work) {
     best = std::min(best, seconds);
     total += seconds;
   }
+  set_thread_count(0);
   return best;
 }
 
