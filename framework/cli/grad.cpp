@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "jobs/audit/refinement.hpp"
+#include "scene/program.hpp"
 
 namespace saltus::cli {
 namespace {
@@ -34,6 +35,7 @@ class Grad : public Command {
     }
     session.add_seconds(best);
     if (!is_randomized(scene)) warn_if_unconverged(scene, wrt, arguments.gradient, found.result);
+    SceneAccess::program(scene)->empty_pools();  // Printing a long gradient takes as much memory again.
     if (repeats_ > 1) session.field("best time (s)", brief(best));
     session.show(result);
     session.show(found.spread);

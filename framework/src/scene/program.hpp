@@ -31,7 +31,7 @@ class Program : public std::enable_shared_from_this<Program> {
   }
 
   /// Frees what is pooled, before another program needs as much.
-  void empty_pools();
+  SALTUS_API void empty_pools();
 
  private:
   struct Built {
