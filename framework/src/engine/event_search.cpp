@@ -23,6 +23,8 @@ constexpr double safe_distance = 1e3;
 constexpr double grazing_share = 1e-3;
 /// So often in a row the mode is chosen anew without time passing. After that it is taken as it is.
 constexpr int most_stalls = 4;
+/// Of a step: a shorter segment does not count as time passing there, or a projection and a stop could take turns.
+constexpr double stalled = 1e-3;
 /// Of a step: in contact, a segment this short need not be accurate, only stable.
 constexpr double short_segment = 1.0 / 64, stable_error = 20;
 /// In a short segment, only a jam takes a normal force to so many times the forces at hand.
@@ -74,7 +76,7 @@ Segment EventSearch::next(ImpulseLaw<double>& law, double left, const EventLimit
     return {.kind = Kind::no_mode};
   }
   if (segment->kind != Kind::split || segment->length < longest_) work_ += choice_.cost();
-  if (segment->length > 0.0) stalls_ = 0;
+  if (segment->length > stalled * island_.step_length()) stalls_ = 0;
   hints_.follows_split = segment->kind == Kind::split;
   hints_.follows_event = !hints_.follows_split;
   since_event_ = hints_.follows_event ? 0.0 : since_event_ + segment->length;
@@ -103,6 +105,7 @@ std::optional<Segment> EventSearch::search(double left) {
   const double h = island_.step_length();
   error_before_ = std::numeric_limits<double>::infinity();
   double length = std::min(longest_, choice_.longest_segment(since_event_));
+  if (lists_.held.empty() && island_.control().oscillates(island_.parts)) length = std::min(length, 0.5 * h);
   oscillates_ = false;
   if (is_soft()) {
     length = std::min(length, longest_soft_segment());

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 
 #include "base/limits.hpp"
+#include "base/numbers.hpp"
 
 namespace saltus::inline engine {
 namespace {
@@ -13,6 +14,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// The change of the acceleration over a step, times the step, as a share of the velocity. For an oscillation it is
 /// (omega h)^2, at any phase.
 constexpr double tolerance = 0.06;
+/// rad in a step. The phase error of second order is about a thirtieth of its square. The estimate above misses it
+/// where other motion is faster, or where only the gradient oscillates.
+constexpr double most_phase = 0.1;
 /// Motion of less than this share of the coordinates is rounding.
 constexpr double least_motion = 1e-9;
 /// Inertias from an earlier pose serve where the error is below this. Above, the answer must follow from the state.
@@ -50,8 +54,16 @@ void StepControl::start(const Parts<double>& moving) {
   any_split_ = true;
   stiff_.clear();
   turning_.clear();
+  oscillates_.assign(assembly_.parts.size(), 0);
+  any_oscillates_ = false;
   for (Part<double>* part : moving) {
     inertias_[part->id].clear();
+    blame_.enter(&part->label);
+    if (splits_ && assembly_.integrator->order() == 2 &&
+        step_ * part->model->underdamped_frequency(mechanics_.at_current_state()) > most_phase) {
+      oscillates_[part->id] = 1;
+      any_oscillates_ = true;
+    }
     if (assembly_.integrator->is_unconditionally_stable()) continue;
     if (!part->exerts && part->position_count > part->velocity_count && part->velocity_count <= body_velocities) {
       turning_.push_back(part);
@@ -83,7 +95,7 @@ double StepControl::damping_rate(Part<double>& part) {
     for (std::size_t k = 0; k < x.size(); ++k) x[k] *= std::sqrt(part.damping[k]);
     part.model->solve_mass({0, x.size()}, part.q[0], {}, x);
     for (std::size_t k = 0; k < x.size(); ++k) x[k] *= std::sqrt(part.damping[k]);
-    rate = std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
+    rate = euclidean_norm(x);
     if (!(rate > 0.0)) return 0.0;
     for (double& number : x) number /= rate;
   }
@@ -225,7 +237,12 @@ bool StepControl::would_gain(const Parts<double>& parts, double error, double be
   bool refined = false;
   for (const Parts<double>& group : groups_) {
     if (in_island != nullptr && (*in_island)[group.front()->id] != 0) continue;
-    if (const double found = error(group); found > 1.0) refined = refine(group, found) || refined;
+    if (const double found = error(group); found > 1.0) {
+      refined = refine(group, found) || refined;
+    } else if (any_oscillates_ && oscillates(group)) {
+      for (const Part<double>* part : group) pieces_[part->id] = 2;
+      refined = any_split_ = true;
+    }
   }
   return refined;
 }

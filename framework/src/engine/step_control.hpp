@@ -24,6 +24,11 @@ class StepControl {
   const std::vector<int>& pieces() const { return pieces_; }
   bool any_split() const { return any_split_; }
 
+  /// Whether they oscillate so fast that a step without constraints, which costs little, is worth halving.
+  bool oscillates(const Parts<double>& parts) const {
+    return std::ranges::any_of(parts, [&](const Part<double>* part) { return oscillates_[part->id] != 0; });
+  }
+
   /// That of the latest advance of these parts, over its tolerance.
   double error(const Parts<double>& parts);
   /// Whether a shorter step is worth taking. `before` is the error at twice the length, if that was tried.
@@ -54,7 +59,7 @@ class StepControl {
   Mechanics<double>& mechanics_;
   Blame& blame_;
   Notes& notes_;
-  bool splits_ = false, any_split_ = false;
+  bool splits_ = false, any_split_ = false, any_oscillates_ = false;
   double step_ = 0;
   std::string advice_;
 
@@ -62,7 +67,7 @@ class StepControl {
   Parts<double> stiff_, turning_;  ///< Those with a limit from the start, and those that are asked at each step.
   // By part.
   std::vector<double> longest_, error_before_;
-  std::vector<char> weighs_by_pose_;
+  std::vector<char> weighs_by_pose_, oscillates_;
   std::vector<int> stable_pieces_, pieces_;
   std::vector<std::vector<double>> inertias_;  ///< Each velocity's, with the others free; empty until needed.
   std::vector<double> inverse_mass_;

@@ -190,6 +190,19 @@ double Multibody<T>::longest_step(Coupling<T>& state) {
   return std::max(longest, safe_step_);
 }
 
+/// Each joint by itself, with those beyond it free.
+template <class T>
+double Multibody<T>::underdamped_frequency(Coupling<T>& state) {
+  double fastest = 0;
+  for (std::size_t k = 0; k < tree_.velocity_count; ++k) {
+    if (forces_.stiffness()[k] == 0.0) continue;
+    const double mobility = value(equations_.at(state.position(id_)).factor().inverse_pivots[k]);
+    const double frequency = std::sqrt(forces_.stiffness()[k] * mobility);
+    if (forces_.least_damping(k) * mobility < 2.0 * frequency) fastest = std::max(fastest, frequency);
+  }
+  return fastest;
+}
+
 template <class T>
 bool Multibody<T>::solve_mass(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) {
   if (x.empty()) return true;

@@ -22,6 +22,7 @@ class Multibody : public Model<T> {
   void displace(Vector<T>& out, const Vector<T>& q, const T& h, const Vector<T>& v) override;
   bool damping(const Motion<T>& motion, Vector<T>& out) override;
   double longest_step(Coupling<T>& state) override;
+  double underdamped_frequency(Coupling<T>& state) override;
   bool solve_mass(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<T> x) override;
   bool solve_mass_plainly(Block block, const Vector<T>& q, const Vector<T>& added_inertia, std::span<Lanes> x) override;
   Articulation<T>* articulation() override { return articulation_.serves() ? &articulation_ : nullptr; }

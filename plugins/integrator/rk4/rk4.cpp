@@ -44,6 +44,7 @@ struct RungeKutta4 final : Integrator<T> {
   }
 
   bool splits_steps() const override { return true; }
+  int order() const override { return 4; }
 };
 
 }  // namespace

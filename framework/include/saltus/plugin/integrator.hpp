@@ -54,6 +54,8 @@ class Integrator : public Plugin<T> {
   virtual void advance(Dynamics<T>& dynamics, const T& h) const = 0;
   /// Whether the core may split a step that is too long. If so, advance() calls estimate_error().
   virtual bool splits_steps() const { return false; }
+  /// Of one that splits steps: its error falls as this power of the step.
+  virtual int order() const { return 2; }
   /// Whether it uses accelerate_implicitly(), so that declared damping does not limit the step.
   virtual bool damps_implicitly() const { return false; }
   /// Whether no stiffness limits its step, so that the core neither warns of one nor refuses it.

@@ -93,6 +93,8 @@ class EquationsOfMotion {
   virtual bool damping(const Motion<T>& /*motion*/, Vector<T>& /*out*/) { return false; }
   /// The longest stable step (s) at this state, leaving out what damping() declares.
   virtual double longest_step(Coupling<T>& /*state*/) { return std::numeric_limits<double>::infinity(); }
+  /// rad/s: the natural frequency of its fastest underdamped oscillation, whose phase a long step would lose.
+  virtual double underdamped_frequency(Coupling<T>& /*state*/) { return 0.0; }
 };
 
 /// How a block of velocities answers a force. Override one of the two.
