@@ -16,6 +16,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(SALTUS_PLUGIN_DIRECTORY ${PROJECT_BINARY_DIR}/lib/saltus)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# GCC clears and copies a contact with string instructions, which take long to start.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
 if(SALTUS_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

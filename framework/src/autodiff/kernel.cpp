@@ -43,22 +43,16 @@ X* staging(std::size_t count) {
   return numbers.data();
 }
 
-template <class X>
-void scatter_each(const Place& place, const X* staged, X* adjoints) {
-  for (std::size_t i = 0; i < place.size; ++i) adjoints[place.slots[i]] += staged[i];
-}
-void scatter(const Place& place, const double* staged, double* adjoints) { scatter_each(place, staged, adjoints); }
-[[gnu::flatten]] SALTUS_VECTORISED void scatter(const Place& place, const Lanes* staged, Lanes* adjoints) {
-  scatter_each(place, staged, adjoints);
-}
-
 struct Application {
   const Kernel* kernel;
   const void* saved;
   std::span<Place> inputs, outputs;
 
+  void transpose(double* adjoints) const { transpose_as(adjoints); }
+  void transpose(Lanes* adjoints) const;
+
   template <class X>
-  void transpose(X* adjoints) const {
+  void transpose_as(X* adjoints) const {
     PerBuffer<std::span<const X>> by_outputs;
     PerBuffer<std::span<X>> by_inputs;
     bool is_used = false;
@@ -81,11 +75,12 @@ struct Application {
       kernel->transpose(saved, {by_outputs.data(), outputs.size()}, {by_inputs.data(), inputs.size()});
     }
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (inputs[k].slots != nullptr) scatter(inputs[k], by_inputs[k].data(), adjoints);
+      const auto [size, first, slots] = inputs[k];
+      for (std::size_t i = 0; slots != nullptr && i < size; ++i) adjoints[slots[i]] += by_inputs[k][i];
     }
   }
 
-  void transpose_each_lane(Lanes* adjoints) const {
+  [[gnu::noinline]] void transpose_each_lane(Lanes* adjoints) const {
     std::size_t size = 0;
     for (const std::span<Place> places : {inputs, outputs}) {
       for (const Place& place : places) size += place.size;
@@ -107,6 +102,11 @@ struct Application {
     }
   }
 };
+
+[[gnu::flatten]] SALTUS_VECTORISED void transpose_lanes(const Application& application, Lanes* adjoints) {
+  application.transpose_as(adjoints);
+}
+void Application::transpose(Lanes* adjoints) const { transpose_lanes(*this, adjoints); }
 
 }  // namespace
 

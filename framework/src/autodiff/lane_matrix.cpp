@@ -1,6 +1,7 @@
 #include "autodiff/lane_matrix.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <saltus/plugin/vectorised.hpp>
 #include <vector>
 
@@ -79,6 +80,10 @@ void Product::transpose(Lanes* adjoints) const { transpose_lanes(*this, adjoints
 
 }  // namespace
 
+void copy(const LaneMatrix& matrix, Lanes* out) {
+  std::memcpy(static_cast<void*>(out), matrix.numbers, matrix.all().size_bytes());
+}
+
 void multiply_each(const double* square, const LaneMatrix& matrix, Lanes* out) { multiply_groups(square, matrix, out); }
 
 void multiply(const LaneMatrix& matrix, bool transposed, const double* x, double* y) {
@@ -111,7 +116,7 @@ void multiply(const LaneMatrix& matrix, bool transposed, const Var* x, Var* y) {
   std::transform(x, x + inputs, slots.begin(), [](const Var& number) { return number.slot; });
   Product node{matrix, transposed, slots, tape.reserve(outputs)};
   node.matrix.numbers = tape.arena().allocate<Lanes>(matrix.all().size()).data();
-  std::ranges::copy(matrix.all(), node.matrix.numbers);
+  copy(matrix, node.matrix.numbers);
   tape.record_block(tape.arena().store(node));
   for (std::size_t i = 0; i < outputs; ++i) y[i] = {values[inputs + i], node.first_output + static_cast<Slot>(i)};
 }

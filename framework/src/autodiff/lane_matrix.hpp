@@ -18,6 +18,7 @@ struct LaneMatrix {
   }
 };
 
+void copy(const LaneMatrix& matrix, Lanes* out);
 /// out = A S^T, for a square matrix S that is given row by row.
 void multiply_each(const double* square, const LaneMatrix& matrix, Lanes* out);
 

@@ -89,7 +89,7 @@ void CoulombProblem::read_pattern(const SparseRows& matrix) {
   }
 }
 
-void CoulombProblem::read_values(const SparseRows& matrix) {
+[[gnu::flatten]] void CoulombProblem::read_values(const SparseRows& matrix) {
   values_.resize(matrix.values.size() + padding);
   std::fill(std::copy(matrix.values.begin(), matrix.values.end(), values_.begin()), values_.end(), 0.0);
   for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -120,11 +120,12 @@ const double* CoulombProblem::row_along(std::size_t contact, const Vec3<double>&
   for (int k = 0; k < terms[contact].rows; ++k) {
     if (direction[k] == 1.0 && direction[(k + 1) % 3] == 0.0 && direction[(k + 2) % 3] == 0.0) return first + k * width;
   }
-  combined_.assign(width + padding, 0.0);
-  for (int k = 0; k < terms[contact].rows; ++k) {
-    if (direction[k] != 0.0)
-      Numbers(combined_.data(), size_of(width)) += direction[k] * Constants(first + k * width, size_of(width));
-  }
+  if (combined_.size() < width) combined_.resize(width);
+  Numbers sum(combined_.data(), size_of(width));
+  const auto row = [&](int k) { return direction[k] * Constants(first + k * width, size_of(width)); };
+  const int last = terms[contact].rows - 1;
+  last == 0 ? sum = row(0) : sum = row(last - 1) + row(last);
+  if (last == 2 && direction.x != 0.0) sum += row(0);
   return combined_.data();
 }
 
@@ -174,7 +175,7 @@ void CoulombProblem::gather_impulse(std::size_t contact) {
   if (terms[contact].rows > 2) out[2] = impulse.z;
 }
 
-void CoulombProblem::gather_impulses() {
+[[gnu::flatten]] void CoulombProblem::gather_impulses() {
   for (std::size_t i = 0; i < terms.size(); ++i) gather_impulse(i);
 }
 

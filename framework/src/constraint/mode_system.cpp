@@ -30,13 +30,17 @@ ContactMode::Role ModeSystem::role(std::size_t contact, int unknown) const {
   return regularised ? ContactMode::independent : mode.roles[unknown];
 }
 
-void ModeSystem::lay_out(bool with_multipliers) {
+[[gnu::flatten]] void ModeSystem::lay_out(bool with_multipliers) {
   bases_.resize(problem_.terms.size());
   has_redundancy_ = false;
   for (std::size_t i = 0; i < bases_.size(); ++i) {
     const Term& term = problem_.terms[i];
     const ContactMode& mode = problem_.state[i].mode;
-    Basis& basis = bases_[i] = {.unknowns = term.unknowns(mode)};
+    Basis& basis = bases_[i];
+    basis.unknowns = term.unknowns(mode);
+    basis.multipliers = 0;
+    if (basis.unknowns == 0) continue;
+    basis.impulse = basis.equation = {};
     for (int k = 0; with_multipliers && k < basis.unknowns; ++k) {
       has_redundancy_ = has_redundancy_ || role(i, k) == ContactMode::redundant;
     }
@@ -66,23 +70,27 @@ void ModeSystem::lay_out(bool with_multipliers) {
   }
   solution_.resize(size);
   if (row_.size() < solution_.size()) row_.resize(size);
-  for (auto& [pattern, list] : taps_) pattern = bases_.size();
+  for (Taps& known : taps_) known.pattern = bases_.size();
   matrix_.starts.assign(1, 0);
   matrix_.columns.clear();
   matrix_.values.clear();
 }
 
-std::span<const ModeSystem::Tap> ModeSystem::taps(std::size_t contact, Columns columns) {
-  auto& [pattern, list] = taps_[static_cast<std::size_t>(columns)];
+[[gnu::flatten]] std::span<const ModeSystem::Tap> ModeSystem::taps(std::size_t contact, Columns columns) {
+  auto& [pattern, list, room] = taps_[static_cast<std::size_t>(columns)];
   if (std::exchange(pattern, problem_.pattern_of(contact)) == problem_.pattern_of(contact)) return list;
-  list.clear();
+  constexpr std::size_t most_of_a_contact = 9;
+  if (room.size() < most_of_a_contact * problem_.couplings(contact).size())
+    room.resize(most_of_a_contact * problem_.couplings(contact).size());
+  Tap* next = room.data();
   for (const auto [other, first_column] : problem_.couplings(contact)) {
     const Term& term = problem_.terms[other];
     const Basis& basis = bases_[other];
+    if (basis.unknowns == 0 && term.carrier_offset == 0) continue;
     const auto add = [&, first = first_column](int unknown, const Vec3<double>& along) {
-      if (along.x != 0.0) list.push_back({first, unknown, along.x});
-      if (term.rows > 1 && along.y != 0.0) list.push_back({first + 1, unknown, along.y});
-      if (term.rows > 2 && along.z != 0.0) list.push_back({first + 2, unknown, along.z});
+      if (along.x != 0.0) *next++ = {first, unknown, along.x};
+      if (term.rows > 1 && along.y != 0.0) *next++ = {first + 1, unknown, along.y};
+      if (term.rows > 2 && along.z != 0.0) *next++ = {first + 2, unknown, along.z};
     };
     for (int j = 0, multiplier = basis.first + basis.unknowns; j < basis.unknowns; ++j) {
       if (columns == Columns::impulses) add(basis.first + j, basis.impulse.column(j));
@@ -97,7 +105,7 @@ std::span<const ModeSystem::Tap> ModeSystem::taps(std::size_t contact, Columns c
         mode.kind == ContactMode::sliding && carrier.unknowns > 0)
       add(carrier.first, term.friction * mode.direction);
   }
-  return list;
+  return list = {room.data(), next};
 }
 
 void ModeSystem::add_row_of(std::size_t contact, int unknown, Columns columns, double* out) {
@@ -223,7 +231,7 @@ void ModeSystem::solve() {
   for (std::size_t k = 0; k < solution_.size(); ++k) solution_[k] += correction_[k];
 }
 
-double ModeSystem::add_solution(bool has_impulses, std::vector<double>& x) {
+[[gnu::flatten]] double ModeSystem::add_solution(bool has_impulses, std::vector<double>& x) {
   std::vector<SolvedContact>& state = problem_.state;
   if (has_impulses) problem_.gather_impulses();
   std::ranges::fill(x, 0.0);

@@ -47,6 +47,11 @@ class ModeSystem {
     int unknown;
     double weight;
   };
+  struct Taps {
+    std::size_t pattern = 0;  ///< That they are for.
+    std::span<const Tap> list;
+    std::vector<Tap> room;
+  };
 
   void lay_out(bool with_multipliers);
   std::span<const Tap> taps(std::size_t contact, Columns columns);
@@ -63,9 +68,9 @@ class ModeSystem {
 
   CoulombProblem& problem_;
   std::vector<Basis> bases_;
-  std::vector<std::size_t> order_, ends_;                         ///< The contacts in the order of their unknowns.
-  std::array<std::pair<std::size_t, std::vector<Tap>>, 3> taps_;  ///< By Columns, with the pattern that they are for.
-  std::vector<double> row_;                                       ///< All zeros between rows.
+  std::vector<std::size_t> order_, ends_;  ///< The contacts in the order of their unknowns.
+  std::array<Taps, 3> taps_;               ///< By Columns.
+  std::vector<double> row_;                ///< All zeros between rows.
   SparseRows matrix_;
   LinearSystem factors_;
   IndependentRows independent_;

@@ -1,6 +1,7 @@
 #include "engine/delassus.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <saltus/plugin/vectorised.hpp>
 
@@ -110,7 +111,7 @@ void Delassus::lay_out_matrix() {
 }
 
 void Delassus::start_jacobian() {
-  std::ranges::fill(jacobians_, Lanes{});
+  if (!jacobians_.empty()) std::memset(static_cast<void*>(jacobians_.data()), 0, jacobians_.size() * sizeof(Lanes));
   entry_count_ = 0;
   entry_starts_.assign(1, 0);
 }

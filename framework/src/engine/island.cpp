@@ -159,11 +159,12 @@ void Island<T>::find_soft(double share, std::vector<ContactId>& out) {
 
 template <class T>
 void Island<T>::identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const {
+  const std::vector<Lasting<T>>& before = inherited_ != nullptr ? *inherited_ : lasting_;
   out.clear();
   for (const ContactId& id : ids) {
     Contact<T>& contact = out.emplace_back();
     contact.id = id;
-    if (const Lasting<T>* known = find_in(inherited_ != nullptr ? *inherited_ : lasting_, id)) {
+    if (const Lasting<T>* known = before.empty() ? nullptr : find_in(before, id)) {
       contact.lasting = inherited_ == nullptr;
       contact.last_force = known->force;
     }
@@ -175,11 +176,21 @@ void Island<T>::identify(std::span<const ContactId> ids, std::vector<Contact<T>>
 }
 
 template <class T>
+bool Island<T>::has_measured(std::span<const ContactId> ids) const {
+  return !problem_.measured().empty() && posed_stamp_ == stamp() && posed_parts_ == parts &&
+         std::ranges::equal(ids, problem_.measured(), {}, {}, &Contact<T>::id);
+}
+
+template <class T>
 void Island<T>::measure(std::span<const ContactId> ids, std::vector<Contact<T>>& out) {
-  identify(ids, out);
   // Velocities of the problem's own contacts must be comparable with its rows, so their tangents may not twist.
   const bool posed = std::equal(ids.begin(), ids.end(), problem_.contacts.begin(), problem_.contacts.end(),
                                 [](const ContactId& id, const Contact<T>& contact) { return id == contact.id; });
+  if (posed && has_measured(ids)) {
+    out = problem_.measured();
+    return;
+  }
+  identify(ids, out);
   std::size_t row = 0;
   for (Contact<T>& contact : out) {
     geometry_.measure(contact, frame_, false, posed ? &problem_.frame(&contact - out.data()).axes : nullptr);
@@ -190,8 +201,14 @@ void Island<T>::measure(std::span<const ContactId> ids, std::vector<Contact<T>>&
 
 template <class T>
 Problem<T>& Island<T>::pose(std::span<const ContactId> ids, const ProblemOptions& options) {
-  identify(ids, problem_.contacts);
-  problem_.build(options);
+  if (options.follows_acceleration && has_measured(ids)) {
+    problem_.build_again();
+  } else {
+    identify(ids, problem_.contacts);
+    problem_.build(options);
+    posed_stamp_ = stamp();
+    if (!problem_.measured().empty()) posed_parts_ = parts;
+  }
   if (options.with_rates) bound_by_soft_loads(true);
   return problem_;
 }

@@ -109,6 +109,8 @@ class Island final : public World<T> {
   };
 
   void identify(std::span<const ContactId> ids, std::vector<Contact<T>>& out) const;
+  /// Whether the problem has these contacts at the current state already.
+  bool has_measured(std::span<const ContactId> ids) const;
   void bound_by_soft_loads(bool are_current);
   T ask_friction(const ContactId& id, ImpulseLaw<T>& law);
   std::span<T> state_for_law(const ContactId& id);
@@ -141,6 +143,8 @@ class Island final : public World<T> {
   std::vector<typename StepRecord<T>::Push> held_forces_;
   std::vector<ContactId> touching_, kept_;
   std::uint64_t touching_stamp_ = 0;  ///< The stamp when `touching_` was found.
+  std::uint64_t posed_stamp_ = 0;     ///< The stamp when the problem was built, and its parts.
+  Parts<T> posed_parts_;
   ContactFrame<T> frame_;
 };
 

@@ -8,6 +8,8 @@ namespace {
 
 /// Less drift than this is rounding, and is left alone: a gap over the contact's size, a speed over its resting speed.
 constexpr double least_gap_drift = 1e-12, least_speed_drift = 1e-4;
+/// So many times that may be left by one projection, and waits for the next.
+constexpr double leftover = 100;
 /// What a projection leaves is about the square of what it finds. Past these, it is repeated.
 constexpr double most_gap_drift = 1e-5, most_mixed_drift = 0.1;
 constexpr int most_projections = 5;
@@ -252,7 +254,8 @@ bool ModeDynamics<T>::project() {
   if (held_.empty()) return true;
   if constexpr (!is_differentiated<T>) {
     island_.measure(ids_, measured_);
-    if (gap_drift(measured_) <= least_gap_drift && speed_drift(measured_) <= least_speed_drift) return true;
+    if (gap_drift(measured_) <= leftover * least_gap_drift && speed_drift(measured_) <= leftover * least_speed_drift)
+      return true;
   }
   return correct_repeatedly(is_differentiated<T>);
 }

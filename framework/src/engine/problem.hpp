@@ -27,6 +27,11 @@ class Problem final : public ContactProblem<T>, public FactoredProblem {
   /// Measures `contacts`, whose ids are set, and builds their Jacobians.
   void build(const ProblemOptions& options);
 
+  /// In doubles: the contacts as the latest build() measured them, if that followed an acceleration. Else empty.
+  const std::vector<Contact<T>>& measured() const { return measured_; }
+  /// After another acceleration at the same state: as a build() of those.
+  void build_again();
+
   void respond(std::span<const T> impulses, std::span<T> out) override;
   T coupling(std::size_t row, std::size_t column) override;
   const SparseRows& matrix() override;
@@ -177,6 +182,7 @@ class Problem final : public ContactProblem<T>, public FactoredProblem {
   std::vector<Biases> biases_;  ///< By part.
   /// For each end: the frame whose columns were found last, and its side.
   std::array<std::tuple<const Part<T>*, std::size_t, std::size_t>, 2> latest_columns_;
+  std::vector<Contact<T>> measured_;
   std::vector<Part<T>*> articulated_;
   std::vector<std::vector<FrameLoad<T>>> loads_;  ///< By part.
   std::vector<JacobianColumn<double>> plain_columns_;

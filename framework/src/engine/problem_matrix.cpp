@@ -69,7 +69,7 @@ void Problem<T>::solve_plainly(const Mover& mover, const LaneMatrix& jacobian, c
     return multiply_each(values_.data(), jacobian, out.numbers);
   }
   const auto& [q, added_inertia] = poses_[mover.mass];
-  std::ranges::copy(jacobian.all(), out.numbers);
+  copy(jacobian, out.numbers);
   if (mover.part->model->solve_mass_plainly(mover.block, q, added_inertia, out.all())) return;
   scratch_.resize(jacobian.rows * count);
   for (std::size_t i = 0; i < scratch_.size(); ++i) scratch_[i] = T(jacobian(i / count, i % count));

@@ -34,7 +34,7 @@ void SoftContacts<T>::list_active() {
   island_.find_soft(gap_noise, ids_);
   island_.measure(ids_, measured_);
   for (const Contact<T>& contact : measured_) {
-    const double depth = island_.assembly().law_of(contact.id).soft->reach() - value(contact.gap);
+    const double depth = value(depth_of(contact));
     const double approach = -value(contact.velocity.x), slowest = contact.resting_speed(island_.step_length());
     const bool is_due = approach > slowest && landed_ != contact.id && find_in(before_, contact.id) == nullptr;
     if (depth > gap_noise * contact.size || (approach >= -slowest && !is_due)) {
@@ -59,7 +59,7 @@ void SoftContacts<T>::check_features() {
   }
   island_.measure(ids_, measured_);
   const auto jumps = [&](const Contact<T>& contact) {
-    const double depth = island_.assembly().law_of(contact.id).soft->reach() - value(contact.gap);
+    const double depth = value(depth_of(contact));
     return std::min(depth, value(contact.extent)) > least_jump * contact.size;
   };
   if (std::ranges::none_of(measured_, jumps)) return;
@@ -156,7 +156,7 @@ template <class T>
 T SoftContacts<T>::guard(const Guard& guard) const {
   const Contact<T>& contact = problem_.contacts[guard.contact];
   if (guard.kind == Guard::Kind::soft_extent) return contact.extent;
-  if (guard.kind == Guard::Kind::depth) return island_.assembly().law_of(contact.id).soft->reach() - contact.gap;
+  if (guard.kind == Guard::Kind::depth) return depth_of(contact);
   const T& own = guards_[guard.contact].values[guard.index];
   return (active_[guard.contact].positive >> guard.index & 1U) != 0 ? own : -own;
 }
@@ -170,7 +170,7 @@ T SoftContacts<T>::normal_force(const ContactId& id) const {
 template <class T>
 double SoftContacts<T>::frequency_squared(std::size_t contact) const {
   const ForcePoint<T>& point = points_[contact];
-  const double depth = island_.assembly().law_of(point.id).soft->reach() - value(point.gap);
+  const double depth = value(depth_of(point));
   return std::max(std::abs(value(forces_[point.first_row])) / (value(point.mass) * depth),
                   std::pow(least_frequency / island_.step_length(), 2));
 }

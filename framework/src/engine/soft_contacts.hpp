@@ -58,6 +58,10 @@ class SoftContacts final : public StageForces {
 
  private:
   void list_active();
+  /// Within its law's reach.
+  T depth_of(const Contact<T>& contact) const {
+    return island_.assembly().law_of(contact.id).soft->reach() - contact.gap;
+  }
   void pose(bool with_rates);
   void give_birth();
   Vec3<T> ask(std::size_t contact, double step, typename ContactMemory<T>::Numbers& state);

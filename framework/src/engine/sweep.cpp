@@ -85,9 +85,9 @@ std::optional<Touch> Sweep::advance_to_touch(double h) {
 void Sweep::take(Sample& sample, double time) {
   sample.time = time;
   sample.shapes.clear();
-  sample.rows.clear();
+  sample.rows.resize(island_.rows.size());
   for (const std::uint32_t shape : involved_) sample.shapes.push_back(island_.shapes().placed(shape));
-  for (const std::uint32_t row : island_.rows) sample.rows.push_back(current_gap({row, ContactId::no_shape}));
+  for (std::size_t i = 0; i < island_.rows.size(); ++i) sample.rows[i] = gap_of(island_.rows[i]);
 }
 
 double Sweep::reach_of(const ContactId& id) const {
@@ -102,12 +102,16 @@ Sweep::Gap Sweep::gap_of(const Placed<double>& a, const Placed<double>& b, const
           near.extent >= least_extent * scale};
 }
 
+inline Sweep::Gap Sweep::gap_of(std::uint32_t row) const {
+  const auto& [is_one_sided, gap, rate, size] = island_.geometry().limit(row);
+  const bool may_be_soft = is_one_sided && island_.assembly().has_soft_laws;
+  return {may_be_soft ? gap - reach_of({row, ContactId::no_shape}) : gap, rate, size};
+}
+
 Sweep::Gap Sweep::current_gap(const ContactId& id) {
   Shapes<double>& shapes = island_.shapes();
-  if (id.second != ContactId::no_shape) return gap_of(shapes.placed(id.first), shapes.placed(id.second), id);
-  const Limit& limit = island_.geometry().limit(id.first);
-  return {limit.is_one_sided && island_.assembly().has_soft_laws ? limit.gap - reach_of(id) : limit.gap, limit.rate,
-          limit.size};
+  return id.second == ContactId::no_shape ? gap_of(id.first)
+                                          : gap_of(shapes.placed(id.first), shapes.placed(id.second), id);
 }
 
 void Sweep::examine_pair(const Candidate& pair, Finding& finding) {

@@ -47,6 +47,7 @@ class Sweep {
 
   void take(Sample& sample, double time);
   Gap gap_of(const Placed<double>& a, const Placed<double>& b, const ContactId& id) const;
+  Gap gap_of(std::uint32_t row) const;
   double reach_of(const ContactId& id) const;
   Gap current_gap(const ContactId& id);
   void examine_pair(const Candidate& pair, Finding& finding);

@@ -6,6 +6,13 @@ namespace saltus::inline geometry {
 
 template <class T>
 void ContactGeometry<T>::start() {
+  limits_.clear();
+  for (const RowRef& ref : assembly_.topology.rows) {
+    Part<T>& part = assembly_.parts[ref.part];
+    const RowInfo& row = part.rows[ref.local];
+    const bool is_one_sided = row.kind == RowKind::one_sided;
+    limits_.push_back({{.is_one_sided = is_one_sided, .size = is_one_sided ? row.size : 1.0}, &part, &row});
+  }
   for (Part<T>& part : assembly_.parts) {
     for (std::size_t i = 0; i < part.joins.size(); ++i) {
       if (part.join_points[i].rotation) continue;
@@ -181,17 +188,22 @@ void ContactGeometry<T>::measure_own_row(Contact<T>& contact, Part<T>& part, con
 }
 
 template <class T>
-const Limit& ContactGeometry<T>::limit(std::uint32_t index) {
-  const RowRef& ref = assembly_.topology.rows[index];
-  Part<T>& part = assembly_.parts[ref.part];
-  if (limits_.size() <= index) limits_.resize(assembly_.topology.rows.size());
-  auto& [stamp, found] = limits_[index];
-  if (std::exchange(stamp, part.stamp) == part.stamp) return found;
-  const RowInfo& row = part.rows[ref.local];
-  if (row.kind != RowKind::one_sided) return found;
-  limit_.velocity.x = T(0.0);
-  measure_own_row(limit_, part, row);
-  return found = {true, value(limit_.gap), value(limit_.velocity.x), row.size};
+void ContactGeometry<T>::measure_limit(KnownLimit& known) {
+  Part<T>& part = *known.part;
+  known.stamp = part.stamp;
+  if (!known.is_one_sided) return;
+  const std::span<const RowEntry> entries = part.model->row_entries(known.row->index);
+  if (entries.empty()) {
+    Contact<T> contact;
+    measure_own_row(contact, part, *known.row);
+    known.gap = value(contact.gap);
+    known.rate = value(contact.velocity.x);
+    return;
+  }
+  known.gap = value(part.model->row(known.row->index, part.q[0], {}));
+  known.rate = 0;
+  for (const auto& [velocity, coefficient] : entries)
+    known.rate += coefficient * value(part.v[0][known.row->block.first + velocity]);
 }
 
 template <class T>

@@ -42,12 +42,23 @@ class ContactGeometry {
   /// The row that an id names, if it is a model's own; else null.
   const RowInfo* own_row(const ContactId& id) const;
   /// At the current state, and much cheaper than measure().
-  const Limit& limit(std::uint32_t index);
+  const Limit& limit(std::uint32_t row) {
+    KnownLimit& known = limits_[row];
+    if (known.stamp != known.part->stamp) measure_limit(known);
+    return known;
+  }
   /// Of the own row that was measured last: its entries, or if it has none, a number for each velocity of its block.
   std::span<const RowEntry> row_entries() const { return entries_; }
   const std::vector<T>& row_jacobian() const { return jacobian_; }
 
  private:
+  struct KnownLimit : Limit {
+    Part<T>* part;
+    const RowInfo* row;
+    std::uint64_t stamp = 0;
+  };
+
+  void measure_limit(KnownLimit& known);
   void find_closest(const ContactId& id, bool with_rates, const Mat3<T>* nearby);
   void measure_shapes(Contact<T>& contact, ContactFrame<T>& frame, bool with_rates);
   void add_place(ContactPoint<T>& out);
@@ -63,8 +74,7 @@ class ContactGeometry {
   Shapes<T>& shapes_;
   std::vector<T> jacobian_;
   std::span<const RowEntry> entries_;
-  std::vector<std::pair<std::uint64_t, Limit>> limits_;  ///< By row, with its part's stamp.
-  Contact<T> limit_;
+  std::vector<KnownLimit> limits_;  ///< By row.
   // Of the latest find_closest().
   MovingProximity<T> near_;
   Mat3<T> axes_;

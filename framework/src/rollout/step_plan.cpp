@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/limits.hpp"
+#include "base/numbers.hpp"
 #include "rollout/plain_pass.hpp"
 #include "scene/inspect.hpp"
 
@@ -232,7 +233,7 @@ void StepPlan::join(Numbers u, Numbers p, std::vector<double>& out) const {
 void StepPlan::check_state(Numbers x) const {
   check_numbers("the state", x, layout.state_size, layout.states);
   for (const std::size_t first : quaternions) {
-    if (std::isnormal(std::inner_product(&x[first], &x[first] + 4, &x[first], 0.0))) continue;
+    if (std::isnormal(dot_product(x.subspan(first, 4), x.subspan(first, 4)))) continue;
     const auto slice = std::ranges::find_if(layout.states, [&](const Slice& s) { return first - s.offset < s.count; });
     throw InputError(fmt::format("the state's numbers {} to {}, of {}, are no rotation; write 1, 0, 0, 0 for none",
                                  first, first + 3, slice->path));

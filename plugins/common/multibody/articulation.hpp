@@ -20,7 +20,7 @@ class TreeArticulation final : public Articulation<T> {
   }
   bool serves() const { return dynamics_ != nullptr; }
 
-  void jacobian(std::size_t frame, std::vector<JacobianColumn<double>>& out) override {
+  [[gnu::flatten]] void jacobian(std::size_t frame, std::vector<JacobianColumn<double>>& out) override {
     const Tree& tree = *equations_.mechanism.tree;
     const Vec3<double> origin = origin_of(frame);
     const std::size_t first = tree.block_of_body(mounts_[frame].body).first;
@@ -28,12 +28,15 @@ class TreeArticulation final : public Articulation<T> {
       const Body& body = tree.bodies[index];
       for (std::size_t k = 0; k < body.axis_count; ++k) {
         const Spatial<double> axis = body.multiplier * dynamics_->placed().axes[body.axis + k];
-        out.push_back({body.velocity + k - first, velocity_at(axis, origin), axis.angular});
+        JacobianColumn<double>& column = out.emplace_back();
+        column.velocity = body.velocity + k - first;
+        column.linear = velocity_at(axis, origin);
+        column.angular = axis.angular;
       }
     }
   }
 
-  FrameAcceleration<double> bias(std::size_t frame) override {
+  [[gnu::flatten]] FrameAcceleration<double> bias(std::size_t frame) override {
     const Spatial<double>& lifted = dynamics_->moving()[mounts_[frame].body].acceleration;
     return {velocity_at(lifted, origin_of(frame)) + value(equations_.mechanism.gravity), lifted.angular};
   }

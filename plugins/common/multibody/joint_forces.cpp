@@ -56,9 +56,12 @@ void JointForces<T>::build(Setup<T>& setup, const Robot& robot, const Tree& tree
   torque_limit_.build(setup, tree, [&](const Coordinate& joint) { return robot.joints[joint.joint].effort; });
   speed_limit_.build(setup, tree, [&](const Coordinate& joint) { return robot.joints[joint.joint].speed; });
   actuators_limited_.resize(size);
-  drive_limited_.resize(size);
   stiffness_.resize(size);
   actuator_damping_.resize(size);
+
+  for (std::size_t k = 0; k < size; ++k) {
+    if (joint_of(k).actuator_force.is_bounded() || joint_of(k).actuators_compensate_gravity) bounded_.push_back(k);
+  }
 
   std::vector<std::string> names;
   for (const Actuator& actuator : robot.actuators) {
@@ -96,7 +99,14 @@ void JointForces<T>::build(Setup<T>& setup, const Robot& robot, const Tree& tree
 template <class T>
 void JointForces<T>::prepare() {
   is_damped_ = false;
-  for (std::size_t k = 0; k < tree_->velocity_count; ++k) is_damped_ = is_damped_ || damping_.acts(k);
+  drive_limited_.assign(tree_->velocity_count, 0);
+  dampers_.clear();
+  limited_.clear();
+  for (std::size_t k = 0; k < tree_->velocity_count; ++k) {
+    is_damped_ = is_damped_ || damping_.acts(k);
+    dampers_.push_back(damping_[k]);
+    if (value(torque_limit_[k]) < unbounded) limited_.push_back(k);
+  }
 }
 
 template <class T>
@@ -105,7 +115,7 @@ T JointForces<T>::control_of(std::size_t index) const {
 }
 
 template <class T>
-void JointForces<T>::actuate(const Motion<T>& motion, const Vector<T>& lift, Vector<T>& out) {
+[[gnu::flatten]] void JointForces<T>::actuate(const Motion<T>& motion, const Vector<T>& lift, Vector<T>& out) {
   for (std::size_t index = 0; index < motors_.size(); ++index) {
     Motor& motor = motors_[index];
     const auto affine = [&](const Vec3<double>& by) {
@@ -119,7 +129,7 @@ void JointForces<T>::actuate(const Motion<T>& motion, const Vector<T>& lift, Vec
     motor.is_limited = value(force) != value(asked);
     pull_along(motor.length, force, out);
   }
-  for (std::size_t k = 0; k < out.size(); ++k) {
+  for (const std::size_t k : bounded_) {
     const Joint& joint = joint_of(k);
     const T asked = joint.actuators_compensate_gravity && !lift.empty() ? out[k] + lift[k] : out[k];
     out.set(k, within(asked, joint.actuator_force));
@@ -131,15 +141,13 @@ template <class T>
 void JointForces<T>::applied(const Motion<T>& motion, const Vector<T>& lift, Vector<T>& out) {
   out.reset(tree_->velocity_count);
   if (!motors_.empty() || !lift.empty()) actuate(motion, lift, out);
-  for (std::size_t k = 0; k < out.size(); ++k) {
-    T force = out[k];
-    if (torque_.acts()) force += torque_[k];
-    if (!motion.drive.empty()) force += motion.drive[k];
-    const T limit = torque_limit_[k];
+  for (std::size_t k = 0; torque_.acts() && k < out.size(); ++k) out.add(k, torque_[k]);
+  for (std::size_t k = 0; k < motion.drive.size(); ++k) out.add(k, motion.drive[k]);
+  for (const std::size_t k : limited_) {
+    const T force = out[k], limit = torque_limit_[k];
     // At a limit of zero both ends meet, and the force must lose its derivative even where it is zero itself.
     drive_limited_[k] = std::abs(value(force)) > value(limit) || value(limit) == 0.0;
-    if (drive_limited_[k]) force = value(force) == 0.0 ? T(0.0) : value(force) > 0.0 ? limit : -limit;
-    out.set(k, force);
+    if (drive_limited_[k]) out.set(k, value(force) == 0.0 ? T(0.0) : value(force) > 0.0 ? limit : -limit);
   }
 }
 
@@ -162,12 +170,11 @@ void JointForces<T>::each_spring(const Vector<T>& q, Spring spring) const {
 template <class T>
 void JointForces<T>::total(const Motion<T>& motion, const Vector<T>& lift, Vector<T>& out) {
   applied(motion, lift, out);
-  for (std::size_t k = 0; k < out.size(); ++k) {
-    T force = out[k];
-    if (is_damped_) force -= damping_[k] * motion.v[k];
-    if (!motion.force.empty()) force += motion.force[k];
-    if (!lift.empty() && !joint_of(k).actuators_compensate_gravity) force += lift[k];
-    out.set(k, force);
+  for (std::size_t k = 0; is_damped_ && k < out.size(); ++k)
+    out.set(k, add_scaled<T>(out[k], -dampers_[k], motion.v[k]));
+  for (std::size_t k = 0; k < motion.force.size(); ++k) out.add(k, motion.force[k]);
+  for (std::size_t k = 0; k < lift.size(); ++k) {
+    if (!joint_of(k).actuators_compensate_gravity) out.add(k, lift[k]);
   }
   each_spring(motion.q, [&](std::size_t k, double stiffness, const T& displacement) {
     out.set(k, add_scaled<T>(out[k], T(-stiffness), displacement));
@@ -186,7 +193,7 @@ bool JointForces<T>::damping(const Motion<T>& motion, const Vector<T>& lift, Vec
   if (is_driven) applied(motion, lift, scratch_);
   out.resize(tree_->velocity_count);
   for (std::size_t k = 0; k < out.size(); ++k)
-    out.set(k, motion.drive_damping.empty() || drive_limited_[k] ? damping_[k] : damping_[k] + motion.drive_damping[k]);
+    out.set(k, motion.drive_damping.empty() || drive_limited_[k] ? dampers_[k] : dampers_[k] + motion.drive_damping[k]);
   for (std::size_t index = 0; index < motors_.size() && has_damped_motors_; ++index) {
     const Motor& motor = motors_[index];
     const T own = -motor.source->bias.z - motor.source->gain.z * control_of(index);

@@ -50,6 +50,9 @@ class JointForces {
   Signal<T> torque_, control_;
   PerVelocity<T> damping_, torque_limit_, speed_limit_;
 
+  std::vector<T> dampers_;  ///< By velocity.
+  /// The velocities whose actuators have a limit or compensate gravity together, and those with a torque limit.
+  std::vector<std::size_t> bounded_, limited_;
   std::vector<Motor> motors_;
   std::vector<Cable> cables_;
   std::vector<const Coordinate*> sprung_;

@@ -59,7 +59,7 @@ template <class T>
 }
 
 template <class T>
-Frame<T> FrameTree<T>::mounted(std::size_t frame, Frames bodies) const {
+[[gnu::flatten]] Frame<T> FrameTree<T>::mounted(std::size_t frame, Frames bodies) const {
   const auto& [body, pose] = mounts[frame];
   Frame<T> own = shortcuts_[frame].centred ? bodies[body] : carried(bodies[body], pose.position);
   if (!shortcuts_[frame].aligned) own.rotation = bodies[body].rotation * pose.rotation;

@@ -8,6 +8,39 @@ namespace {
 /// Factoring a row takes about its depth squared. Above this mean, the recursion is faster.
 constexpr std::size_t most_squared_depth = 200;
 
+/// A row of L takes a multiple of so many entries. Those past its diagonal mean nothing.
+constexpr std::size_t padding = 4;
+
+/// In place. Written out, since Eigen's solvers skip entries that equal zero, and their derivatives with them.
+template <class T>
+void eliminate(const MassPattern& pattern, const T* diagonal, T* lower, T* inverse_pivots) {
+  constexpr std::size_t width = is_differentiated<T> ? 1 : padding;
+  for (std::size_t i = pattern.rows.size(); i-- > 0;) {
+    const auto [velocity, start, depth] = pattern.rows[i];
+    const T* __restrict const own = lower + start;
+    const T inverse_pivot = inverse_pivots[velocity] = 1.0 / (own[depth] + diagonal[velocity]);
+    for (std::size_t level = 0; level < depth; ++level) {
+      T* __restrict const ancestor = lower + pattern.rows[pattern.entries[start + level].row].start;
+      const T multiple = own[level] * inverse_pivot;
+      for (std::size_t first = 0; first <= level; first += width) {
+        std::array<T, width> reduced;
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < width; ++k) reduced[k] = ancestor[first + k] - multiple * own[first + k];
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < width; ++k) ancestor[first + k] = reduced[k];
+      }
+    }
+  }
+  for (const auto [velocity, start, depth] : pattern.rows) {
+    for (std::size_t at = start; at < start + depth; ++at) lower[at] *= inverse_pivots[velocity];
+  }
+}
+
+[[gnu::flatten]] SALTUS_VECTORISED void eliminate(const MassPattern& pattern, const double* diagonal, double* lower,
+                                                  double* inverse_pivots) {
+  eliminate<double>(pattern, diagonal, lower, inverse_pivots);
+}
+
 /// `passed` has room for each body, and the world's is zero.
 template <class T, class X>
 void solve_recursively(const Tree& tree, const Factors<T>& factors, const Group& group, X* x, Spatial<X>* passed) {
@@ -45,6 +78,9 @@ void substitute(const MassPattern& pattern, const Factors<T>& factors, const Gro
   for (std::size_t i = rows.size(); i-- > 0;) {
     const auto [velocity, start, depth] = rows[i];
     const X own = x[velocity - first];
+    if constexpr (std::is_same_v<X, Lanes>) {
+      if (is_zero(own)) continue;  // The rows of a Jacobian move few branches.
+    }
     for (std::size_t at = start; at < start + depth; ++at) x[entries[at].velocity - first] -= lower[at] * own;
   }
   for (const auto [velocity, start, depth] : rows) {
@@ -100,7 +136,7 @@ void MassPattern::reset(const Tree& of, bool is_diagonal) {
   for (std::uint32_t i = 0; !is_recursive && i < rows.size(); ++i) {
     rows[i].start = static_cast<std::uint32_t>(entries.size());
     for (std::size_t k = 0; k < rows[i].depth; ++k) entries.push_back(entries[rows[parents[i]].start + k]);
-    entries.push_back({i, rows[i].velocity});
+    entries.resize(entries.size() + padding - rows[i].depth % padding, {i, rows[i].velocity});
   }
 }
 
@@ -134,7 +170,8 @@ void MassFactors<T>::factor(Factors<T>& factors, std::span<const T> added) {
     factor_recursively(factors);
   } else {
     if (!std::exchange(is_gathered_, true)) gather(factors);
-    factor_matrix();
+    lower_ = mass_;
+    eliminate(pattern, diagonal_.data(), lower_.data(), inverse_pivots_.data());
   }
   factors.inverse_pivots = inverse_pivots_;
   factors.lower = lower_;
@@ -177,29 +214,6 @@ template <class T>
       const T entry = geared(body, geared(other, power(factors.axes[other.axis + l], force)));
       mass_[pattern.rows[row].start + pattern.rows[row].depth - (row - column)] +=
           row == column && j != index ? entry + entry : entry;
-    }
-  }
-}
-
-/// Written out, since Eigen's solvers skip entries that equal zero, and their derivatives with them.
-template <class T>
-void MassFactors<T>::factor_matrix() {
-  lower_ = mass_;
-  for (std::size_t i = pattern.rows.size(); i-- > 0;) {
-    const auto [velocity, start, depth] = pattern.rows[i];
-    T* __restrict const own = &lower_[start];
-    const T inverse_pivot = inverse_pivots_[velocity] = 1.0 / (own[depth] + diagonal_[velocity]);
-    for (std::size_t level = depth; level-- > 0;) {
-      T* __restrict const ancestor = &lower_[pattern.rows[pattern.entries[start + level].row].start];
-      const T multiple = own[level] * inverse_pivot;
-      std::size_t k = 0;
-      for (; k < level; k += 2) {  // Two at a time, so that it vectorises.
-        const T first = ancestor[k] - multiple * own[k], second = ancestor[k + 1] - multiple * own[k + 1];
-        ancestor[k] = first;
-        ancestor[k + 1] = second;
-      }
-      if (k == level) ancestor[k] -= multiple * own[k];
-      own[level] = multiple;
     }
   }
 }

@@ -60,7 +60,6 @@ class MassFactors {
  private:
   [[gnu::flatten]] void gather(const Factors<T>& factors);
   void add_geared_entries(const Factors<T>& factors, std::size_t index, std::size_t k, const Spatial<T>& force);
-  [[gnu::flatten]] void factor_matrix();
   [[gnu::flatten]] void factor_recursively(const Factors<T>& factors);
 
   const Mechanism<T>* mechanism_ = nullptr;

@@ -55,6 +55,21 @@ TEST_CASE("the step loop allocates nothing, with contact and in reverse mode too
   CHECK(many - few <= std::abs(many_impacts - few_impacts));
 }
 
+TEST_CASE("nor does a step of an arm with dry friction in its joints") {
+  const auto count = [](int steps) {
+    const Scene scene = Scene::parse(fmt::format(R"(
+      world = {{ gravity = [0, 0, -9.8], duration = 0.2, steps = {} }}
+      model.arm = {{ type = "arm", urdf = '{}', joint_friction = 0.5, damping = 0.1 }}
+      loss.it = {{ type = "linear", of = "arm.position.1", value = 1 }})",
+                                                 steps, source_file("tests/plugins/arm/crane.urdf").string()));
+    gradient(scene, {"arm.velocity"}, {.mode = Mode::reverse});
+    const long before = allocations;
+    gradient(scene, {"arm.velocity"}, {.mode = Mode::reverse});
+    return allocations - before;
+  };
+  CHECK(count(1000) == count(100));
+}
+
 TEST_CASE("the order of the bodies changes nothing") {
   const Result one = gradient(strike(300, "a", "b"), {"a.force"});
   const Result other = gradient(strike(300, "b", "a"), {"b.force"});

@@ -29,7 +29,7 @@ struct Vec3 {
 };
 
 template <class T>
-Vec3<double> value(const Vec3<T>& a) {
+inline Vec3<double> value(const Vec3<T>& a) {
   return {value(a.x), value(a.y), value(a.z)};
 }
 template <class T>
@@ -37,11 +37,11 @@ bool is_nothing(const Vec3<T>& a) {
   return is_nothing(a.x) && is_nothing(a.y) && is_nothing(a.z);
 }
 template <class T>
-T dot(const Vec3<T>& a, const Vec3<T>& b) {
+inline T dot(const Vec3<T>& a, const Vec3<T>& b) {
   return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 template <class T>
-Vec3<T> cross(const Vec3<T>& a, const Vec3<T>& b) {
+inline Vec3<T> cross(const Vec3<T>& a, const Vec3<T>& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 /// In reverse mode these take a short piece of the tape.

@@ -11,7 +11,18 @@ struct alignas(64) Lanes {
   /// In halves, since GCC spills a vector that is wider than the processor's.
   using Half [[gnu::vector_size(count / 2 * sizeof(double))]] = double;
 
-  Half low{}, high{};
+  Half low, high;
+
+  // Written out, or GCC copies and clears them in narrower pieces, which the next load must wait for.
+  Lanes() : low(), high() {}
+  Lanes(const Half& first, const Half& second) : low(first), high(second) {}
+  Lanes(const Lanes& other) : Lanes(other.low, other.high) {}
+  Lanes& operator=(
+      const Lanes& other) {  // NOLINT(modernize-use-equals-default,*-unhandled-self-assignment,cert-oop54-cpp)
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
 
   /// How many hold so many vectors.
   static constexpr std::size_t groups(std::size_t vectors) { return (vectors + count - 1) / count; }
