@@ -233,24 +233,24 @@ double CoulombNewton::affordable_share(std::size_t contacts, double envelope) {
   return contacts <= many_contacts ? 1.0 : std::min(std::pow(costly_factors / envelope, 2), 1.0);
 }
 
-Accuracy CoulombNewton::solve(int most_steps) {
-  if (problem_.connectivity().largest == problem_.terms.size()) return solve_connected(most_steps);
+Accuracy CoulombNewton::solve(int most_steps, bool is_warm) {
+  if (problem_.connectivity().largest == problem_.terms.size()) return solve_connected(most_steps, is_warm);
   if (!part_) part_ = std::make_shared<Part>();
   problem_.list_components(false, order_, ends_);
   Accuracy worst = Accuracy::exact;
   for (std::size_t start = 0; const std::size_t end : ends_) {
     const std::span<const std::size_t> contacts(order_.data() + start, end - start);
     part_->problem.pose_part(problem_, contacts);
-    worst = std::max(worst, part_->newton.solve_connected(most_steps));
+    worst = std::max(worst, part_->newton.solve_connected(most_steps, is_warm));
     for (std::size_t k = 0; k < contacts.size(); ++k) problem_.state[contacts[k]] = part_->problem.state[k];
     start = end;
   }
   return worst;
 }
 
-Accuracy CoulombNewton::solve_connected(int most_steps) {
+Accuracy CoulombNewton::solve_connected(int most_steps, bool is_warm) {
   const double share = affordable_share(problem_.terms.size(), problem_.connectivity().envelope);
-  if (share == 1.0) problem_.state.assign(problem_.terms.size(), {});
+  if (share == 1.0 && !is_warm) problem_.state.assign(problem_.terms.size(), {});
   const bool regular = is_regular();
   steps_left_ = static_cast<int>(most_steps * share);
   problem_.softness = regular ? 0.0 : search_softness;

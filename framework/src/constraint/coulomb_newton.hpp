@@ -21,7 +21,8 @@ class CoulombNewton {
 
   /// Leaves the best impulses and their modes in the problem's state. It starts from those that are there only where
   /// Newton steps cost so much that they are rationed. So a small problem's solution follows from its numbers alone.
-  Accuracy solve(int most_steps);
+  /// With `is_warm` it always does.
+  Accuracy solve(int most_steps, bool is_warm = false);
   /// The share of its Newton steps that a problem with this CoulombProblem::Connectivity::envelope may take.
   static double affordable_share(std::size_t contacts, double envelope);
   /// A few exact steps, from the guess that all contacts are closed and all that can stick do. Contacts that last
@@ -33,7 +34,7 @@ class CoulombNewton {
  private:
   struct Part;
 
-  Accuracy solve_connected(int most_steps);
+  Accuracy solve_connected(int most_steps, bool is_warm);
   bool is_regular() const;
   Vec3<double> project(std::size_t contact, const Vec3<double>& velocity, double normal_mass, double surface_mass);
   double classify();

@@ -209,8 +209,8 @@ std::optional<Segment> EventSearch::attempt(double length) {
   if (touch) segment.length = touch->time;
   const Watch* ending = nullptr;
   double latest = 0;
-  const bool is_safe = is_far_from_guards();
-  for (std::size_t round = 0; !is_safe && round <= 2 * watches_.size() && !failed_; ++round) {
+  drop_far_guards();
+  for (std::size_t round = 0; round <= 2 * watches_.size() && !failed_; ++round) {
     const Watch* crossed = first_crossed(segment.length, round == 0 && !touch);
     if (crossed == nullptr || crossed == ending) break;
     ending = crossed;
@@ -249,12 +249,18 @@ void EventSearch::advance_watching(double length) {
   dynamics_.after_stage = nullptr;
 }
 
-/// The last stage is all but the end, which spares finding the forces there.
-bool EventSearch::is_far_from_guards() const {
-  return has_stages_ && island_.assembly().integrator->splits_steps() &&
-         std::ranges::all_of(watches_, [](const Watch& watch) {
-           return watch.last_stage - 0.5 * std::abs(watch.last_stage - watch.first_stage) > safe_distance;
-         });
+/// The last stage is all but the end, which spares finding the forces there. Where some force is near its bound, all
+/// guards are read anyway.
+void EventSearch::drop_far_guards() {
+  if (!has_stages_ || !island_.assembly().integrator->splits_steps()) return;
+  const auto is_far = [](const Watch& watch) {
+    return watch.last_stage - 0.5 * std::abs(watch.last_stage - watch.first_stage) > safe_distance;
+  };
+  if (std::ranges::any_of(watches_, [&](const Watch& watch) { return watches_force(watch.guard) && !is_far(watch); }))
+    return;
+  std::erase_if(watches_, is_far);
+  for (Watch& watch : watches_) watch.at_start = watch.first_stage;
+  has_starts_ = true;
 }
 
 void EventSearch::list_guards() {
@@ -288,7 +294,8 @@ double EventSearch::read_at(const Watch& watch, double time) {
 /// Of the guards that have crossed by `time`, the one that a straight line has cross first.
 const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) {
   if (watches_.empty()) return nullptr;
-  evaluate_at(time);
+  const bool needs_forces = !std::ranges::all_of(watches_, &Guard::is_kinematic, &Watch::guard);
+  needs_forces ? evaluate_at(time) : move_to(time);
   if (failed_) return nullptr;
   // A slip that ends with the segment would be at rest in the next, and its stop would lose its derivative.
   const auto threshold = [&](const Watch& watch) {
@@ -297,7 +304,7 @@ const EventSearch::Watch* EventSearch::first_crossed(double time, bool is_last) 
   };
   bool any = false;
   for (Watch& watch : watches_) {
-    watch.now = read(watch);
+    watch.now = needs_forces ? read(watch) : read_at(watch, time);
     any = any || watch.now < threshold(watch);
   }
   if (!any) return nullptr;

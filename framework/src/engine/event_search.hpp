@@ -38,7 +38,7 @@ class EventSearch {
   void move_to(double time);
   void list_guards();
   void advance_watching(double length);
-  bool is_far_from_guards() const;
+  void drop_far_guards();
   double read(const Watch& watch) const { return dynamics_.guard(watch.guard) / watch.unit + watch.offset; }
   void evaluate_at(double time);
   double read_at(const Watch& watch, double time);

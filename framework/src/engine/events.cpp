@@ -59,8 +59,8 @@ Event<T> Events<T>::advance_to_event(ImpulseLaw<T>& law, const T& left, const Ev
     if (island_.assembly().has_soft_laws) island_.soft().check_features();
     if (lists_.held.empty()) return event;
     island_.record().touched = true;
-    if (segment.kind == Kind::end && island_.keeps_pushes && dynamics_.evaluate())
-      island_.list_loaded(dynamics_.forces());
+    if (segment.kind == Kind::end && island_.keeps_pushes && dynamics_.forces() != nullptr && dynamics_.evaluate())
+      island_.list_loaded(*dynamics_.forces());
   }
   return event;
 }

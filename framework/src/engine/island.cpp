@@ -84,9 +84,9 @@ void Island<T>::step(int pieces) {
 }
 
 template <class T>
-void Island<T>::integrate(const T& h, StageConstraint* constraint) {
+void Island<T>::integrate(const T& h, StageConstraint* constraint, StageForces* friction) {
   soft_->start_advance();
-  mechanics_.advance(parts, h, constraint);
+  mechanics_.advance(parts, h, constraint, friction);
   soft_->push(h);
   clock_ += h;
 }

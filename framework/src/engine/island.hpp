@@ -76,7 +76,7 @@ class Island final : public World<T> {
   }
   Problem<T>& pose(std::span<const ContactId> ids, const ProblemOptions& options);
   /// Runs the integrator, with a constraint at each of its stages if one is given.
-  void integrate(const T& h, StageConstraint* constraint);
+  void integrate(const T& h, StageConstraint* constraint, StageForces* friction = nullptr);
   /// After an evaluation: moves the state and the clock for a time that has only a derivative.
   void shift(const T& time);
   /// Makes the latest problem's loaded contacts this island's in the record; or adds those of any.

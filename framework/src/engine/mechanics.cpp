@@ -70,7 +70,8 @@ void Mechanics<T>::update_damping(Part<T>& part) {
 }
 
 template <class T>
-void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* constraint) {
+void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* constraint, StageForces* friction) {
+  friction_ = friction;
   constraint_ = constraint;
   was_constrained_ = constraint != nullptr;
   estimate_.h = 0;
@@ -87,6 +88,7 @@ void Mechanics<T>::advance(const Parts<T>& parts, const T& h, StageConstraint* c
     }
   }
   constraint_ = nullptr;
+  friction_ = nullptr;
   blame_.enter(caller);
 }
 
@@ -100,16 +102,19 @@ template <class T>
 void Mechanics<T>::kick(const Parts<T>& parts, const T& h) {
   parts_ = &parts;
   constraint_ = nullptr;
+  friction_ = nullptr;
   accelerate(this->rate(0), this->q, this->v);
   combine(this->v, this->v, h, this->rate(0));
 }
 
 template <class T>
-void Mechanics<T>::accelerate_now(const Parts<T>& parts, StageConstraint* constraint) {
+void Mechanics<T>::accelerate_now(const Parts<T>& parts, StageConstraint* constraint, StageForces* friction) {
   parts_ = &parts;
   constraint_ = constraint;
+  friction_ = friction;
   accelerate(this->rate(0), this->q, this->v);
   constraint_ = nullptr;
+  friction_ = nullptr;
   for (Part<T>* part : parts) std::swap(part->acceleration, part->v[rate_index(this->rate(0))]);
 }
 
@@ -151,6 +156,7 @@ void Mechanics<T>::start_stage(std::size_t out, std::size_t at, std::size_t movi
   }
   if (!memory.empty()) memory.enter_stage(moving, out);
   if (any_exerts_ || stage_forces != nullptr) exert_all();
+  if (friction_ != nullptr) friction_->exert();
   if (stage_forces == nullptr) return;
   exchange_states();
   blame_.enter(&assembly_.contact_label);
@@ -167,6 +173,7 @@ void Mechanics<T>::finish_stage(std::size_t result) {
     part->model->accelerate(motion_of(*part), part->v[result]);
   }
   if (constraint_ != nullptr) constrain_stage(result);
+  for (std::size_t i = 0; friction_ != nullptr && i < parts_->size(); ++i) (*parts_)[i]->force.resize(0);
   memory.leave_stage();
 }
 

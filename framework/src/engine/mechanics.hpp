@@ -47,12 +47,13 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   /// At the start of a rollout: sets the parts' `damping`, and learns which have any.
   void find_damping(const Parts<T>& parts);
 
-  /// Runs the integrator on the parts.
-  void advance(const Parts<T>& parts, const T& h, StageConstraint* constraint = nullptr);
+  /// Runs the integrator on the parts. `friction` reads each stage through this Coupling.
+  void advance(const Parts<T>& parts, const T& h, StageConstraint* constraint = nullptr,
+               StageForces* friction = nullptr);
   void coast(const Parts<T>& parts, const T& h);
   void kick(const Parts<T>& parts, const T& h);
   /// Sets the parts' `acceleration` at the current state.
-  void accelerate_now(const Parts<T>& parts, StageConstraint* constraint = nullptr);
+  void accelerate_now(const Parts<T>& parts, StageConstraint* constraint = nullptr, StageForces* friction = nullptr);
   /// After that: moves the state along its rate, for a time that has only a derivative.
   void shift(const Parts<T>& parts, const T& time);
   /// The current state as a Coupling, outside any step.
@@ -133,6 +134,7 @@ class Mechanics final : public Dynamics<T>, public Coupling<T> {
   bool any_exerts_ = false, any_damped_ = false, was_constrained_ = false;
   std::vector<char> is_damped_;
   StageConstraint* constraint_ = nullptr;
+  StageForces* friction_ = nullptr;
   ErrorEstimate estimate_;
   std::vector<std::vector<double>> free_accelerations_;
   Vector<T> difference_;

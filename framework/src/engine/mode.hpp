@@ -20,7 +20,8 @@ struct HeldContact {
   ContactId id;
   ContactMode mode;
   Direction direction = Direction::constant;
-  double lead = 0;  ///< s
+  bool is_known = false;  ///< It is the dry friction of a joint that slides already; see SlidingJoints.
+  double lead = 0;        ///< s
   double anchor = 0;
 };
 

@@ -8,6 +8,8 @@ using Vec = Vec3<double>;
 constexpr int most_newton_steps = 500;
 /// With more contacts than this, a wrong guess of their modes costs more than a right one saves.
 constexpr std::size_t most_guessed = 64;
+/// So few are solved as quickly without a start.
+constexpr std::size_t few_contacts = 12;
 /// A smaller share of the forces at hand is rounding, and holds nothing.
 constexpr double least_load = 1e-10;
 /// After an event, a slip in space has no direction to speak of below this share of the speed that the forces at hand
@@ -51,12 +53,43 @@ void ModeChoice::pose(ImpulseLaw<double>& law) {
   pose_accelerations(island_, *problem_, law, velocities_);
 }
 
+void ModeChoice::take_out_sliding_joints() {
+  joints_.rows.clear();
+  std::erase_if(ids_, [&](const ContactId& id) {
+    if (id.second != ContactId::no_shape) return false;
+    const Limit& row = island_.geometry().limit(id.first);
+    if (row.is_one_sided ||
+        std::abs(row.rate) <= Contact<double>{.size = row.size}.resting_speed(island_.step_length()))
+      return false;
+    joints_.rows.push_back({id.first, row.rate > 0.0 ? -1.0 : 1.0});
+    return true;
+  });
+}
+
+void ModeChoice::add_sliding_joints() {
+  for (const SlidingJoints<double>::Row& joint : joints_.rows) {
+    const ContactId id{joint.index, ContactId::no_shape};
+    const Limit& row = island_.geometry().limit(joint.index);
+    const auto place = position_of(held_, id) - held_.begin();
+    held_.insert(held_.begin() + place,
+                 {.id = id, .mode = {.kind = ContactMode::sliding, .direction = {joint.direction}}, .is_known = true});
+    loads_.insert(loads_.begin() + place,
+                  {.friction = joint.bound,
+                   .resting_speed = Contact<double>{.size = row.size}.resting_speed(island_.step_length()),
+                   .size = row.size,
+                   .friction_rows = 1,
+                   .slip = std::abs(row.rate)});
+  }
+}
+
 /// A contact rests if it touches, and its rebound would not take it out of touch.
 void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound) {
   const double h = island_.step_length();
   island_.find_touching(ids_);
+  take_out_sliding_joints();
+  if (ids_.empty() && joints_.rows.empty()) return;
+  island_.mechanics().accelerate_now(island_.parts, nullptr, joints_.if_any());
   if (ids_.empty()) return;
-  island_.mechanics().accelerate_now(island_.parts);
   pose(law);
 
   // Stacked bodies fall together when left alone, so the contact that is pressed hardest stands for all.
@@ -86,7 +119,6 @@ void ModeChoice::keep_resting(ImpulseLaw<double>& law, const Hints& hints, doubl
 void ModeChoice::find_directions(const Hints& hints) {
   const double h = island_.step_length();
   directions_.assign(ids_.size(), {});
-  stopped_.clear();
   std::size_t before = 0;
   for (std::size_t i = 0; i < ids_.size(); ++i) {
     const Contact<double>& contact = problem_->contacts[i];
@@ -212,6 +244,18 @@ double ModeChoice::travel_time(std::size_t index) const {
 bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable) {
   arriving_.reset();
   reversing_.reset();
+  stopped_.clear();
+  if (!hints.follows_event && !hints.follows_split) forces_.clear();
+  if (!choose_resting(law, hints, shortest_rebound, affordable)) return false;
+  add_sliding_joints();
+  if (stopped_.empty()) return true;
+  const auto first = std::ranges::find(held_, stopped_.front().id, &HeldContact::id);
+  if (first != held_.end()) reversing_ = first - held_.begin();
+  return true;
+}
+
+bool ModeChoice::choose_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound,
+                                double affordable) {
   cost_ = 1.0 + static_cast<double>(island_.candidates.size()) / 16.0;
   keep_resting(law, hints, shortest_rebound);
   if (!ids_.empty()) find_directions(hints);
@@ -224,19 +268,24 @@ bool ModeChoice::choose(ImpulseLaw<double>& law, const Hints& hints, double shor
   if (!solve()) return false;
   if (!postpone_reversals()) return true;
   solver_.pose(*problem_, directions_);
-  if (!solve()) return false;
-  const auto first = std::ranges::find(held_, stopped_.front().id, &HeldContact::id);
-  if (first != held_.end()) reversing_ = first - held_.begin();
-  return true;
+  return solve();
 }
 
 bool ModeChoice::solve() {
   held_.clear();
   loads_.clear();
   Accuracy accuracy = Accuracy::exact;
-  if (ids_.size() > most_guessed || !solver_.newton.solve_from_closed()) {
-    solver_.plain.state.assign(ids_.size(), {});
-    accuracy = solver_.newton.solve(most_newton_steps);
+  std::vector<SolvedContact>& state = solver_.plain.state;
+  if (!forces_.empty() || ids_.size() > most_guessed || !solver_.newton.solve_from_closed()) {
+    state.assign(ids_.size(), {});
+    for (const auto& [id, force] : forces_) {
+      const auto place = std::ranges::lower_bound(ids_, id);
+      if (place != ids_.end() && *place == id) state[place - ids_.begin()].impulse = force;
+    }
+    accuracy = solver_.newton.solve(most_newton_steps, !forces_.empty());
+    forces_.clear();
+    for (std::size_t i = 0; ids_.size() > few_contacts && i < ids_.size(); ++i)
+      forces_.emplace_back(ids_[i], state[i].impulse);
   }
   if (accuracy == Accuracy::failed) return false;
   solver_.plain.softness = 0;

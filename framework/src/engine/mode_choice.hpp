@@ -31,7 +31,7 @@ class ModeChoice {
     double travel_time = boundless;  ///< s: in which its point would travel its size over both shapes.
   };
 
-  explicit ModeChoice(Island<double>& island) : island_(island) {}
+  explicit ModeChoice(Island<double>& island) : island_(island), joints_(island) {}
 
   /// False if there is no mode, or if the step is likely to cost more than `affordable`.
   bool choose(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable);
@@ -54,6 +54,9 @@ class ModeChoice {
   bool accelerates(const ContactId& id) const;
 
  private:
+  void take_out_sliding_joints();
+  void add_sliding_joints();
+  bool choose_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound, double affordable);
   void keep_resting(ImpulseLaw<double>& law, const Hints& hints, double shortest_rebound);
   void pose(ImpulseLaw<double>& law);
   void find_directions(const Hints& hints);
@@ -68,6 +71,9 @@ class ModeChoice {
   Island<double>& island_;
   Problem<double>* problem_ = nullptr;
   ModeSolver<double> solver_;
+  SlidingJoints<double> joints_;
+  /// The latest solution, unless all its contacts were closed. Later in the same step it is the first guess.
+  std::vector<std::pair<ContactId, Vec3<double>>> forces_;
   std::vector<ContactId> ids_;
   std::vector<Vec3<double>> velocities_, directions_;
   std::vector<double> scales_;  ///< For each resting contact: of the accelerations at hand, in the unit of its own.

@@ -42,10 +42,17 @@ void pose_accelerations(Island<T>& island, Problem<T>& problem, ImpulseLaw<T>& l
 template <class T>
 void ModeDynamics<T>::enter(ImpulseLaw<T>& law, std::span<const HeldContact> held) {
   law_ = &law;
-  held_ = held;
+  all_.assign(held.begin(), held.end());
+  held_.clear();
+  joints_.rows.clear();
+  places_.clear();
+  for (const HeldContact& contact : held) {
+    places_.push_back(contact.is_known ? joints_.rows.size() : held_.size());
+    contact.is_known ? joints_.rows.push_back({contact.id.first, contact.mode.direction.x}) : held_.push_back(contact);
+  }
   peak_forces_.clear();
   ids_.clear();
-  for (const HeldContact& contact : held) ids_.push_back(contact.id);
+  for (const HeldContact& contact : held_) ids_.push_back(contact.id);
   reset_modes();
 }
 
@@ -67,6 +74,10 @@ void ModeDynamics<T>::start_segment() {
 
 template <class T>
 void ModeDynamics<T>::constrain() {
+  if (held_.empty()) {
+    if (after_stage) after_stage();
+    return;
+  }
   Problem<T>& problem = *(problem_ = &island_.pose(ids_, {.with_rates = true, .follows_acceleration = true}));
   pose_accelerations(island_, problem, *law_, velocities_);
   directions_.assign(held_.size(), {});
@@ -105,7 +116,7 @@ bool ModeDynamics<T>::evaluate() {
   solved_ = true;
   last_forces_.clear();
   island_.soft().forget_stages();
-  island_.mechanics().accelerate_now(island_.parts, held_.empty() ? nullptr : this);
+  island_.mechanics().accelerate_now(island_.parts, if_any(), joints_.if_any());
   return solved_;
 }
 
@@ -128,7 +139,7 @@ bool ModeDynamics<T>::advance(const T& time) {
   solved_ = true;
   first_forces_.clear();
   if constexpr (!is_differentiated<T>) peak_forces_.assign(held_.size(), 0.0);
-  island_.integrate(time, held_.empty() ? nullptr : this);
+  island_.integrate(time, if_any(), joints_.if_any());
   if (!solved_) return false;
   if constexpr (!is_differentiated<T>) error_ = island_.control().error(island_.parts);
   for (std::size_t i = 0; i < first_forces_.size(); ++i)
@@ -283,7 +294,7 @@ bool ModeDynamics<T>::project_from_last_stage() {
 
 template <class T>
 T ModeDynamics<T>::measure_guard(const Guard& guard) {
-  Contact<T> contact{.id = ids_[guard.contact]};
+  Contact<T> contact{.id = all_[guard.contact].id};
   ContactFrame<T> frame;
   island_.geometry().measure(contact, frame);
   return guard.kind == Guard::Kind::extent ? contact.extent : dot(Vec3<T>::constant(guard.direction), contact.velocity);
@@ -291,15 +302,17 @@ T ModeDynamics<T>::measure_guard(const Guard& guard) {
 
 template <class T>
 T ModeDynamics<T>::guard(const Guard& guard) const {
-  const Contact<T>& contact = contacts()[guard.contact];
+  const std::size_t place = places_[guard.contact];
+  if (all_[guard.contact].is_known) return T(guard.direction.x * joints_.rows[place].rate);
+  const Contact<T>& contact = problem_->contacts[place];
   if (guard.kind == Guard::Kind::extent) return contact.extent;
-  if (guard.kind == Guard::Kind::slip) return dot(Vec3<T>::constant(guard.direction), velocities_[guard.contact]);
+  if (guard.kind == Guard::Kind::slip) return dot(Vec3<T>::constant(guard.direction), velocities_[place]);
   if (guard.kind == Guard::Kind::force) return forces_[contact.first_row];
   Vec3<T> force;
   for (std::size_t k = 0; k < contact.rows; ++k) force[k] = forces_[contact.first_row + k];
   const T limit = contact.bounded && contact.carrier_offset == 0
                       ? contact.bound
-                      : contact.friction * forces_[contacts()[guard.contact - contact.carrier_offset].first_row];
+                      : contact.friction * forces_[problem_->contacts[place - contact.carrier_offset].first_row];
   return limit - norm(along_surface(contact, force));
 }
 

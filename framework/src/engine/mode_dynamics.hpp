@@ -3,8 +3,8 @@
 #pragma once
 
 #include "constraint/mode_solver.hpp"
-#include "engine/island.hpp"
 #include "engine/mode.hpp"
+#include "engine/sliding_joints.hpp"
 
 namespace saltus::inline engine {
 
@@ -16,9 +16,9 @@ void pose_accelerations(Island<T>& island, Problem<T>& problem, ImpulseLaw<T>& l
 template <class T>
 class ModeDynamics final : public StageConstraint {
  public:
-  explicit ModeDynamics(Island<T>& island) : island_(island) {}
+  explicit ModeDynamics(Island<T>& island) : island_(island), joints_(island) {}
 
-  /// `held` must last until the next call.
+  /// Below, a contact is known by its place in `held`.
   void enter(ImpulseLaw<T>& law, std::span<const HeldContact> held);
   /// Moves q and v onto the held rows. Each of these three returns false if the mode has no solution there.
   bool project();
@@ -35,24 +35,26 @@ class ModeDynamics final : public StageConstraint {
   /// In doubles: if set, it is called after each stage, where guard() is valid too.
   std::function<void()> after_stage;
 
-  /// After evaluate(). Not for gaps.
+  /// After evaluate(). Not for gaps, and one that is_kinematic() may lack its derivative.
   T guard(const Guard& guard) const;
   /// At the current state, with no evaluation: for a guard that is_kinematic().
   T measure_guard(const Guard& guard);
-  const std::vector<Contact<T>>& contacts() const { return problem_->contacts; }
-  const std::vector<T>& forces() const { return forces_; }
-  const ContactMode& mode(std::size_t contact) const { return solver_.plain.state[contact].mode; }
+  /// The forces of the island's latest problem, if any contact needed one.
+  const std::vector<T>* forces() const { return held_.empty() ? nullptr : &forces_; }
+  /// These two are not for a contact that is_known.
+  const ContactMode& mode(std::size_t contact) const { return solver_.plain.state[places_[contact]].mode; }
 
   /// The largest change of a velocity that the latest project() made, over the contact's resting speed.
   double correction() const { return correction_; }
   /// In doubles: StepControl::error() of the latest advance().
   double error() const { return error_; }
   /// In doubles: the greatest size of a held contact's normal force in the stages of that advance.
-  double peak_force(std::size_t contact) const { return peak_forces_[contact]; }
+  double peak_force(std::size_t contact) const { return peak_forces_[places_[contact]]; }
 
  private:
   void constrain() override;
   void forget_stages() override { first_forces_.clear(); }
+  StageConstraint* if_any() { return all_.empty() ? nullptr : this; }
   void reset_modes();
   double gap_drift(const std::vector<Contact<T>>& contacts) const;
   double speed_drift(const std::vector<Contact<T>>& contacts) const;
@@ -68,7 +70,10 @@ class ModeDynamics final : public StageConstraint {
 
   Island<T>& island_;
   ImpulseLaw<T>* law_ = nullptr;
-  std::span<const HeldContact> held_;
+  std::vector<HeldContact> held_;  ///< Those that are solved for.
+  SlidingJoints<T> joints_;
+  std::vector<std::size_t> places_;  ///< Of each contact, in one of those two.
+  std::vector<HeldContact> all_;
   std::vector<ContactId> ids_;
   Problem<T>* problem_ = nullptr;
   ModeSolver<T> solver_, projector_;

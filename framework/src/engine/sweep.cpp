@@ -104,8 +104,8 @@ Sweep::Gap Sweep::gap_of(const Placed<double>& a, const Placed<double>& b, const
 
 inline Sweep::Gap Sweep::gap_of(std::uint32_t row) const {
   const auto& [is_one_sided, gap, rate, size] = island_.geometry().limit(row);
-  const bool may_be_soft = is_one_sided && island_.assembly().has_soft_laws;
-  return {may_be_soft ? gap - reach_of({row, ContactId::no_shape}) : gap, rate, size};
+  if (!is_one_sided) return {1.0};
+  return {island_.assembly().has_soft_laws ? gap - reach_of({row, ContactId::no_shape}) : gap, rate, size};
 }
 
 Sweep::Gap Sweep::current_gap(const ContactId& id) {

@@ -10,8 +10,7 @@ void ContactGeometry<T>::start() {
   for (const RowRef& ref : assembly_.topology.rows) {
     Part<T>& part = assembly_.parts[ref.part];
     const RowInfo& row = part.rows[ref.local];
-    const bool is_one_sided = row.kind == RowKind::one_sided;
-    limits_.push_back({{.is_one_sided = is_one_sided, .size = is_one_sided ? row.size : 1.0}, &part, &row});
+    limits_.push_back({{.is_one_sided = row.kind == RowKind::one_sided, .size = row.size}, &part, &row});
   }
   for (Part<T>& part : assembly_.parts) {
     for (std::size_t i = 0; i < part.joins.size(); ++i) {
@@ -191,16 +190,16 @@ template <class T>
 void ContactGeometry<T>::measure_limit(KnownLimit& known) {
   Part<T>& part = *known.part;
   known.stamp = part.stamp;
-  if (!known.is_one_sided) return;
+  if (known.row->kind == RowKind::equality) return;
   const std::span<const RowEntry> entries = part.model->row_entries(known.row->index);
-  if (entries.empty()) {
+  if (entries.empty() && known.is_one_sided) {
     Contact<T> contact;
     measure_own_row(contact, part, *known.row);
     known.gap = value(contact.gap);
     known.rate = value(contact.velocity.x);
     return;
   }
-  known.gap = value(part.model->row(known.row->index, part.q[0], {}));
+  if (known.is_one_sided) known.gap = value(part.model->row(known.row->index, part.q[0], {}));
   known.rate = 0;
   for (const auto& [velocity, coefficient] : entries)
     known.rate += coefficient * value(part.v[0][known.row->block.first + velocity]);

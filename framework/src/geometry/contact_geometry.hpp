@@ -20,7 +20,8 @@ struct ContactFrame {
   Vec3<T> axes_bias;  ///< Only with rates: what the turning of the axes adds to the rate of the contact's velocity.
 };
 
-/// The values of a row that is no contact between shapes, if it is one-sided.
+/// The values of a row that is no contact between shapes. Only a one-sided one has a gap. Of the others, only dry
+/// friction with constant entries has a rate.
 struct Limit {
   bool is_one_sided = false;
   double gap = 1, rate = 0, size = 1;
