@@ -12,6 +12,9 @@ namespace {
 template <class X>
 using PerBuffer = std::array<X, Kernel::most_buffers>;
 
+/// A longer output is taken to be used, without looking at its adjoints.
+constexpr std::size_t most_inspected = 128;
+
 void check_counts(std::size_t inputs, std::size_t outputs) {
   if (std::max(inputs, outputs) > Kernel::most_buffers) throw JobError("a kernel has too many inputs or outputs");
 }
@@ -58,7 +61,8 @@ struct Application {
     bool is_used = false;
     for (std::size_t k = 0; k < outputs.size(); ++k) {
       by_outputs[k] = {adjoints + outputs[k].first, outputs[k].size};
-      is_used = is_used || !std::ranges::all_of(by_outputs[k], [](const X& x) { return is_zero(x); });
+      is_used = is_used || outputs[k].size > most_inspected ||
+                !std::ranges::all_of(by_outputs[k], [](const X& x) { return is_zero(x); });
     }
     if (!is_used) return;
     std::size_t scattered = 0;

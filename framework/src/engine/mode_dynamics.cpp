@@ -237,14 +237,14 @@ Problem<T>& ModeDynamics<T>::pose_correction() {
 
 /// A derivative is projected even where its value needs nothing: a contact that is closed stays closed.
 template <class T>
-typename ModeDynamics<T>::Projection ModeDynamics<T>::correct(Problem<T>& problem, bool always) {
+typename ModeDynamics<T>::Projection ModeDynamics<T>::correct(Problem<T>& problem, bool always, double slack) {
   const double gaps = gap_drift(problem.contacts);
-  if ((gaps > least_gap_drift || always) && !correct_positions(problem, gaps > least_gap_drift))
-    return Projection::failed;
+  const bool moves = gaps > slack * least_gap_drift;
+  if ((moves || always) && !correct_positions(problem, moves)) return Projection::failed;
   measure_velocities(problem);
   const double speeds = speed_drift(problem.contacts);
-  if ((speeds > least_speed_drift || always) && !correct_velocities(problem, speeds > least_speed_drift))
-    return Projection::failed;
+  const bool kicks = speeds > (moves ? 1.0 : slack) * least_speed_drift;
+  if ((kicks || always) && !correct_velocities(problem, kicks)) return Projection::failed;
   correction_ = std::max(correction_, speeds);
   return gaps < most_gap_drift && gaps * speeds < most_mixed_drift ? Projection::done : Projection::rough;
 }
@@ -253,7 +253,7 @@ template <class T>
 bool ModeDynamics<T>::correct_repeatedly(bool always) {
   for (int pass = 0; pass < most_projections; ++pass) {
     factored_ = nullptr;
-    const Projection outcome = correct(pose_correction(), std::exchange(always, false));
+    const Projection outcome = correct(pose_correction(), std::exchange(always, false), leftover);
     if (outcome != Projection::rough) return outcome == Projection::done;
   }
   return is_differentiated<T>;
@@ -288,7 +288,7 @@ bool ModeDynamics<T>::project_from_last_stage() {
   problem.anchor_at_zero();
   factored_ = &solver_;
   solver_.has_small_impulses = true;
-  const Projection outcome = correct(problem, is_differentiated<T>);
+  const Projection outcome = correct(problem, is_differentiated<T>, 1.0);
   return outcome == Projection::rough ? correct_repeatedly(false) : outcome == Projection::done;
 }
 

@@ -61,7 +61,8 @@ class ModeDynamics final : public StageConstraint {
   enum class Projection { done, rough, failed };
   bool project_from_last_stage();
   bool correct_repeatedly(bool always);
-  Projection correct(Problem<T>& problem, bool always);
+  /// Leaves alone a drift of up to `slack` times the least that counts.
+  Projection correct(Problem<T>& problem, bool always, double slack);
   Problem<T>& pose_correction();
   void measure_velocities(Problem<T>& problem);
   bool correct_positions(Problem<T>& problem, bool moves);

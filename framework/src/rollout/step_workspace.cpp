@@ -146,8 +146,16 @@ std::vector<double> StepWorkspace::to_tangent(const StepPlan::Coordinates& coord
   }
   tape_.rewind(before);
   std::vector<double> inverse(transposed.size());
-  const Eigen::MatrixXd gram = transposed.lazyProduct(transposed.transpose());
-  Eigen::Map<RowMatrix>(inverse.data(), transposed.rows(), transposed.cols()) = gram.llt().solve(transposed).eval();
+  Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(transposed.rows(), transposed.rows());
+  for (Eigen::Index i = 0; i < transposed.cols(); ++i) {
+    for (Eigen::Index k = 0; k < transposed.rows(); ++k) {
+      if (transposed(k, i) != 0.0) gram.col(k) += transposed(k, i) * transposed.col(i);
+    }
+  }
+  // Joints and quaternions give a diagonal one.
+  Eigen::Map<RowMatrix>(inverse.data(), transposed.rows(), transposed.cols()) =
+      gram.isDiagonal() ? (gram.diagonal().cwiseInverse().asDiagonal() * transposed).eval()
+                        : gram.llt().solve(transposed).eval();
   return inverse;
 }
 

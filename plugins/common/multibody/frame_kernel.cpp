@@ -23,6 +23,14 @@ struct Adjoint {
 
 Spatial<double> twist_of(const Frame<double>& frame) { return {frame.spin, frame.velocity_at({})}; }
 
+/// Most frames are not, so all their numbers are looked at, without a branch for each.
+bool is_used(std::span<const Lanes> by_frame) {
+  decltype(Lanes::Half{} != 0.0) differs{};
+  for (const Lanes& x : by_frame) differs |= (x.low != 0.0) | (x.high != 0.0);
+  return (differs[0] | differs[1] | differs[2] | differs[3]) != 0;
+}
+bool is_used(std::span<const double> by_frame) { return !are_zero(by_frame); }
+
 template <class X>
 Adjoint<X> adjoint_of(const Frame<double>& frame, std::span<const X> by) {
   const auto part = [&](std::size_t k) { return vector_at(by, 3 * k); };
@@ -52,8 +60,7 @@ void transpose_frames(const Saved& saved, std::span<const X> by_frames, std::spa
   };
   for (std::size_t index = 0; index < saved.frames->mounts.size(); ++index) {
     const std::span<const X> by = by_frames.subspan(index * FrameKernel::per_frame, FrameKernel::per_frame);
-    if (!are_zero(by))
-      add(saved.frames->mounts[index].body, adjoint_of(saved.frames->mounted(index, saved.bodies), by));
+    if (is_used(by)) add(saved.frames->mounts[index].body, adjoint_of(saved.frames->mounted(index, saved.bodies), by));
   }
 
   for (std::size_t i = saved.bodies.size(); --i > 0;) {
