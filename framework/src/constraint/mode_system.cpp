@@ -16,7 +16,7 @@ constexpr double settled_angle = 1e-7, tolerable_angle = 1e-3;
 constexpr double most_cancellation = 1e3;
 constexpr std::size_t few_contacts = 6;
 /// So small a system is factored as one dense matrix.
-constexpr std::size_t few_unknowns = 40;
+constexpr std::size_t few_unknowns = 64;
 constexpr int quick_turns = 5, most_turns = 20;
 
 }  // namespace

@@ -12,6 +12,8 @@ constexpr double least_gap_drift = 1e-12, least_speed_drift = 1e-4;
 constexpr double leftover = 100;
 /// What a projection leaves is about the square of what it finds. Past these, it is repeated.
 constexpr double most_gap_drift = 1e-5, most_mixed_drift = 0.1;
+/// If it has left more of a gap than this, the same factors correct that first.
+constexpr double most_left_gap = 1e-9;
 constexpr int most_projections = 5;
 
 template <class T>
@@ -242,6 +244,11 @@ typename ModeDynamics<T>::Projection ModeDynamics<T>::correct(Problem<T>& proble
   const bool moves = gaps > slack * least_gap_drift;
   if ((moves || always) && !correct_positions(problem, moves)) return Projection::failed;
   measure_velocities(problem);
+  if (moves && gap_drift(measured_) > most_left_gap) {
+    for (std::size_t i = 0; i < measured_.size(); ++i) problem.contacts[i].gap = measured_[i].gap;
+    if (!correct_positions(problem, true)) return Projection::failed;
+    measure_velocities(problem);
+  }
   const double speeds = speed_drift(problem.contacts);
   const bool kicks = speeds > (moves ? 1.0 : slack) * least_speed_drift;
   if ((kicks || always) && !correct_velocities(problem, kicks)) return Projection::failed;
