@@ -1,9 +1,10 @@
 #include "constraint/coulomb_sweeps.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
+
+#include "constraint/contact_terms.hpp"
 
 namespace saltus::inline constraint {
 namespace {
@@ -80,11 +81,10 @@ template <class T>
 void CoulombSweeps::pose(const ContactProblem<T>& problem) {
   conditions_.clear();
   for (const Contact<T>& contact : problem.contacts) {
-    conditions_.push_back({.velocity = value(velocity_with_rebound(contact)),
+    conditions_.push_back({.velocity = value(with_rebound(contact)),
                            .mass = masses(factors, conditions_.size(), contact.bounded),
                            .friction = value(contact.friction),
-                           .limit = contact.equality ? std::numeric_limits<double>::infinity()
-                                                     : std::max(value(contact.bound) * value(problem.duration), 0.0),
+                           .limit = limit_of(problem, contact),
                            .bounded = contact.bounded,
                            .carrier_offset = contact.carrier_offset});
   }

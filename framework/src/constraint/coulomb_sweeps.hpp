@@ -86,12 +86,4 @@ Vec3<T> scaled_by(const Vec3<double>& factors, const Vec3<T>& v) {
   return {factors.x * v.x, factors.y * v.y, factors.z * v.z};
 }
 
-/// u, with the rebound that the contact must leave with.
-template <class T>
-Vec3<T> velocity_with_rebound(const Contact<T>& contact) {
-  Vec3<T> velocity = contact.velocity;
-  if (!contact.bounded && value(velocity.x) < 0.0) velocity.x += contact.restitution * velocity.x;
-  return velocity;
-}
-
 }  // namespace saltus::inline constraint

@@ -1,22 +1,9 @@
 #include "constraint/mode_solver.hpp"
 
-#include <limits>
+#include "constraint/contact_terms.hpp"
 
 namespace saltus::inline constraint {
 namespace {
-
-template <class T>
-Vec3<T> with_rebound(const Contact<T>& contact) {
-  Vec3<T> velocity = contact.velocity;
-  if (!contact.bounded && value(velocity.x) < 0.0) velocity.x += contact.restitution * velocity.x;
-  return velocity;
-}
-
-template <class T>
-double limit_of(const ContactProblem<T>& problem, const Contact<T>& contact) {
-  return contact.equality ? std::numeric_limits<double>::infinity()
-                          : std::max(value(contact.bound) * value(problem.duration), 0.0);
-}
 
 template <class T>
 Vec3<T> rows_of(const Contact<T>& contact, std::span<const T> numbers) {

@@ -5,6 +5,7 @@
 #include <saltus/plugin/implicit.hpp>
 
 #include "autodiff/each_lane.hpp"
+#include "constraint/contact_terms.hpp"
 #include "constraint/coulomb_sweeps.hpp"
 
 namespace saltus::inline constraint {
@@ -139,7 +140,7 @@ void CoulombSweeps::conclude(ContactProblem<T>& problem, FactoredProblem& factor
       const std::size_t carrier = i - contact.carrier_offset;
       if (!problem.contacts[carrier].bounded && is_nothing(impulses[carrier])) continue;
       const Condition& condition = conditions_[i];
-      Vec3<T> velocity = velocity_with_rebound(contact);
+      Vec3<T> velocity = with_rebound(contact);
       for (std::size_t k = 0; k < contact.rows; ++k) velocity[k] += response[contact.first_row + k];
       const Vec3<T> trial = Vec3<T>::constant(impulses[i]) - scaled_by(condition.mass, velocity);
       const T bound = contact.carrier_offset > 0 ? contact.friction * impulses[carrier].x
