@@ -12,6 +12,8 @@ constexpr std::size_t most_guessed = 64;
 constexpr std::size_t few_contacts = 12;
 /// A smaller share of the forces at hand is rounding, and holds nothing.
 constexpr double least_load = 1e-10;
+/// An acceleration that gives less than this share of the resting speed in a step is rounding.
+constexpr double least_onset = 1e-4;
 /// After an event, a slip in space has no direction to speak of below this share of the speed that the forces at hand
 /// give in a step. That ends the ever smaller turns and stops of several contacts.
 constexpr double leftover_slip = 1e-3;
@@ -205,17 +207,20 @@ void ModeChoice::keep_closed(bool has_roles) {
     const Term& term = plain.terms[i];
     const Vec acceleration = term.along_surface(plain.velocity_of(i));
     const double friction = norm(term.along_surface(force));
+    const double h = island_.step_length(), resting_speed = contact.resting_speed(h);
     held_.push_back({contact.id, mode});
+    // A friction of zero has a derivative along its direction, and a joint that stays at rest has no direction.
+    if (contact.id.second == ContactId::no_shape && mode.kind == ContactMode::sliding && !term.directed &&
+        std::max(scales_[i], norm(acceleration)) * h <= least_onset * resting_speed)
+      held_.back().mode.direction = {};
     loads_.push_back({.force_scale = scales_[i] / term.mobility,
                       .friction = friction,
-                      .resting_speed = contact.resting_speed(island_.step_length()),
+                      .resting_speed = resting_speed,
                       .size = contact.size,
                       .friction_rows = friction_rows(contact),
                       .has_normal = !contact.bounded,
                       .has_extent = contact.extent < 0.5 * boundless,
-                      .slip = term.directed ? std::max(norm(term.along_surface(velocities_[i])),
-                                                       contact.resting_speed(island_.step_length()))
-                                            : 0.0,
+                      .slip = term.directed ? std::max(norm(term.along_surface(velocities_[i])), resting_speed) : 0.0,
                       .deceleration = dot(mode.direction, acceleration),
                       .agility = norm(acceleration) + friction * term.surface_mobility,
                       .travel_time = travel_time(i)});

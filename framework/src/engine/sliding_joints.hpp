@@ -9,8 +9,8 @@ template <class T>
 class SlidingJoints final : public StageForces {
  public:
   struct Row {
-    std::uint32_t index = 0;  ///< Among the scene's rows.
-    double direction = 0;     ///< Of its force: 1 or -1.
+    std::uint32_t index = 0;     ///< Among the scene's rows.
+    double direction = 0;        ///< Of its force: 1 or -1.
     double rate = 0, bound = 0;  ///< At the latest stage.
   };
 

@@ -58,9 +58,10 @@ const MjcfScene& sled() {
 TEST_CASE("the constrained acceleration's transpose agrees with Jets for each kind of row") {
   const Scene scene = sled().load();
   CHECK(simulate(scene).approximate_steps == 0);
-  for (const std::string path : {"robot.control", "robot.velocity", "robot.position.hip", "robot.leg.mass",
-                           "robot.sled.inertia", "robot.arm.center_of_mass", "robot.armature.swivel", "robot.damping.swivel",
-                           "robot.joint_friction.swivel", "world.gravity", "crate.mass", "robot.hip.origin"}) {
+  for (const std::string path :
+       {"robot.control", "robot.velocity", "robot.position.hip", "robot.leg.mass", "robot.sled.inertia",
+        "robot.arm.center_of_mass", "robot.armature.swivel", "robot.damping.swivel", "robot.joint_friction.swivel",
+        "world.gravity", "crate.mass", "robot.hip.origin"}) {
     CAPTURE(path);
     const Array forward = gradient(scene, {path}, {.mode = Mode::forward}).gradient.at(path);
     CHECK(relative_error(gradient(scene, {path}, {.mode = Mode::reverse}).gradient.at(path), forward) < 1e-7);
@@ -91,6 +92,24 @@ TEST_CASE("a Jacobian's rows, found eight at a time, agree with Jets") {
     direction.state[layout.position_size + k] = 1;
     check_column(step.by_state, layout.velocity_size + k, direction);
   }
+}
+
+TEST_CASE("a joint that only rounding would move has no derivative by its friction of zero") {
+  const MjcfScene file(R"(
+    <worldbody><body><joint name="yaw" axis="0 0 1"/><geom size="0.05"/>
+      <body euler="0 0 37"><joint name="pitch" axis="0 1 0"/><geom size="0.05" pos="0.3 0 0"/></body>
+    </body></worldbody>)",
+                       R"(velocity = [0, 1]
+    [world]
+    duration = 0.2
+    [loss.it]
+    type = "linear"
+    of = "robot.position"
+    value = [1, 1])");
+  const Array found = gradient(file.load(), {"robot.joint_friction"}).gradient.at("robot.joint_friction");
+  CHECK(std::abs(found[0]) < 1e-12);
+  // The swinging joint is slowed by about t^2 / (2 I), with I = 0.0477 kg m^2.
+  CHECK(found[1] == doctest::Approx(-0.5 * 0.2 * 0.2 / 0.0477).epsilon(0.05));
 }
 
 TEST_CASE("a long chain, which is not factored as a matrix, keeps its energy and has its gradient") {
