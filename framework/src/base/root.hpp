@@ -10,6 +10,7 @@ namespace saltus::inline base {
 template <class Function>
 double bracketed_root(Function f, double early, double late, double at_early, double at_late, double tolerance) {
   if (at_late >= -tolerance) return late;
+  if (early >= late || at_early <= 0.0) return early;  // Two readings at one time may differ, where friction turns.
   std::uintmax_t evaluations = 50;
   const auto snapped = [&](double time) {
     const double number = f(time);
