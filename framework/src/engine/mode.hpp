@@ -20,8 +20,8 @@ struct HeldContact {
   ContactId id;
   ContactMode mode;
   Direction direction = Direction::constant;
-  bool is_known = false;  ///< It is the dry friction of a joint that slides already; see SlidingJoints.
-  double lead = 0;        ///< s
+  bool is_sliding_joint = false;  ///< Its force is known, and not solved for; see SlidingJoints.
+  double lead = 0;                ///< s
   double anchor = 0;
 };
 

@@ -73,8 +73,9 @@ void ModeChoice::add_sliding_joints() {
     const ContactId id{joint.index, ContactId::no_shape};
     const Limit& row = island_.geometry().limit(joint.index);
     const auto place = position_of(held_, id) - held_.begin();
-    held_.insert(held_.begin() + place,
-                 {.id = id, .mode = {.kind = ContactMode::sliding, .direction = {joint.direction}}, .is_known = true});
+    held_.insert(
+        held_.begin() + place,
+        {.id = id, .mode = {.kind = ContactMode::sliding, .direction = {joint.direction}}, .is_sliding_joint = true});
     loads_.insert(loads_.begin() + place,
                   {.friction = joint.bound,
                    .resting_speed = Contact<double>{.size = row.size}.resting_speed(island_.step_length()),

@@ -49,8 +49,13 @@ void ModeDynamics<T>::enter(ImpulseLaw<T>& law, std::span<const HeldContact> hel
   joints_.rows.clear();
   places_.clear();
   for (const HeldContact& contact : held) {
-    places_.push_back(contact.is_known ? joints_.rows.size() : held_.size());
-    contact.is_known ? joints_.rows.push_back({contact.id.first, contact.mode.direction.x}) : held_.push_back(contact);
+    if (contact.is_sliding_joint) {
+      places_.push_back(joints_.rows.size());
+      joints_.rows.push_back({contact.id.first, contact.mode.direction.x});
+    } else {
+      places_.push_back(held_.size());
+      held_.push_back(contact);
+    }
   }
   peak_forces_.clear();
   ids_.clear();
@@ -310,7 +315,7 @@ T ModeDynamics<T>::measure_guard(const Guard& guard) {
 template <class T>
 T ModeDynamics<T>::guard(const Guard& guard) const {
   const std::size_t place = places_[guard.contact];
-  if (all_[guard.contact].is_known) return T(guard.direction.x * joints_.rows[place].rate);
+  if (all_[guard.contact].is_sliding_joint) return T(guard.direction.x * joints_.rows[place].rate);
   const Contact<T>& contact = problem_->contacts[place];
   if (guard.kind == Guard::Kind::extent) return contact.extent;
   if (guard.kind == Guard::Kind::slip) return dot(Vec3<T>::constant(guard.direction), velocities_[place]);

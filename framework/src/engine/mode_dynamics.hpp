@@ -41,7 +41,7 @@ class ModeDynamics final : public StageConstraint {
   T measure_guard(const Guard& guard);
   /// The forces of the island's latest problem, if any contact needed one.
   const std::vector<T>* forces() const { return held_.empty() ? nullptr : &forces_; }
-  /// These two are not for a contact that is_known.
+  /// Not for a sliding joint, and nor is peak_force().
   const ContactMode& mode(std::size_t contact) const { return solver_.plain.state[places_[contact]].mode; }
 
   /// The largest change of a velocity that the latest project() made, over the contact's resting speed.
