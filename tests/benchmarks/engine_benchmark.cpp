@@ -155,6 +155,7 @@ Scene landing_particles(int count) {
                                   positions, springs));
 }
 
+/// It whips about, so that ever more of its joints stop and reverse.
 Scene chain_with_friction(int joints) {
   const std::filesystem::path file =
       std::filesystem::temp_directory_path() / fmt::format("saltus_chain_{}.urdf", joints);
@@ -174,6 +175,13 @@ Scene chain_with_friction(int joints) {
     model.chain = {{ type = "arm", urdf = '{}', velocity = [{}], armature = 0.1 }}
     loss.angle = {{ type = "linear", of = "chain.position.0", value = 1 }})",
                                   file.string(), speeds));
+}
+
+Scene sliding_chain(int joints) { return chain_with_friction(joints).configure("chain.armature", "1e4"); }
+Scene stuck_chain(int joints) {
+  return chain_with_friction(joints)
+      .configure("chain.joint_friction", "1e4")
+      .set("chain.velocity", std::vector<double>(joints));
 }
 
 Scene cloth(int columns) {
@@ -257,6 +265,8 @@ BENCHMARK_CAPTURE(tenfold, separate_balls, separate_balls, 100, "b0.velocity")->
 BENCHMARK_CAPTURE(tenfold, stack, stack, 10, "b0.mass")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold, landing_particles, landing_particles, 20, "net.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold, joints_with_friction, chain_with_friction, 7, "chain.velocity")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, joints_that_slide, sliding_chain, 7, "chain.velocity")->Iterations(1);
+BENCHMARK_CAPTURE(tenfold, joints_that_stick, stuck_chain, 7, "chain.velocity")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold_pile, toi, "toi")->Iterations(1);
 BENCHMARK_CAPTURE(tenfold_pile, lcp, "lcp")->Iterations(1);
 
