@@ -1,7 +1,6 @@
 #include "autodiff/lane_matrix.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <saltus/plugin/vectorised.hpp>
 #include <vector>
 
@@ -81,7 +80,7 @@ void Product::transpose(Lanes* adjoints) const { transpose_lanes(*this, adjoints
 }  // namespace
 
 void copy(const LaneMatrix& matrix, Lanes* out) {
-  std::memcpy(static_cast<void*>(out), matrix.numbers, matrix.all().size_bytes());
+  if (!matrix.all().empty()) std::copy_n(&matrix.numbers[0][0], matrix.all().size() * Lanes::count, &out[0][0]);
 }
 
 void multiply_each(const double* square, const LaneMatrix& matrix, Lanes* out) { multiply_groups(square, matrix, out); }

@@ -1,7 +1,6 @@
 #include "engine/delassus.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <saltus/plugin/vectorised.hpp>
 
@@ -111,7 +110,7 @@ void Delassus::lay_out_matrix() {
 }
 
 void Delassus::start_jacobian() {
-  if (!jacobians_.empty()) std::memset(static_cast<void*>(jacobians_.data()), 0, jacobians_.size() * sizeof(Lanes));
+  if (!jacobians_.empty()) std::fill_n(&jacobians_[0][0], jacobians_.size() * Lanes::count, 0.0);
   entry_count_ = 0;
   entry_starts_.assign(1, 0);
 }

@@ -221,7 +221,7 @@ bool StepWorkspace::sweep_rows(std::vector<X>& adjoints) {
   double nothing = 0;  // NaN if any number is not finite.
   for (std::size_t first = 0, seed = 0; first < rows_.size(); first += width) {
     const std::size_t count = std::min(width, rows_.size() - first);
-    std::memset(static_cast<void*>(adjoints.data()), 0, to.slots * sizeof(X));
+    std::fill_n(&at(0, 0), to.slots * width, 0.0);
     for (std::size_t lane = 0; lane < count; ++lane) {
       for (; seed < rows_[first + lane].end_seed; ++seed) at(seeds_[seed].slot, lane) += seeds_[seed].weight;
     }
